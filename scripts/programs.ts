@@ -1,0 +1,63 @@
+import { accessSync, constants } from 'node:fs';
+import { delimiter, join } from 'node:path';
+
+/** A program that the tests run. */
+export interface Program {
+  /** The environment variable that overrides the search. */
+  readonly setting: string;
+  /** Command names, the first being its Debian package. */
+  readonly commands: readonly [string, ...string[]];
+  /** Usual locations that are not on PATH. */
+  readonly locations: readonly string[];
+}
+
+export const CHROMIUM: Program = {
+  setting: 'CHROMIUM_PATH',
+  commands: ['chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable'],
+  locations: [
+    '/Applications/Chromium.app/Contents/MacOS/Chromium',
+    '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome',
+    'C:\\Program Files\\Google\\Chrome\\Application\\chrome.exe',
+  ],
+};
+
+export const NATS_SERVER: Program = {
+  setting: 'NATS_SERVER_PATH',
+  commands: ['nats-server'],
+  locations: ['/usr/sbin/nats-server'],
+};
+
+/** Brings up loopback in the network namespace of the WebRTC tests. Linux only. */
+export const IP: Program = {
+  setting: 'IP_PATH',
+  commands: ['iproute2', 'ip'],
+  locations: ['/usr/sbin/ip', '/sbin/ip'],
+};
+
+function isExecutable(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** The program's full path, or undefined when it is not installed. */
+export function findProgram({ setting, commands, locations }: Program): string | undefined {
+  const chosen = process.env[setting];
+  if (chosen) {
+    if (!isExecutable(chosen)) throw new Error(`${setting} is ${chosen}, which is not an executable file`);
+    return chosen;
+  }
+  const folders = (process.env.PATH ?? '').split(delimiter);
+  const onPath = commands.flatMap((command) => folders.map((folder) => join(folder, command)));
+  return [...onPath, ...locations].find(isExecutable);
+}
+
+/** The program's full path. Throws with advice when it is not installed. */
+export function requireProgram(program: Program): string {
+  const path = findProgram(program);
+  if (!path) throw new Error(`${program.commands[0]} was not found: install it, or set ${program.setting} to its path`);
+  return path;
+}

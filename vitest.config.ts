@@ -1,0 +1,14 @@
+import { defineConfig } from 'vitest/config';
+import { sourceAliases } from './scripts/source-aliases.js';
+
+export default defineConfig({
+  resolve: { alias: sourceAliases },
+  test: {
+    include: ['test/**/*.test.{ts,tsx}'],
+    execArgv: ['--expose-gc'],
+    // No test asserts a duration. These only end a test that hangs.
+    testTimeout: 180_000,
+    hookTimeout: 180_000,
+    maxWorkers: 2,
+  },
+});
