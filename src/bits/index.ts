@@ -1,0 +1,8 @@
+export { BitReader } from './bit-reader.js';
+export { BitWriter } from './bit-writer.js';
+export { ByteReader } from './byte-reader.js';
+export { ByteWriter, varintLength } from './byte-writer.js';
+export { crc32 } from './checksum.js';
+export { deflate, inflateExactly } from './compression.js';
+export { SequenceRing, unwrapSequence, wrapSequence } from './sequence.js';
+export { decodeText, encodeText } from './text.js';
