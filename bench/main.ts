@@ -1,0 +1,54 @@
+// npm run bench -- [name...] [--motion DIR] [--json] [--check]
+import { readdirSync, statSync } from 'node:fs';
+import { cpus } from 'node:os';
+import { resolve } from 'node:path';
+import { parseArgs } from 'node:util';
+import { formatReport, verdict } from './printing.js';
+import type { Suite } from './suite.js';
+
+const ALL = readdirSync(new URL('suites', import.meta.url)).map((file) => file.replace(/\.ts$/, ''));
+const DEFAULT = ['codec', 'rivals'];
+const LONG = ['fuzz', 'soak'];
+const USAGE = `usage: npm run bench -- [name...] [--motion DIR] [--json] [--check]
+names: ${ALL.join(', ')}
+With no name it runs ${DEFAULT.join(' and ')}; with --check and no name, all but ${LONG.join(' and ')}.`;
+
+function refuse(reason: string): never {
+  console.error(`${reason}\n${USAGE}`);
+  process.exit(2);
+}
+
+function readArguments(): { names: string[]; motionDir: string | undefined; json: boolean; check: boolean } {
+  const flag = { type: 'boolean', default: false } as const;
+  try {
+    const options = { motion: { type: 'string' }, json: flag, check: flag, help: flag } as const;
+    const { values, positionals } = parseArgs({ options, allowPositionals: true });
+    if (values.help) {
+      console.log(USAGE);
+      process.exit(0);
+    }
+    for (const name of positionals) if (!ALL.includes(name)) refuse(`there is no benchmark named ${name}`);
+    const motionDir = values.motion && resolve(process.env.INIT_CWD ?? '.', values.motion);
+    if (motionDir && !statSync(motionDir, { throwIfNoEntry: false })?.isDirectory())
+      refuse(`${motionDir} is no folder`);
+    const unnamed = values.check ? ALL.filter((name) => !LONG.includes(name)) : DEFAULT;
+    return { names: positionals.length > 0 ? positionals : unnamed, motionDir, json: values.json, check: values.check };
+  } catch (error) {
+    return refuse((error as Error).message);
+  }
+}
+
+const { names, motionDir, json, check } = readArguments();
+const machine = `${cpus()[0]?.model}, ${cpus().length} cores, Node ${process.versions.node}`;
+const suites: Record<string, unknown> = {};
+let missed = false;
+if (!json) console.log(machine);
+for (const name of names) {
+  const { suite } = (await import(`./suites/${name}.js`)) as { suite: Suite };
+  const report = await suite.run({ motionDir, progress: (text) => console.error(`${name}: ${text}`) });
+  missed ||= report.targets.some((target) => verdict(target) === 'missed');
+  suites[name] = { ...report, targets: report.targets.map((target) => ({ ...target, result: verdict(target) })) };
+  if (!json) console.log(`\n## ${name}: ${suite.about}\n\n${formatReport(report)}`);
+}
+if (json) console.log(JSON.stringify({ machine, suites }, null, 2));
+if (check && missed) process.exitCode = 1;
