@@ -1,0 +1,72 @@
+import type { Pose, Rig } from '../pose/index.js';
+
+/** Anything that survives JSON. */
+export type Json = null | boolean | number | string | readonly Json[] | { readonly [key: string]: Json | undefined };
+
+/** A little data about an avatar or a clip. */
+export type Meta = { readonly [key: string]: Json | undefined };
+
+/** What a pose's root bones are relative to: the world (null), an anchor, or a bone of another avatar. */
+export type Parent = null | { readonly anchor: string } | { readonly avatar: string; readonly bone: number };
+
+/** An event that an avatar emitted. */
+export interface RecordedEvent {
+  readonly timeMs: number;
+  readonly name: string;
+  readonly data: Json | undefined;
+}
+
+/** Reads a track's poses: quickest in rising order, but any order works. */
+export type PoseReader = (frame: number, out: Pose) => Pose;
+
+/** One avatar's stay with one skeleton, or one clip. An avatar that swaps rigs or comes back has several tracks. */
+export interface Track {
+  /** The avatar's id, or the clip's name. */
+  readonly id: string;
+  readonly peer: string;
+  readonly rig: Rig;
+  /** Exact float32 poses, or a codec's packets. */
+  readonly storage: 'lossless' | 'packets';
+  /** Frames a second if they are evenly spaced, as a clip's are. */
+  readonly rate: number | undefined;
+  /** Each frame's moment. There is at least one, and they never fall. */
+  readonly timesMs: readonly number[];
+  /** When it leaves, or the recording ends. */
+  readonly endMs: number;
+  /** Its meta from each moment on. The first holds from the start. */
+  readonly metas: readonly { readonly timeMs: number; readonly meta: Meta }[];
+  /** Its parent from each frame on. The first is for frame 0. */
+  readonly parents: readonly { readonly frame: number; readonly parent: Parent }[];
+  /** The frames that are jumped to, with nothing shown in between. */
+  readonly teleports: ReadonlySet<number>;
+  /** In order of time. */
+  readonly events: readonly RecordedEvent[];
+  /** What its poses take in the file, framing included. */
+  readonly bytes: number;
+  /** Starts a reader, which throws a `RecordingError` on a pose that does not decode. */
+  openPoses(): PoseReader;
+}
+
+/** The contents of a `.pose` file. Poses stay packed until they are read. */
+export interface Recording {
+  /** The file's format version. */
+  readonly version: number;
+  readonly tracks: readonly Track[];
+  /** All times in it run from 0, its first pose, to this. */
+  readonly durationMs: number;
+  /** Unless `complete`, the recording is what came before the first record that was not whole. */
+  readonly ending: 'complete' | 'cut-short' | 'damaged';
+  /** `ending` in words, unless it is `complete`. */
+  readonly warning: string | undefined;
+}
+
+/** The last index from 0 to `length - 1` whose key, of keys that never fall, is at most `key`; 0 if there is none. */
+export function lastAtOrBefore(length: number, keyAt: (index: number) => number, key: number): number {
+  let low = 0;
+  for (let high = length - 1; low < high;) {
+    const middle = (low + high + 1) >>> 1;
+    if (keyAt(middle) <= key) low = middle;
+    else high = middle - 1;
+  }
+  return low;
+}

@@ -1,0 +1,160 @@
+import type { ByteReader } from '../bits/index.js';
+import { type Rig, RIG_LIMITS } from '../pose/index.js';
+import type { FileBudget } from './file-budget.js';
+import { PACKET_FLAGS, PARENT, RECORD, RECORDING_LIMITS as LIMITS } from './file-format.js';
+import { blockCapacity } from './frame-block.js';
+import { PackedPoses } from './packed-poses.js';
+import type { Json, Meta, Parent, RecordedEvent, Track } from './recording.js';
+import type { TrackStart } from './recording-writer.js';
+
+/** Reads a moment, and fails on one that is out of range. */
+export function readTime(reader: ByteReader): number {
+  const timeMs = reader.f64();
+  return Math.abs(timeMs) <= LIMITS.timeMs ? timeMs : reader.fail();
+}
+
+/** Gathers one track's records. Each is checked whole before any of it counts. */
+export class TrackBuilder {
+  readonly #start: TrackStart;
+  readonly #budget: FileBudget;
+  readonly #poses: PackedPoses;
+  /** From the track's start. */
+  readonly #offsetsMs: number[] = [];
+  readonly #metas: { timeMs: number; meta: Meta }[] = [];
+  readonly #parents: { frame: number; parent: Parent }[] = [{ frame: 0, parent: null }];
+  readonly #teleports = new Set<number>();
+  readonly #events: RecordedEvent[] = [];
+  #microseconds = 0;
+  #bytes = 0;
+  #leaveMs: number | undefined;
+
+  /** The track that a track record starts; undefined when the record is malformed. */
+  static read(reader: ByteReader, rigs: Rig[], file: Uint8Array, budget: FileBudget): TrackBuilder | undefined {
+    const id = reader.text(LIMITS.nameBytes);
+    const peer = reader.text(LIMITS.nameBytes);
+    const storage = reader.varint(1) === 0 ? 'lossless' : 'packets';
+    const startMs = readTime(reader);
+    const rate = reader.f64();
+    const meta = readMeta(reader);
+    const rig = rigs[reader.varint(LIMITS.rigs)];
+    const even = rate >= LIMITS.minRate && rate <= LIMITS.maxRate;
+    if (reader.failed || !rig || !(even || (rate === 0 && storage === 'packets'))) return undefined;
+    return new TrackBuilder({ id, peer, rig, storage, startMs, meta, rate: rate || undefined }, file, budget);
+  }
+
+  private constructor(start: TrackStart, file: Uint8Array, budget: FileBudget) {
+    this.#start = start;
+    this.#budget = budget;
+    this.#poses = new PackedPoses(file, start);
+  }
+
+  get frameCount(): number {
+    return this.#offsetsMs.length;
+  }
+
+  get firstMs(): number {
+    return this.#start.startMs + this.#offsetsMs[0]!;
+  }
+
+  get lastMs(): number {
+    return Math.max(this.#start.startMs + this.#offsetsMs.at(-1)!, this.#leaveMs ?? -Infinity);
+  }
+
+  /** Returns false when the record is malformed. */
+  add(type: number, reader: ByteReader, recordBytes: number): boolean {
+    if (this.#leaveMs !== undefined) return false;
+    if (type !== RECORD.frames && type !== RECORD.packet) return this.#addMoment(type, reader);
+    if ((type === RECORD.frames) !== (this.#start.storage === 'lossless')) return false;
+    const added = type === RECORD.frames ? this.#addFrames(reader) : this.#addPacket(reader);
+    if (added) this.#bytes += recordBytes;
+    return added;
+  }
+
+  /** The track, with its times counted from `zeroMs`. */
+  finish(zeroMs: number, recordingEndMs: number): Track {
+    const { id, peer, rig, storage, rate, startMs, meta } = this.#start;
+    const timesMs = this.#offsetsMs.map((offsetMs) => startMs - zeroMs + offsetMs);
+    const firstMs = timesMs[0]!;
+    const endMs = Math.max((this.#leaveMs ?? recordingEndMs) - zeroMs, timesMs.at(-1)!);
+    const inOrder = <T extends { timeMs: number }>(moments: T[]): T[] =>
+      moments
+        .map((moment) => ({ ...moment, timeMs: Math.min(Math.max(moment.timeMs - zeroMs, firstMs), endMs) }))
+        .sort((a, b) => a.timeMs - b.timeMs);
+    const poses = this.#poses;
+    return {
+      id,
+      peer,
+      rig,
+      storage,
+      rate,
+      timesMs,
+      endMs,
+      metas: [{ timeMs: firstMs, meta }, ...inOrder(this.#metas)],
+      parents: this.#parents,
+      teleports: this.#teleports,
+      events: inOrder(this.#events),
+      bytes: this.#bytes,
+      openPoses: () => poses.open(),
+    };
+  }
+
+  #addFrames(reader: ByteReader): boolean {
+    const count = reader.varint(blockCapacity(this.#start.rig.poseLength));
+    if (count === 0) return false;
+    this.#budget.spend('frames', count);
+    this.#poses.add(reader.bytes(reader.remaining), count, true);
+    for (let i = 0; i < count; i++) this.#offsetsMs.push((this.frameCount * 1000) / this.#start.rate!);
+    return true;
+  }
+
+  #addPacket(reader: ByteReader): boolean {
+    const frame = this.frameCount;
+    const microseconds = this.#microseconds + reader.varint(2000 * LIMITS.timeMs - this.#microseconds);
+    const flags = reader.u8();
+    const keyframe = (flags & PACKET_FLAGS.keyframe) !== 0;
+    const parent = readParent(reader, (flags >> PACKET_FLAGS.parentShift) & 3);
+    if (reader.failed || (frame === 0 && !keyframe)) return false;
+    this.#budget.spend('frames', 1);
+    this.#poses.add(reader.bytes(reader.remaining), 1, keyframe);
+    this.#microseconds = microseconds;
+    const { rate } = this.#start;
+    this.#offsetsMs.push(rate === undefined ? microseconds / 1000 : (frame * 1000) / rate);
+    if (flags & PACKET_FLAGS.teleported) this.#teleports.add(frame);
+    if (parent !== undefined) this.#parents[frame === 0 ? 0 : this.#parents.length] = { frame, parent };
+    return true;
+  }
+
+  #addMoment(type: number, reader: ByteReader): boolean {
+    const timeMs = readTime(reader);
+    if (type === RECORD.meta) {
+      const meta = readMeta(reader);
+      if (!reader.failed) this.#metas.push({ timeMs, meta });
+    } else if (type === RECORD.event) {
+      const event = { timeMs, name: reader.text(LIMITS.nameBytes), data: readJson(reader) };
+      if (!reader.failed) this.#events.push(event);
+    } else if (!reader.failed) this.#leaveMs = timeMs;
+    return !reader.failed;
+  }
+}
+
+function readParent(reader: ByteReader, change: number): Parent | undefined {
+  if (change === PARENT.same) return undefined;
+  if (change === PARENT.world) return null;
+  const name = reader.text(LIMITS.nameBytes);
+  return change === PARENT.anchor ? { anchor: name } : { avatar: name, bone: reader.varint(RIG_LIMITS.bones - 1) };
+}
+
+function readJson(reader: ByteReader): Json | undefined {
+  const text = reader.text(LIMITS.jsonBytes);
+  try {
+    return text === '' ? undefined : (JSON.parse(text) as Json);
+  } catch {
+    return reader.fail();
+  }
+}
+
+function readMeta(reader: ByteReader): Meta {
+  const meta = readJson(reader);
+  if (typeof meta !== 'object' || meta === null || Array.isArray(meta)) reader.fail();
+  return meta as Meta;
+}
