@@ -1,0 +1,2 @@
+export { Joiner, type JoinResult, splitPayload, Splitter } from './parts.js';
+export { PriorityScheduler, type Scheduled } from './priority-scheduler.js';
