@@ -1,2 +1,3 @@
 export { Joiner, type JoinResult, splitPayload, Splitter } from './parts.js';
 export { PriorityScheduler, type Scheduled } from './priority-scheduler.js';
+export * from './public.js';

@@ -1,0 +1,19 @@
+export type {
+  CallOptions,
+  CloseCode,
+  Closure,
+  Connection,
+  ConnectionEvents,
+  ConnectionState,
+  ConnectionStats,
+  Lane,
+  LaneHandlers,
+  RefusalCode,
+  Traffic,
+  Transfer,
+  TransferOptions,
+  TransferOutcome,
+} from './connection.js';
+export type { Link } from './link.js';
+export type { ConnectionLimits, ConnectionOptions } from './settings.js';
+export { createStreamFramer, type StreamFramer } from './stream-framer.js';
