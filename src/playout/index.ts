@@ -1,0 +1,2 @@
+export { JitterBuffer, type JitterBufferOptions, type Span, type Timed } from './jitter-buffer.js';
+export { PlayoutClock, STALL_MS } from './playout-clock.js';

@@ -1,0 +1,152 @@
+import { type PlayoutClock, STALL_MS } from './playout-clock.js';
+
+/** Two frames close together give a poor velocity, so extrapolation never goes further than this many gaps. */
+const MAX_EXTRAPOLATED_GAPS = 3;
+
+/** What a jitter buffer needs to know about the values that it holds. */
+export interface Timed {
+  /** Its moment, on the sender's clock. */
+  readonly timeMs: number;
+  /** The sender goes quiet after this frame until something changes, so silence is not a gap. */
+  readonly still?: boolean;
+  /** Nothing is shown between two frames whose cuts differ: the first holds until the second is due. */
+  readonly cut?: number;
+}
+
+/** The frames around a moment. The buffer reuses this object. */
+export interface Span<T> {
+  from: T;
+  to: T;
+  /** 0 to 1, or above 1 while extrapolating. */
+  amount: number;
+  /** True when there is no data for the moment, so that it is extrapolated or held. */
+  starved: boolean;
+}
+
+/** How a jitter buffer behaves. */
+export interface JitterBufferOptions<T> {
+  /** The most frames held, 256 by default. The oldest make way. */
+  readonly capacity?: number;
+  /** How far past the newest frame motion goes on before it holds. 100 ms by default. */
+  readonly extrapolationMs?: number;
+  /** Sees every inserted frame once, when it is let go or refused, so that it can be reused. */
+  readonly onDrop?: (frame: T) => void;
+}
+
+/** Holds a stream's frames in time order until their moment comes. It stays bounded whether or not it is sampled. */
+export class JitterBuffer<T extends Timed> {
+  /** Pins the delay. While undefined, the clock's own applies. */
+  fixedDelayMs: number | undefined;
+  readonly #clock: PlayoutClock;
+  readonly #frames: T[] = [];
+  readonly #capacity: number;
+  readonly #extrapolationMs: number;
+  readonly #onDrop: ((frame: T) => void) | undefined;
+  #span: Span<T> | undefined;
+  #newestMs = -Infinity;
+
+  constructor(clock: PlayoutClock, options: JitterBufferOptions<T> = {}) {
+    this.#clock = clock;
+    this.#capacity = options.capacity ?? 256;
+    this.#extrapolationMs = options.extrapolationMs ?? 100;
+    this.#onDrop = options.onDrop;
+  }
+
+  get length(): number {
+    return this.#frames.length;
+  }
+
+  get newest(): T | undefined {
+    return this.#frames.at(-1);
+  }
+
+  /** The moment to show at `nowMs`, on the sender's clock. */
+  timeAt(nowMs: number): number {
+    return this.#clock.timeAt(nowMs, this.fixedDelayMs);
+  }
+
+  /** When the motion from `from` to a frame at `toMs` begins. A move after stillness takes one interval. */
+  startOfMove(from: T, toMs: number): number {
+    return from.still ? Math.max(from.timeMs, toMs - this.#clock.intervalMs) : from.timeMs;
+  }
+
+  /** Whether a frame at `timeMs` would change what the moment `shownMs` looks like. */
+  alters(timeMs: number, shownMs: number): boolean {
+    const before = this.#frames[this.#indexBefore(timeMs)];
+    return before !== undefined && this.startOfMove(before, timeMs) < shownMs;
+  }
+
+  /** Adds a frame that arrived at `nowMs`, and tells the clock. False if it is a repeat or part of a stale backlog. */
+  insert(frame: T, nowMs: number): boolean {
+    const frames = this.#frames;
+    const { timeMs } = frame;
+    const awaited = frames.length > 0 && timeMs > this.#newestMs && !this.newest!.still;
+    this.#clock.observe(timeMs, nowMs, awaited ? timeMs - this.#newestMs : 0);
+    this.#newestMs = Math.max(this.#newestMs, timeMs);
+
+    const staleMs = this.timeAt(nowMs) - STALL_MS;
+    const index = this.#indexBefore(timeMs);
+    if (frames.length > 0 && (timeMs < staleMs || index < 0 || frames[index]!.timeMs === timeMs)) {
+      this.#onDrop?.(frame);
+      return false;
+    }
+    for (let at = frames.length; at > index + 1; at--) frames[at] = frames[at - 1]!;
+    frames[index + 1] = frame;
+    if (frames.length > this.#capacity) this.#dropOldest();
+    this.#dropBefore(staleMs);
+    return true;
+  }
+
+  /** What to show at `nowMs`. Undefined while the buffer is empty. */
+  sample(nowMs: number): Span<T> | undefined {
+    return this.seek(this.timeAt(nowMs));
+  }
+
+  /** What to show for a moment on the sender's clock. Frames behind it are let go. */
+  seek(timeMs: number): Span<T> | undefined {
+    this.#dropBefore(timeMs);
+    const frames = this.#frames;
+    if (frames.length === 0) return undefined;
+    let from = frames[0]!;
+    let to = frames.length > 1 ? frames[1]! : from;
+    const passed = timeMs >= to.timeMs;
+    let amount = 0;
+    if (from === to || from.cut !== to.cut || (passed && to.still)) {
+      if (passed) from = to;
+      else to = from;
+    } else {
+      const startMs = this.startOfMove(from, to.timeMs);
+      const reachedMs = Math.min(timeMs, to.timeMs + this.#extrapolationMs);
+      amount = Math.max(0, Math.min((reachedMs - startMs) / (to.timeMs - startMs), 1 + MAX_EXTRAPOLATED_GAPS));
+    }
+    const span = (this.#span ??= { from, to, amount, starved: false });
+    span.from = from;
+    span.to = to;
+    span.amount = amount;
+    span.starved = passed && timeMs > to.timeMs && !to.still;
+    return span;
+  }
+
+  clear(): void {
+    while (this.#frames.length > 0) this.#dropOldest();
+    this.#span = undefined;
+    this.#newestMs = -Infinity;
+  }
+
+  /** The index of the last frame at or before `timeMs`, or -1. */
+  #indexBefore(timeMs: number): number {
+    let index = this.#frames.length - 1;
+    while (index >= 0 && this.#frames[index]!.timeMs > timeMs) index--;
+    return index;
+  }
+
+  /** The last two frames always stay, to extrapolate from. */
+  #dropBefore(timeMs: number): void {
+    while (this.#frames.length > 2 && this.#frames[1]!.timeMs <= timeMs) this.#dropOldest();
+  }
+
+  #dropOldest(): void {
+    const frame = this.#frames.shift()!;
+    this.#onDrop?.(frame);
+  }
+}
