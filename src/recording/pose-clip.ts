@@ -1,9 +1,10 @@
 import { describe } from '../base/index.js';
-import { checkRig, type Pose, type Rig } from '../pose/index.js';
+import { blendPoses, checkRig, type Pose, type Rig } from '../pose/index.js';
 import { RecordingError } from './file-format.js';
-import type { Meta } from './recording.js';
+import type { Meta, Track } from './recording.js';
 import { readRecording } from './recording-reader.js';
-import { writeRecording } from './recording-writer.js';
+import { type TrackStart, writeRecording } from './recording-writer.js';
+import { parentAt, sampleEvenly, TrackSampler } from './track-sampler.js';
 
 /** Evenly spaced poses of one skeleton. */
 export interface PoseClip {
@@ -19,21 +20,42 @@ export interface PoseClip {
 /** A clip as a `.pose` file, bit for bit. */
 export function writePoseClip(clip: PoseClip): Uint8Array<ArrayBuffer> {
   return writeRecording((writer) => {
-    const { name, rig, rate, frames, meta = {} } = clip;
-    if (!frames?.length) throw new RangeError(`frames must hold at least one pose, got ${describe(frames)}`);
-    writer
-      .addTrack({ id: name, peer: '', rig: checkRig(rig), meta, rate, storage: 'lossless', startMs: 0 })
-      .frames(frames);
-    writer.end(((frames.length - 1) * 1000) / rate);
+    const durationMs = clipDurationMs(clip);
+    writer.addTrack(clipStart(clip, 'lossless')).frames(clip.frames);
+    writer.end(durationMs);
   });
 }
 
-/** The first clip of a `.pose` file. */
+/** How a clip's track starts. */
+export function clipStart({ name, rig, rate, meta = {} }: PoseClip, storage: Track['storage']): TrackStart {
+  if (typeof name !== 'string') throw new TypeError(`clip.name must be a string, got ${describe(name)}`);
+  if (rate === undefined) throw new TypeError('clip.rate must be a number, got undefined');
+  return { id: name, peer: '', rig: checkRig(rig), meta, rate, storage, startMs: 0 };
+}
+
+/** From a clip's first frame to its last. */
+export function clipDurationMs({ frames, rate }: PoseClip): number {
+  if (!frames?.length) throw new RangeError(`clip.frames must hold at least one pose, got ${describe(frames)}`);
+  return ((frames.length - 1) * 1000) / rate;
+}
+
+/** The first clip of a `.pose` file, or its first avatar at 30 Hz. `warning` says when the file is not whole. */
 export function readPoseClip(bytes: Uint8Array | ArrayBuffer): PoseClip & { readonly warning: string | undefined } {
   const { tracks, warning } = readRecording(bytes);
-  const track = tracks[0];
-  if (!track) throw new RecordingError('empty', 'the file holds no pose');
-  const read = track.openPoses();
-  const frames = track.timesMs.map((_, frame) => read(frame, new Float32Array(track.rig.poseLength)));
-  return { name: track.id, rig: track.rig, rate: track.rate!, frames, meta: track.metas[0]!.meta, warning };
+  if (!tracks[0]) throw new RecordingError('empty', warning ?? 'the file holds no pose');
+  return { ...sampleTrack(tracks[0]), warning };
+}
+
+/** A track as evenly spaced poses, from `skipSeconds` after its first. At its own rate, they are its own frames. */
+export function sampleTrack(track: Track, rate = track.rate ?? 30, skipSeconds = 0): PoseClip {
+  const { id, rig, timesMs, metas } = track;
+  const startMs = Math.min(timesMs[0]! + 1000 * skipSeconds, timesMs.at(-1)!);
+  const sampler = new TrackSampler(track);
+  const frames = sampleEvenly(rig, (timesMs.at(-1)! - startMs) / 1000, rate, (seconds) => {
+    const { from, to, amount, fromFrame, toFrame } = sampler.seek(startMs + 1000 * seconds);
+    const pose = from.slice();
+    if (amount > 0 && parentAt(track, fromFrame) === parentAt(track, toFrame)) blendPoses(rig, from, to, amount, pose);
+    return pose;
+  });
+  return { name: id, rig, rate, frames, meta: metas[0]!.meta };
 }

@@ -1,4 +1,4 @@
 export { RecordingError, type RecordingErrorCode } from './file-format.js';
-export { type PoseClip, readPoseClip, writePoseClip } from './pose-clip.js';
+export { type PoseClip, readPoseClip, sampleTrack, writePoseClip } from './pose-clip.js';
 export type { PoseReader, RecordedEvent, Recording, Track } from './recording.js';
 export { readRecording } from './recording-reader.js';

@@ -1,0 +1,66 @@
+import type { AnimationClip, Object3D } from 'three';
+import type { Rig } from '../pose/index.js';
+import type { PoseClip } from '../recording/index.js';
+
+/** The kinds of file that are read. GLB and VRM are `gltf`. */
+export type MotionFormat = 'bvh' | 'fbx' | 'gltf' | 'pose';
+
+/** Gives the bytes of a file beside the one being loaded, by its relative path; undefined when there is none. */
+export type SideFileReader = (path: string) => SideFile | Promise<SideFile>;
+type SideFile = Uint8Array | ArrayBuffer | undefined;
+
+/** How `loadMotion` reads a file. */
+export interface MotionOptions {
+  /** The length of one of the file's units. By default it is worked out from the file. */
+  readonly metresPerUnit?: number;
+  /** Time to drop from the start of each clip. By default, only a rest pose put in front of the motion is dropped. */
+  readonly skipSeconds?: number;
+  /** For a .gltf file's buffers and images. Nothing is ever fetched. */
+  readonly readFile?: SideFileReader;
+}
+
+/** What one of a file's units was taken to be. */
+export interface Units {
+  readonly metresPerUnit: number;
+  /** Why, in words. */
+  readonly reason: string;
+}
+
+/** One animation of a file. */
+export interface MotionClip {
+  readonly name: string;
+  readonly durationSeconds: number;
+  /** The motion's `rig`, except in a recording of several skeletons. */
+  readonly rig: Rig;
+  /** The same motion for an `AnimationMixer` on the motion's `scene`. */
+  readonly animation: AnimationClip;
+  /** Its poses, `rate` a second (30 by default). It leaves the scene alone. */
+  sample(rate?: number): PoseClip;
+}
+
+/** A file's skeleton and animations, in metres. */
+export interface Motion {
+  readonly format: MotionFormat;
+  readonly rig: Rig;
+  /** The file's objects, scaled to metres. BVH and `.pose` files give bare bones. */
+  readonly scene: Object3D;
+  /** Empty for a model with no animation. */
+  readonly clips: readonly MotionClip[];
+  readonly units: Units;
+  /** Whatever was left out, dropped or repaired, in words. */
+  readonly notes: readonly string[];
+}
+
+/** A file that cannot be read. The message names the file and the cause. */
+export class MotionError extends Error {
+  override readonly name = 'MotionError';
+}
+
+/** What a parser makes of a file, in the file's own units. */
+export interface ParsedFile {
+  readonly root: Object3D;
+  readonly animations: readonly AnimationClip[];
+  /** The unit that the file claims, if its format has one. */
+  readonly stated?: Units;
+  readonly notes: readonly string[];
+}

@@ -1,0 +1,16 @@
+import { PropertyBinding } from 'three';
+
+/** Returns a function that makes each name one that an animation track can address, as three's glTF loader does. */
+export function createNodeNamer(): (name: string) => string {
+  const taken = new Set<string>();
+  const lastSuffix = new Map<string, number>();
+  return (name) => {
+    const base = PropertyBinding.sanitizeNodeName(name) || 'bone';
+    let unique = base;
+    let suffix = lastSuffix.get(base) ?? 0;
+    while (taken.has(unique)) unique = `${base}_${++suffix}`;
+    lastSuffix.set(base, suffix);
+    taken.add(unique);
+    return unique;
+  };
+}

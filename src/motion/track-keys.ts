@@ -1,0 +1,46 @@
+import type { Pose } from '../pose/index.js';
+import { checkClipSize, parentAt, type Track } from '../recording/index.js';
+
+/** A jump takes this long in a clip, since keys cannot share a time. */
+const JUMP_SECONDS = 0.001;
+
+/** Poses to blend between, at times that rise strictly even as float32. */
+export interface Keys {
+  readonly times: Float32Array;
+  readonly poses: readonly Pose[];
+}
+
+/** Changes a pose of `frame` in place on its way to becoming a key. */
+export type PoseChange = (pose: Pose, frame: number) => void;
+
+/** A track's frames as keys, in seconds from `zeroMs`. A teleport or a change of parent holds the last pose, then jumps. */
+export function trackKeys(track: Track, zeroMs: number, change?: PoseChange): Keys {
+  checkClipSize(track.rig, track.timesMs.length);
+  const read = track.openPoses();
+  const times: number[] = [];
+  const poses: Pose[] = [];
+  const add = (seconds: number, pose: Pose): void => {
+    const time = Math.fround(seconds);
+    if (time !== times.at(-1)) times.push(time);
+    poses[times.length - 1] = pose;
+  };
+  track.timesMs.forEach((timeMs, frame) => {
+    const seconds = (timeMs - zeroMs) / 1000;
+    const jumps = frame > 0 && (track.teleports.has(frame) || parentAt(track, frame) !== parentAt(track, frame - 1));
+    if (jumps && seconds - JUMP_SECONDS > times.at(-1)!) add(seconds - JUMP_SECONDS, poses.at(-1)!);
+    const pose = read(frame, new Float32Array(track.rig.poseLength));
+    change?.(pose, frame);
+    add(seconds, pose);
+  });
+  return { times: Float32Array.from(times), poses };
+}
+
+/** `size` floats of each pose from `offset` on, times `factor`. What never changes becomes a single key. */
+export function channelKeys(keys: Keys, offset: number, size: number, factor = 1): [Float32Array, Float32Array] {
+  const values = new Float32Array(size * keys.poses.length);
+  keys.poses.forEach((pose, key) => {
+    for (let i = 0; i < size; i++) values[size * key + i] = pose[offset + i]! * factor;
+  });
+  const constant = values.every((value, at) => value === values[at % size]);
+  return constant ? [keys.times.slice(0, 1), values.slice(0, size)] : [keys.times, values];
+}
