@@ -1,0 +1,37 @@
+import type { FrameCodec } from '../frame-codec.js';
+import type { FrameRing } from './frame-ring.js';
+import { lapMask, MAX_HEADER_BYTES, writeHeader, writeRepeatHeader } from './packet-header.js';
+import { KEYFRAME, type ReferencePlan } from './reference-plan.js';
+
+/** One buffer serves every stream: a packet is copied out before the next is begun. */
+let scratch = /* @__PURE__ */ new Uint8Array(0);
+
+/** No packet of this codec is longer. One that repeats a keyframe holds two frames. */
+export function maxPacketBytes(codec: FrameCodec, withRepeat: boolean): number {
+  return (withRepeat ? 2 : 1) * (MAX_HEADER_BYTES + codec.maxBodyBytes);
+}
+
+/**
+ * Codes a held frame against the held frames that `plan` names; undefined when one of them is gone. With `repeated`,
+ * the packet also carries that one, which must be for the frame just before, the plan's only reference.
+ */
+export function writePacket(
+  frames: FrameRing,
+  rigHash: number,
+  sequence: number,
+  plan: ReferencePlan,
+  repeated?: Uint8Array,
+): Uint8Array<ArrayBuffer> | undefined {
+  const { codec } = frames;
+  const frame = frames.get(sequence);
+  const references = frames.references(sequence, plan);
+  if (!frame || !references) return undefined;
+  if (scratch.length < maxPacketBytes(codec, true)) scratch = new Uint8Array(maxPacketBytes(codec, true));
+
+  const at = repeated
+    ? writeRepeatHeader(scratch, sequence, repeated)
+    : writeHeader(scratch, sequence, plan, codec, rigHash);
+  const end = codec.write(frame, references, scratch, at);
+  if (plan !== KEYFRAME) scratch[at]! ^= lapMask(sequence);
+  return scratch.slice(0, end);
+}
