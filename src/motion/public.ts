@@ -8,3 +8,6 @@ export {
   type Units,
 } from './motion.js';
 export { isMotionFile, loadMotion } from './motion-loader.js';
+export { toAnimationClip } from './animation-clip.js';
+export { type ClipMeasurement, measureClip } from './clip-measurement.js';
+export { toGlb } from './glb-export.js';

@@ -7,6 +7,8 @@ const JUMP_SECONDS = 0.001;
 /** Poses to blend between, at times that rise strictly even as float32. */
 export interface Keys {
   readonly times: Float32Array;
+  /** The first and last of `times`. */
+  readonly ends: Float32Array;
   readonly poses: readonly Pose[];
 }
 
@@ -32,15 +34,15 @@ export function trackKeys(track: Track, zeroMs: number, change?: PoseChange): Ke
     change?.(pose, frame);
     add(seconds, pose);
   });
-  return { times: Float32Array.from(times), poses };
+  return { times: Float32Array.from(times), ends: Float32Array.of(times[0]!, times.at(-1)!), poses };
 }
 
-/** `size` floats of each pose from `offset` on, times `factor`. What never changes becomes a single key. */
+/** `size` floats of each pose from `offset` on, times `factor`. What never changes keeps only its first and last key. */
 export function channelKeys(keys: Keys, offset: number, size: number, factor = 1): [Float32Array, Float32Array] {
   const values = new Float32Array(size * keys.poses.length);
   keys.poses.forEach((pose, key) => {
     for (let i = 0; i < size; i++) values[size * key + i] = pose[offset + i]! * factor;
   });
   const constant = values.every((value, at) => value === values[at % size]);
-  return constant ? [keys.times.slice(0, 1), values.slice(0, size)] : [keys.times, values];
+  return constant && keys.times.length > 2 ? [keys.ends, values.slice(0, 2 * size)] : [keys.times, values];
 }

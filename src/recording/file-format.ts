@@ -25,6 +25,8 @@ export const RECORDING_LIMITS = {
   tracks: 2 ** 16,
   /** Of all tracks together. */
   frames: 2 ** 24,
+  /** From one keyframe to the next, which bounds the cost of a seek. */
+  runFrames: 256,
   blockFrames: 256,
   blockFloats: 2 ** 20,
   /** An id, a peer, an anchor or an event's name. */

@@ -10,5 +10,13 @@ export {
   type Track,
 } from './recording.js';
 export { readRecording, toBytes } from './recording-reader.js';
-export { type PacketEntry, RecordingWriter, type TrackWriter, writeRecording } from './recording-writer.js';
-export { checkClipSize, parentAt, sampleEvenly, TrackSampler } from './track-sampler.js';
+export {
+  type PacketEntry,
+  RecordingWriter,
+  type TrackStart,
+  type TrackWriter,
+  writeRecording,
+} from './recording-writer.js';
+export { tracksById, trackAt } from './avatar-tracks.js';
+export { createTrackEncoder, writePoseClips } from './packet-track.js';
+export { checkClipSize, MAX_CLIP_FLOATS, parentAt, sampleEvenly, TrackSampler } from './track-sampler.js';

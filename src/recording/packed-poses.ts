@@ -1,4 +1,5 @@
 import { checkInteger, describe } from '../base/index.js';
+import { createDecoder } from '../codec/index.js';
 import { checkPose, checkPoseLength, type Pose } from '../pose/index.js';
 import { RecordingError } from './file-format.js';
 import { unpackFrames } from './frame-block.js';
@@ -22,6 +23,11 @@ export class PackedPoses {
     this.#track = track;
   }
 
+  /** Frames since the last keyframe, that one included. */
+  get runLength(): number {
+    return this.#frameCount - (this.#runs.at(-1) ?? -Infinity);
+  }
+
   /** `bytes` is a view into the file. */
   add(bytes: Uint8Array, frameCount: number, startsRun: boolean): void {
     if (startsRun) this.#runs.push(this.#frameCount);
@@ -31,7 +37,7 @@ export class PackedPoses {
 
   open(): PoseReader {
     const { id, rig } = this.#track;
-    const read = this.#openBlocks();
+    const read = this.#track.storage === 'lossless' ? this.#openBlocks() : this.#openPackets();
     const runStart = (run: number): number => this.#runs[run]!;
     return (frame, out) => {
       checkInteger('frame', frame, 0, this.#frameCount - 1);
@@ -44,6 +50,23 @@ export class PackedPoses {
   #span(index: number): Uint8Array {
     const offset = this.#spans[2 * index]!;
     return this.#file.subarray(offset, offset + this.#spans[2 * index + 1]!);
+  }
+
+  #openPackets(): RunReader {
+    const { rig } = this.#track;
+    const decoder = createDecoder(rig);
+    const pose = rig.rest.slice();
+    let decoded = -1;
+    return (run, frame, out) => {
+      const keyframe = this.#runs[run]!;
+      if (decoded < keyframe || decoded > frame) {
+        decoder.reset();
+        decoded = keyframe - 1;
+      }
+      for (; decoded < frame; decoded++) if (!decoder.decode(this.#span(decoded + 1), pose).ok) return false;
+      out.set(pose);
+      return true;
+    };
   }
 
   #openBlocks(): RunReader {

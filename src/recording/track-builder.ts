@@ -113,7 +113,7 @@ export class TrackBuilder {
     const flags = reader.u8();
     const keyframe = (flags & PACKET_FLAGS.keyframe) !== 0;
     const parent = readParent(reader, (flags >> PACKET_FLAGS.parentShift) & 3);
-    if (reader.failed || (frame === 0 && !keyframe)) return false;
+    if (reader.failed || (!keyframe && this.#poses.runLength >= LIMITS.runFrames)) return false;
     this.#budget.spend('frames', 1);
     this.#poses.add(reader.bytes(reader.remaining), 1, keyframe);
     this.#microseconds = microseconds;

@@ -1,0 +1,139 @@
+import type { Delivery } from '../codec/index.js';
+import { type ClipMeasurement, ClipMeter, type Motion } from '../motion/index.js';
+import { choiceFlag, numberFlag, readArguments, UsageError } from './arguments.js';
+import { CODEC_FLAGS, CODEC_HELP, type CodecSettings, describeCodec, readCodecFlags } from './codec-flags.js';
+import { aboutFile, readInput } from './files.js';
+import {
+  assumptions,
+  CLIP_FLAGS,
+  CLIP_HELP,
+  type InputSettings,
+  openMotion,
+  readInputFlags,
+  sampleClips,
+} from './motion-input.js';
+import { counted, formatTable } from './table.js';
+import { printable, type Terminal } from './terminal.js';
+
+const HELP = `Usage: posewire bench FILE... [options]
+
+Sends each clip through the encoder and the decoder, and prints bytes, error and lobby bandwidth.
+
+${CODEC_HELP}
+  --delivery NAME    ordered (default), acked or lossy
+  --players N        The size of the lobby (default: 10)
+${CLIP_HELP}
+  --json             Print JSON in place of the table`;
+
+const FLAGS = {
+  ...CLIP_FLAGS,
+  ...CODEC_FLAGS,
+  delivery: { type: 'string' },
+  players: { type: 'string' },
+  json: { type: 'boolean' },
+} as const;
+
+interface Settings extends CodecSettings {
+  readonly delivery: Delivery;
+  readonly rate: number;
+  readonly players: number;
+}
+
+interface Figures extends ClipMeasurement {
+  /** What one player downloads when all the others move like this. */
+  readonly lobbyBytesPerSecond: number;
+  readonly rawLobbyBytesPerSecond: number;
+}
+
+interface FileResult extends Pick<Motion, 'format' | 'units' | 'notes'>, Figures {
+  readonly file: string;
+  readonly bones: number;
+  readonly clips: readonly (Figures & { readonly name: string; readonly bones: number })[];
+}
+
+/** `posewire bench`. A file that cannot be read does not stop the others. */
+export async function runBench(args: string[], terminal: Terminal): Promise<number> {
+  const { values, files } = readArguments(args, FLAGS);
+  if (values.help) return terminal.help(HELP);
+  const input = readInputFlags(values);
+  const settings: Settings = {
+    ...readCodecFlags(values),
+    delivery: choiceFlag('delivery', values.delivery, ['ordered', 'acked', 'lossy']) ?? 'ordered',
+    rate: input.rate,
+    players: numberFlag('players', values.players, 2, 100_000) ?? 10,
+  };
+  if (!Number.isInteger(settings.players)) throw new UsageError('--players must be a whole number');
+  if (files.length === 0) throw new UsageError('give at least one file to measure');
+
+  const results: FileResult[] = [];
+  const errors: { file: string; message: string }[] = [];
+  for (const file of files) {
+    try {
+      terminal.progress(`reading ${file}`);
+      const motion = await openMotion(file, readInput(file), input);
+      const result = aboutFile(file, () => measureFile(file, motion, input, settings, terminal));
+      results.push(result);
+      if (!values.json) terminal.print(formatFile(result, motion));
+    } catch (error) {
+      errors.push({ file, message: (error as Error).message });
+      terminal.complain((error as Error).message);
+    }
+  }
+  if (values.json) terminal.printJson({ settings, files: results, errors });
+  else if (results.length > 0) terminal.print(formatLegend(settings));
+  return errors.length > 0 ? 1 : 0;
+}
+
+function measureFile(
+  file: string,
+  motion: Motion,
+  input: InputSettings,
+  settings: Settings,
+  terminal: Terminal,
+): FileResult {
+  const { codec, maxError, delivery, players, rate } = settings;
+  const withLobby = (measured: ClipMeasurement): Figures => ({
+    ...measured,
+    lobbyBytesPerSecond: (players - 1) * measured.bytesPerSecond,
+    rawLobbyBytesPerSecond: (players - 1) * rate * measured.rawBytes,
+  });
+  const meter = new ClipMeter({ codec, maxError, delivery });
+  const clips = Array.from(sampleClips(motion, input, terminal), (clip) => ({
+    name: clip.name,
+    bones: clip.rig.boneCount,
+    ...withLobby(meter.add(clip, terminal.progressOf(`measuring ${clip.name} of ${file}`))),
+  }));
+  const { format, units, notes } = motion;
+  const bones = clips.reduce((most, clip) => Math.max(most, clip.bones), 0);
+  return { file, format, bones, units, notes, ...withLobby(meter.total()), clips };
+}
+
+function formatFile(result: FileResult, motion: Motion): string {
+  const row = (name: string, { frames, bytesPerUpdate, shareOfRaw, errorMm, ...lobby }: Figures): string[] => [
+    name,
+    String(frames),
+    bytesPerUpdate.toFixed(1),
+    `${(100 * shareOfRaw).toFixed(1)}%`,
+    ...[errorMm.mean, errorMm.p99, errorMm.max].map((error) => error.toFixed(2)),
+    (lobby.lobbyBytesPerSecond / 1000).toFixed(1),
+    (lobby.rawLobbyBytesPerSecond / 1000).toFixed(1),
+  ];
+  const rows = [
+    ['clip', 'frames', 'B/update', 'of raw', 'mean mm', 'p99 mm', 'max mm', 'lobby kB/s', 'raw kB/s'],
+    ...result.clips.map((clip) => row(clip.name, clip)),
+    ...(result.clips.length > 1 ? [row('all clips', result)] : []),
+  ];
+  const heading = [
+    `${result.file}: ${counted(result.bones, 'bone')}`,
+    ...assumptions(motion).map((line) => `  ${line}`),
+  ];
+  return `${heading.map(printable).join('\n')}\n\n${formatTable(rows, 1)}\n`;
+}
+
+function formatLegend(settings: Settings): string {
+  const { delivery, rate, players } = settings;
+  return `Measured with the ${describeCodec(settings)}, ${delivery} delivery, ${rate} Hz.
+Bytes count keyframes and the codec's header, but not the room's or the socket's.
+Error is in world space, over every bone of every frame, out to the bone's radius.
+Lobby is what one of ${players} players downloads for the other ${players - 1}.`;
+}

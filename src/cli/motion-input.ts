@@ -1,0 +1,72 @@
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { describe } from '../base/index.js';
+import { loadMotion, type Motion, type MotionClip, type MotionOptions } from '../motion/index.js';
+import type { PoseClip } from '../recording/index.js';
+import { lengthFlag, numberFlag } from './arguments.js';
+import { readInput } from './files.js';
+import type { Terminal } from './terminal.js';
+
+/** The flags of every command that reads motion. */
+export const INPUT_FLAGS = { units: { type: 'string' }, skip: { type: 'string' } } as const;
+
+/** The flags of a command that samples clips. */
+export const CLIP_FLAGS = { ...INPUT_FLAGS, clip: { type: 'string' }, rate: { type: 'string' } } as const;
+
+export const INPUT_HELP = `  --units LENGTH     One unit of the file: m, cm, mm, in, ft, or a number of metres (default: worked out)
+  --skip SECONDS     Drop the start of each clip (default: only a T-pose put in front of the motion)`;
+
+export const CLIP_HELP = `  --clip NAME        Only this clip, or this avatar of a recording (default: all)
+  --rate HZ          Poses a second (default: 30)
+${INPUT_HELP}`;
+
+/** How to read and sample a file. */
+export interface InputSettings extends MotionOptions {
+  readonly clip: string | undefined;
+  readonly rate: number;
+}
+
+export function readInputFlags(values: { [Flag in keyof typeof CLIP_FLAGS]?: string }): InputSettings {
+  return {
+    metresPerUnit: lengthFlag('units', values.units, 1e-6, 1000),
+    skipSeconds: numberFlag('skip', values.skip, 0, 86_400),
+    rate: numberFlag('rate', values.rate, 1, 1000) ?? 30,
+    clip: values.clip,
+  };
+}
+
+/** Loads a motion file, with any side files from its folder. */
+export function openMotion(path: string, bytes: Uint8Array, options: MotionOptions): Promise<Motion> {
+  const readFile = (name: string): Uint8Array | undefined => {
+    const beside = join(dirname(path), name);
+    return existsSync(beside) ? readInput(beside) : undefined;
+  };
+  return loadMotion(bytes, path, { ...options, readFile });
+}
+
+/** The items that `--clip` picks. Throws when there are none. */
+export function pickByName<T>(items: readonly T[], nameOf: (item: T) => string, name: string | undefined): T[] {
+  if (items.length === 0) throw new Error('it has a skeleton but no animation');
+  const picked = items.filter((item) => name === undefined || nameOf(item) === name);
+  if (picked.length > 0) return picked;
+  const names = [...new Set(items.map(nameOf))].map(describe);
+  throw new Error(
+    `it has no clip called ${describe(name)}, only ${names.slice(0, 50).join(', ')}${names.length > 50 ? ' and more' : ''}`,
+  );
+}
+
+/** The picked clips, each sampled only when it is reached, so that one at a time is in memory. */
+export function* sampleClips(motion: Motion, settings: InputSettings, terminal: Terminal): Generator<PoseClip> {
+  const clips: MotionClip[] = pickByName(motion.clips, ({ name }) => name, settings.clip);
+  for (const [index, clip] of clips.entries()) {
+    terminal.progress(`sampling ${clip.name} (${index + 1} of ${clips.length})`);
+    yield clip.sample(settings.rate);
+  }
+}
+
+/** What was assumed about a file and done to it, a line each. */
+export function assumptions({ units, notes, format }: Motion): string[] {
+  const unit = `1 unit = ${Number(units.metresPerUnit.toPrecision(6))} m (${units.reason})`;
+  const lines = notes.map((note) => `note: ${note}`);
+  return format === 'pose' ? lines : [units.reason === 'as given' ? unit : `${unit}; --units overrides this`, ...lines];
+}

@@ -1,0 +1,100 @@
+import {
+  type Bone,
+  Group,
+  InterpolateDiscrete,
+  type KeyframeTrack,
+  NumberKeyframeTrack,
+  type Object3D,
+  VectorKeyframeTrack,
+} from 'three';
+import { describe } from '../base/index.js';
+import type { Rig } from '../pose/index.js';
+import { MAX_CLIP_FLOATS, type Recording, RecordingError, type Track } from '../recording/index.js';
+import { type GlbAnimation, writeGlb } from './glb-writer.js';
+import { createNodeNamer } from './node-names.js';
+import { ParentResolver } from './parent-resolver.js';
+import { boneTracks, createBones } from './rig-bones.js';
+import { channelKeys, trackKeys } from './track-keys.js';
+
+interface Figure {
+  readonly group: Group;
+  readonly bones: readonly Bone[];
+  readonly weights: Object3D | undefined;
+}
+
+/**
+ * A recording as a GLB file of skeletons and animation, in metres. Clips share a skeleton and stay separate animations.
+ * A room becomes one animation with a skeleton for each track, which is scaled to nothing while its avatar is away.
+ */
+export function toGlb(recording: Recording): Uint8Array<ArrayBuffer> {
+  return exportRecording(recording, () => {});
+}
+
+/** `toGlb`, with the share of the work that is done. */
+export function exportRecording(recording: Recording, onProgress: (share: number) => void): Uint8Array<ArrayBuffer> {
+  const tracks = checkTracks(recording);
+  const root = new Group();
+  const nameNode = createNodeNamer();
+  const weightNames = new Map<Object3D, readonly string[]>();
+  const addFigure = (rig: Rig, name: string): Figure => {
+    const group = new Group();
+    const bones = createBones(rig, group, nameNode);
+    group.name = nameNode(name);
+    root.add(group);
+    if (rig.weights.length === 0) return { group, bones, weights: undefined };
+    const weights = new Group();
+    weights.name = nameNode('weights');
+    group.add(weights);
+    weightNames.set(weights, rig.weights);
+    return { group, bones, weights };
+  };
+  const parents = new ParentResolver(recording);
+  const frameCount = tracks.reduce((sum, { timesMs }) => sum + timesMs.length, 0);
+  let framesDone = 0;
+  const moves = (track: Track, { bones, weights }: Figure, zeroMs: number): KeyframeTrack[] => {
+    const { rig } = track;
+    const keys = trackKeys(track, zeroMs, (pose, frame) => {
+      parents.toWorld(track, frame, pose);
+      onProgress(++framesDone / frameCount);
+    });
+    const result = bones.flatMap(({ name }, bone) => boneTracks(rig, keys, bone, name));
+    if (!weights) return result;
+    const weightKeys = channelKeys(keys, rig.weightOffset, rig.weights.length);
+    return [...result, new NumberKeyframeTrack(`${weights.name}.morphTargetInfluences`, ...weightKeys)];
+  };
+
+  let animations: GlbAnimation[];
+  if (tracks.every(({ rate }) => rate !== undefined)) {
+    const figures = new Map<Rig, Figure>();
+    animations = tracks.map((track) => {
+      if (!figures.has(track.rig)) figures.set(track.rig, addFigure(track.rig, 'Armature'));
+      return { name: track.id, tracks: moves(track, figures.get(track.rig)!, track.timesMs[0]!) };
+    });
+  } else {
+    const all = tracks.flatMap((track) => {
+      const figure = addFigure(track.rig, track.id);
+      figure.group.userData = { id: track.id, meta: track.metas[0]!.meta };
+      return [...moves(track, figure, 0), ...presence(track, figure.group.name, recording.durationMs)];
+    });
+    animations = [{ name: 'recording', tracks: all }];
+  }
+  return writeGlb(root, weightNames, animations);
+}
+
+function checkTracks(recording: Recording): readonly Track[] {
+  const tracks = recording?.tracks;
+  if (!tracks) throw new TypeError(`recording must be the result of readRecording(), got ${describe(recording)}`);
+  if (tracks.length === 0) throw new RecordingError('empty', 'the recording holds no pose');
+  if (tracks.reduce((sum, { rig, timesMs }) => sum + rig.poseLength * timesMs.length, 0) > MAX_CLIP_FLOATS) {
+    throw new RecordingError('too-large', `an export may hold at most ${MAX_CLIP_FLOATS / 2 ** 18} MiB of poses`);
+  }
+  return tracks;
+}
+
+function presence({ timesMs, endMs }: Track, name: string, durationMs: number): KeyframeTrack[] {
+  const scales = new Map([[0, 0]]).set(Math.fround(timesMs[0]! / 1000), 1);
+  if (endMs < durationMs) scales.set(Math.fround(endMs / 1000), 0);
+  if (scales.size === 1 && scales.get(0) === 1) return [];
+  const values = [...scales.values()].flatMap((scale) => [scale, scale, scale]);
+  return [new VectorKeyframeTrack(`${name}.scale`, [...scales.keys()], values, InterpolateDiscrete)];
+}

@@ -1,0 +1,184 @@
+import { checkNumber, Emitter, type Subscribe } from '../base/index.js';
+import { readRecording, type Recording, type Track, trackAt, tracksById } from '../recording/index.js';
+import type { Room, RoomEvents, RoomStats } from '../room/index.js';
+import { eventsBetween, metaAt, type Playhead, ReplayedAvatar } from './replayed-avatar.js';
+
+const MAX_SPEED = 1000;
+
+/** A longer wait between two updates, as in a hidden tab, counts as this long. */
+const MAX_STEP_MS = 1000;
+
+/** How a replay starts. Each can be changed later. */
+export interface ReplayOptions {
+  /** 1 by default. Below 0 it plays backwards, and fires no events. */
+  readonly speed?: number;
+  readonly loop?: boolean;
+  readonly paused?: boolean;
+}
+
+/** A recording played as a room: give it to `createPoseSync({ room })`. It takes its time from `update`. */
+export interface Replay extends Room {
+  readonly recording: Recording;
+  /** The moment shown, from 0 to the recording's `durationMs`. */
+  readonly timeMs: number;
+  /** Whether it has played to the end, where it holds the last poses. Never true while it loops. */
+  readonly ended: boolean;
+  speed: number;
+  loop: boolean;
+  paused: boolean;
+  /** Jumps to a moment, clamped to the recording. Events in between do not fire. */
+  seek(timeMs: number): void;
+}
+
+/** Plays a `.pose` file, or the recording read from one. Throws a `RecordingError` as `readRecording` does. */
+export function createReplay(source: Recording | Uint8Array | ArrayBuffer, options: ReplayOptions = {}): Replay {
+  return new ReplayRoom(
+    (source as Recording)?.tracks ? (source as Recording) : readRecording(source as Uint8Array),
+    options,
+  );
+}
+
+class ReplayRoom implements Replay, Playhead {
+  readonly recording: Recording;
+  readonly avatars = new Map<string, ReplayedAvatar>();
+  readonly stats: RoomStats = {
+    packets: { sent: 0, received: 0 },
+    channels: {},
+    roundTripMs: undefined,
+    jitterMs: 0,
+    loss: 0,
+    refused: {},
+  };
+  readonly on: Subscribe<RoomEvents>;
+  loop: boolean;
+  paused: boolean;
+  timeMs = 0;
+  jumps = 0;
+  readonly #events = new Emitter<RoomEvents>((error, name) => {
+    if (name !== 'error') this.#report('listener-threw', error);
+  });
+  readonly #tracks: ReadonlyMap<string, readonly Track[]>;
+  readonly #reported = new Set<string>();
+  #speed = 1;
+  #clockMs: number | undefined;
+  /** Events before this moment have fired, or were skipped. */
+  #firedToMs = 0;
+  #wrapped = false;
+  #closed = false;
+
+  constructor(recording: Recording, { speed = 1, loop = false, paused = false }: ReplayOptions) {
+    this.recording = recording;
+    this.speed = speed;
+    this.loop = loop;
+    this.paused = paused;
+    this.on = this.#events.on;
+    this.#tracks = tracksById(recording);
+  }
+
+  get speed(): number {
+    return this.#speed;
+  }
+
+  set speed(speed: number) {
+    this.#speed = checkNumber('speed', speed, -MAX_SPEED, MAX_SPEED);
+  }
+
+  get ended(): boolean {
+    return !this.loop && this.timeMs === (this.#speed < 0 ? 0 : this.recording.durationMs);
+  }
+
+  seek(timeMs: number): void {
+    this.timeMs = this.#firedToMs = this.#clamp(checkNumber('timeMs', timeMs, -Infinity, Infinity));
+    this.#wrapped = false;
+    this.jumps++;
+  }
+
+  timeAt(nowMs: number): number {
+    const stepMs = Math.min(Math.max(nowMs - (this.#clockMs ?? nowMs), 0), MAX_STEP_MS);
+    this.#clockMs = nowMs;
+    const { durationMs } = this.recording;
+    const timeMs = this.timeMs + (this.paused ? 0 : stepMs * this.#speed);
+    if (this.loop && durationMs > 0 && timeMs !== this.#clamp(timeMs)) {
+      this.timeMs = timeMs - Math.floor(timeMs / durationMs) * durationMs;
+      this.#wrapped = true;
+      this.jumps++;
+    } else this.timeMs = this.#clamp(timeMs);
+    return this.timeMs;
+  }
+
+  update(nowMs: number): void {
+    checkNumber('nowMs', nowMs, -Number.MAX_VALUE, Number.MAX_VALUE);
+    if (this.#closed) return;
+    const timeMs = this.timeAt(nowMs);
+    const { durationMs } = this.recording;
+    const forward = this.#speed > 0 && !this.paused;
+    const atEnd = forward && timeMs === durationMs;
+    const wrapped = this.#wrapped;
+    const firedToMs = this.#firedToMs;
+    // Settled before any listener runs, since one may seek.
+    this.#wrapped = false;
+    if (forward || wrapped || timeMs < firedToMs - 1) this.#firedToMs = atEnd ? durationMs + 1 : timeMs;
+    const jumps = this.jumps;
+    const fire = (id: string, track: Track | undefined, fromMs: number, toMs: number, closed: boolean): void => {
+      for (const { name, data } of forward && track ? eventsBetween(track, fromMs, toMs, closed) : []) {
+        const avatar = this.avatars.get(id);
+        if (avatar && this.jumps === jumps) this.#events.emit('event', avatar, name, data);
+      }
+    };
+    for (const [id, tracks] of this.#tracks) {
+      const shown = this.avatars.get(id)?.track;
+      const due = trackAt(tracks, timeMs, durationMs);
+      if (wrapped || shown !== due) fire(id, shown, firedToMs, wrapped ? durationMs : timeMs, true);
+      if (this.#closed) return;
+      this.#show(id, due, timeMs);
+      fire(id, due, wrapped ? 0 : firedToMs, timeMs, atEnd);
+    }
+  }
+
+  publish(): never {
+    throw new Error('a replay only plays: publish to the live room, and give the replay a pose sync of its own');
+  }
+
+  close(): void {
+    this.#closed = true;
+    for (const id of this.avatars.keys()) this.#show(id, undefined, this.timeMs);
+  }
+
+  onDamage(error: Error): void {
+    this.#report('damaged', error);
+  }
+
+  #show(id: string, track: Track | undefined, timeMs: number): void {
+    const avatar = this.avatars.get(id);
+    if (avatar && track?.peer === avatar.peer) return this.#change(avatar, track, timeMs);
+    if (avatar) {
+      this.avatars.delete(id);
+      this.#events.emit('leave', avatar);
+    }
+    if (!track || this.#closed) return;
+    const joined = new ReplayedAvatar(track, timeMs, this);
+    this.avatars.set(id, joined);
+    this.#events.emit('join', joined);
+  }
+
+  #change(avatar: ReplayedAvatar, track: Track, timeMs: number): void {
+    const { meta, rig } = avatar;
+    if (avatar.track !== track) avatar.track = track;
+    avatar.meta = metaAt(track, timeMs);
+    if (avatar.meta !== meta && JSON.stringify(avatar.meta) !== JSON.stringify(meta)) {
+      this.#events.emit('change', avatar, 'meta');
+    }
+    if (avatar.rig !== rig) this.#events.emit('change', avatar, 'rig');
+  }
+
+  #report(code: string, cause: unknown): void {
+    if (this.#reported.has(code)) return;
+    this.#reported.add(code);
+    const message = cause instanceof Error ? cause.message : String(cause);
+    this.#events.emit('error', Object.assign(new Error(message, { cause }), { code }));
+  }
+
+  #clamp(timeMs: number): number {
+    return Math.min(Math.max(timeMs, 0), this.recording.durationMs);
+  }
+}

@@ -1,0 +1,135 @@
+import { checkFunction, describe } from '../base/index.js';
+import { type CodecOptions, resolveEncoderOptions } from '../codec/index.js';
+import type { Pose } from '../pose/index.js';
+import { createTrackEncoder, type PacketEntry, type TrackStart, type TrackWriter } from '../recording/index.js';
+import type { EmitRecord, Meta, PoseRecord, Room } from '../room/index.js';
+
+/** A move that follows stillness, or a gap longer than `STALL_MS`, is taken to have begun this long before its pose. */
+const MOVE_MS = 1000 / 30;
+const STALL_MS = 1100;
+
+/** The most events kept for avatars whose first pose has yet to come. */
+const MAX_EARLY_EVENTS = 64;
+
+/** What to record, and how finely. */
+export interface RecordingOptions extends Pick<CodecOptions, 'codec' | 'maxError'> {
+  /** One avatar's id, or a test of which avatars to record. All of them by default, the player's own too. */
+  readonly avatar?: string | ((avatar: Pick<PoseRecord, 'id' | 'peer' | 'local' | 'meta'>) => boolean);
+}
+
+/** Where one track's records go. */
+export type TrackSink = Omit<TrackWriter, 'frames'>;
+
+/** Where a tap's tracks go. */
+export interface TapSink {
+  addTrack(start: TrackStart): TrackSink;
+  /** Called, with the tap already closed, when encoding or the sink throws. */
+  fail(error: Error): void;
+}
+
+interface Stay {
+  readonly sink: TrackSink;
+  readonly rigHash: number;
+  readonly encode: (pose: Pose) => Pick<PacketEntry, 'packet' | 'keyframe'>;
+  readonly pose: Pose;
+  last: Pick<PoseRecord, 'timeMs' | 'parent' | 'still'> | undefined;
+  meta: Meta;
+  owesTeleport: boolean;
+}
+
+/** Listens to a room, and turns each avatar's stay into a track of packets. It has no clock but the poses' own times. */
+export class RoomTap {
+  /** The latest moment seen; undefined before the first pose. */
+  nowMs: number | undefined;
+  readonly #stays = new Map<string, Stay>();
+  readonly #options: RecordingOptions;
+  readonly #sink: TapSink;
+  readonly #subscriptions: (() => void)[];
+  #earlyEvents: EmitRecord[] = [];
+
+  constructor(room: Room, options: RecordingOptions, sink: TapSink) {
+    if (typeof room?.on !== 'function' || typeof room.publish !== 'function' || !room.stats) {
+      throw new TypeError(`room must be a room, such as sync.room, got ${describe(room)}`);
+    }
+    if (typeof options.avatar !== 'string' && options.avatar !== undefined) checkFunction('avatar', options.avatar);
+    // A wrong codec or bound should throw here, not at some later pose.
+    resolveEncoderOptions({ codec: options.codec, maxError: options.maxError });
+    this.#options = options;
+    this.#sink = sink;
+    this.#subscriptions = [
+      room.on('pose', (record) => this.#guard(() => this.#addPose(record))),
+      room.on('emit', (record) => this.#guard(() => this.#addEvent(record))),
+      room.on('leave', ({ id }) => this.#guard(() => this.#leave(id, this.nowMs!))),
+      room.on('unpublish', (id) => this.#guard(() => this.#leave(id, this.nowMs!))),
+    ];
+  }
+
+  close(): void {
+    for (const unsubscribe of this.#subscriptions) unsubscribe();
+    this.#stays.clear();
+  }
+
+  #guard(work: () => void): void {
+    try {
+      work();
+    } catch (error) {
+      this.close();
+      this.#sink.fail(error as Error);
+    }
+  }
+
+  #addEvent(record: EmitRecord): void {
+    const stay = this.#stays.get(record.id);
+    if (stay) stay.sink.event(record.timeMs, record.name, record.data);
+    else this.#earlyEvents = [...this.#earlyEvents.slice(1 - MAX_EARLY_EVENTS), record];
+  }
+
+  #addPose(record: PoseRecord): void {
+    const { avatar } = this.#options;
+    const { id, timeMs, parent, teleported, meta } = record;
+    this.nowMs = Math.max(this.nowMs ?? timeMs, timeMs);
+    const wanted = typeof avatar === 'function' ? avatar(record) : (avatar ?? id) === id;
+    const known = this.#stays.get(id);
+    // A pose that arrives after a later one is dropped, since a track only goes forward.
+    if (known?.last && timeMs <= known.last.timeMs) {
+      known.owesTeleport ||= teleported;
+      return;
+    }
+    if (!wanted || known?.rigHash !== record.rig.hash) this.#leave(id, timeMs);
+    if (!wanted) return;
+    const stay = this.#stays.get(id) ?? this.#join(record);
+    const { last, sink } = stay;
+    if (meta !== stay.meta && JSON.stringify(meta) !== JSON.stringify(stay.meta)) sink.meta(timeMs, meta);
+    const paused = last && timeMs - last.timeMs > (last.still ? 1.5 * MOVE_MS : STALL_MS);
+    if (paused && record.pose.some((value, at) => value !== stay.pose[at])) {
+      sink.packet({ timeMs: timeMs - MOVE_MS, parent: last.parent, ...stay.encode(stay.pose) });
+    }
+    sink.packet({ timeMs, parent, teleported: teleported || stay.owesTeleport, ...stay.encode(record.pose) });
+    stay.owesTeleport = false;
+    stay.pose.set(record.pose);
+    stay.meta = meta;
+    stay.last = { timeMs, parent, still: record.still };
+    if (last) return;
+    const early = this.#earlyEvents.splice(0);
+    for (const event of early) if (event.timeMs > timeMs - STALL_MS) this.#addEvent(event);
+  }
+
+  #join({ id, peer, rig, meta, timeMs }: PoseRecord): Stay {
+    const stay: Stay = {
+      sink: this.#sink.addTrack({ id, peer, rig, meta, storage: 'packets', startMs: timeMs }),
+      rigHash: rig.hash,
+      encode: createTrackEncoder(rig, this.#options),
+      pose: rig.rest.slice(),
+      last: undefined,
+      meta,
+      owesTeleport: false,
+    };
+    this.#stays.set(id, stay);
+    return stay;
+  }
+
+  #leave(id: string, timeMs: number): void {
+    this.#stays.get(id)?.sink.leave(timeMs);
+    this.#stays.delete(id);
+  }
+}
