@@ -1,2 +1,2 @@
-export { JitterBuffer, type JitterBufferOptions, type Span, type Timed } from './jitter-buffer.js';
+export { type BufferClock, JitterBuffer, type JitterBufferOptions, type Span, type Timed } from './jitter-buffer.js';
 export { PlayoutClock, STALL_MS } from './playout-clock.js';

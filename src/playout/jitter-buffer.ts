@@ -3,6 +3,9 @@ import { type PlayoutClock, STALL_MS } from './playout-clock.js';
 /** Two frames close together give a poor velocity, so extrapolation never goes further than this many gaps. */
 const MAX_EXTRAPOLATED_GAPS = 3;
 
+/** What a jitter buffer uses of a clock. Buffers that are filled together can leave the observing to one of them. */
+export type BufferClock = Pick<PlayoutClock, 'intervalMs' | 'observe' | 'timeAt'>;
+
 /** What a jitter buffer needs to know about the values that it holds. */
 export interface Timed {
   /** Its moment, on the sender's clock. */
@@ -37,17 +40,18 @@ export interface JitterBufferOptions<T> {
 export class JitterBuffer<T extends Timed> {
   /** Pins the delay. While undefined, the clock's own applies. */
   fixedDelayMs: number | undefined;
-  readonly #clock: PlayoutClock;
+  /** The most frames held. */
+  capacity: number;
+  readonly #clock: BufferClock;
   readonly #frames: T[] = [];
-  readonly #capacity: number;
   readonly #extrapolationMs: number;
   readonly #onDrop: ((frame: T) => void) | undefined;
   #span: Span<T> | undefined;
   #newestMs = -Infinity;
 
-  constructor(clock: PlayoutClock, options: JitterBufferOptions<T> = {}) {
+  constructor(clock: BufferClock, options: JitterBufferOptions<T> = {}) {
     this.#clock = clock;
-    this.#capacity = options.capacity ?? 256;
+    this.capacity = options.capacity ?? 256;
     this.#extrapolationMs = options.extrapolationMs ?? 100;
     this.#onDrop = options.onDrop;
   }
@@ -92,7 +96,7 @@ export class JitterBuffer<T extends Timed> {
     }
     for (let at = frames.length; at > index + 1; at--) frames[at] = frames[at - 1]!;
     frames[index + 1] = frame;
-    if (frames.length > this.#capacity) this.#dropOldest();
+    if (frames.length > this.capacity) this.#dropOldest();
     this.#dropBefore(staleMs);
     return true;
   }

@@ -70,6 +70,11 @@ export class PlayoutClock {
     return this.#arrivalOffsetMs;
   }
 
+  /** The latest moment on the sender's clock that could have arrived by `nowMs`, going by the fastest recent frame. */
+  latestAt(nowMs: number): number {
+    return nowMs - this.#floorMs;
+  }
+
   /** Notes an arrival. `gapMs` is the time since the stream's newest frame, or 0 if nothing was waiting for this one. */
   observe(sentMs: number, nowMs: number, gapMs: number): void {
     if (nowMs >= this.#bucketEndMs) this.#startBucket(nowMs);

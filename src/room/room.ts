@@ -1,15 +1,9 @@
 import type { Subscribe } from '../base/index.js';
 import type { CodecOptions } from '../codec/index.js';
 import type { Pose, Rig } from '../pose/index.js';
+import type { Json, Meta, Parent } from '../recording/index.js';
 
-/** Anything that survives JSON. */
-export type Json = null | boolean | number | string | readonly Json[] | { readonly [key: string]: Json | undefined };
-
-/** A little data about an avatar, such as its player's name and which model it wears. */
-export type Meta = { readonly [key: string]: Json | undefined };
-
-/** What a pose's root bones are relative to: the world (null), an anchor, or a bone of another avatar. */
-export type Parent = null | { readonly anchor: string } | { readonly avatar: string; readonly bone: number };
+export type { Json, Meta, Parent };
 
 /** An avatar that this player sends. */
 export interface Publication {
@@ -89,6 +83,22 @@ export interface PoseRecord {
   readonly timeMs: number;
   readonly parent: Parent;
   readonly teleported: boolean;
+  /** The pose has stopped changing. It holds until one send interval before the next pose that is not still. */
+  readonly still: boolean;
+  /** For a local pose: what the game gave, and the codec's packet for it. */
+  readonly sent?: { readonly source: Pose; readonly bytes: number; readonly keyframe: boolean };
+}
+
+/** One emitted event as it was sent or arrived, before its moment is shown. */
+export interface EmitRecord {
+  /** The avatar's. */
+  readonly id: string;
+  readonly peer: string;
+  readonly local: boolean;
+  readonly name: string;
+  readonly data: Json | undefined;
+  /** Its moment, on the same clock as that of a `PoseRecord`. */
+  readonly timeMs: number;
 }
 
 /** Something that went wrong outside the caller's control. Each cause is reported once. */
@@ -103,6 +113,10 @@ export interface RoomEvents {
   event: [avatar: RemoteAvatar, name: string, data: Json | undefined];
   /** Every pose, local ones too, for recorders. It costs nothing while nobody listens. */
   pose: [record: PoseRecord];
+  /** Every emitted event, local ones too, for recorders. */
+  emit: [record: EmitRecord];
+  /** One of this player's own avatars has gone. */
+  unpublish: [id: string];
   error: [error: RoomError];
 }
 

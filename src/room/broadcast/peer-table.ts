@@ -1,0 +1,181 @@
+import type { Joiner } from '../../net/index.js';
+import { PlayoutClock } from '../../playout/index.js';
+import type { Description } from '../avatar-messages.js';
+import { HEARTBEAT_MS } from '../limits.js';
+import { ReceivedAvatar } from '../received-avatar.js';
+import type { RoomCore } from '../room-core.js';
+import { EVERY_SLOT } from './packet-format.js';
+
+/** A peer that has missed two heartbeats may have reconnected, so another `from` may then use its id. */
+const VACANT_MS = 2.5 * HEARTBEAT_MS;
+/** After the game's word that a peer has gone, its packets count as stragglers for this long. */
+const DISCONNECTED_MS = 1000;
+/** Departures, and first holders of ids, that are remembered. */
+export const MAX_REMEMBERED = 8192;
+
+/** The limits of a room's options. */
+export interface PeerLimits {
+  readonly timeoutMs: number;
+  readonly maxAvatarsPerPeer: number;
+  readonly maxAvatars: number;
+}
+
+/** An avatar and when it was last heard of. */
+export interface Seat {
+  readonly avatar: ReceivedAvatar;
+  heardAtMs: number;
+}
+
+/** Another room, known by the random id in its packets. */
+export interface Peer {
+  readonly id: number;
+  /** The transport's word on who sends it. Packets with its id and another `from` are not its own. */
+  readonly from: string | undefined;
+  /** What the game calls it. Limits go by this, so one connection gains nothing by using many ids. */
+  readonly name: string;
+  readonly seats: Map<number, Seat>;
+  heardAtMs: number;
+  parts?: Joiner;
+  rigParts?: Joiner;
+}
+
+/** A peer id as the game sees it. */
+export function nameOfPeer(peerId: number): string {
+  return (peerId >>> 0).toString(16).padStart(8, '0');
+}
+
+/** The id that an avatar has on every screen. */
+export function nameOfAvatar(peerId: number, slot: number): string {
+  return `${nameOfPeer(peerId)}-${slot}`;
+}
+
+/** Who is in a broadcast room: who owns each id, who has left, and who has fallen silent. */
+export class PeerTable {
+  readonly peers = new Map<number, Peer>();
+  /** Time during which this room was running. Silence is measured by it, so that our own stall times nobody out. */
+  activeMs = 0;
+  readonly #core: RoomCore;
+  readonly #limits: PeerLimits;
+  /** Until when each goodbye holds. */
+  readonly #departures = new Map<string, number>();
+  readonly #firstHolders = new Map<number, string | undefined>();
+  /** Avatars by peer name. A peer that has none counts as one. */
+  readonly #usage = new Map<string, number>();
+  #totalUsage = 0;
+
+  constructor(core: RoomCore, limits: PeerLimits) {
+    this.#core = core;
+    this.#limits = limits;
+  }
+
+  /** Whether `from` may speak for this id. If it takes the id over, the avatars of the last holder leave. */
+  claim(peerId: number, from: string | undefined, nowMs: number): boolean {
+    const holder = this.peers.get(peerId);
+    if (!holder || holder.from === from) return true;
+    const first = this.#firstHolders.has(peerId) && this.#firstHolders.get(peerId) === from;
+    if (!first && this.activeMs - holder.heardAtMs < VACANT_MS) return false;
+    if (this.hasLeft(peerId, from, EVERY_SLOT, nowMs)) return false;
+    this.#remove(holder);
+    return true;
+  }
+
+  hasLeft(peerId: number, from: string | undefined, slot: number, nowMs: number): boolean {
+    const holds = (gone: number): boolean => nowMs < (this.#departures.get(`${peerId} ${gone} ${from}`) ?? -Infinity);
+    return holds(EVERY_SLOT) || holds(slot);
+  }
+
+  /** Whether this sender could have one more avatar. */
+  hasRoom(peerId: number, from: string | undefined): boolean {
+    if (this.peers.get(peerId)?.seats.size === 0) return true;
+    const usage = this.#usage.get(from ?? nameOfPeer(peerId)) ?? 0;
+    return usage < this.#limits.maxAvatarsPerPeer && this.#totalUsage < this.#limits.maxAvatars;
+  }
+
+  /** The peer with this id, added if it is new. Check `claim` and `hasRoom` first. */
+  admit(peerId: number, from: string | undefined): Peer {
+    let peer = this.peers.get(peerId);
+    if (peer) return peer;
+    peer = { id: peerId, from, name: from ?? nameOfPeer(peerId), seats: new Map(), heardAtMs: this.activeMs };
+    this.peers.set(peerId, peer);
+    this.#use(peer, 1);
+    if (!this.#firstHolders.has(peerId)) remember(this.#firstHolders, peerId, from);
+    return peer;
+  }
+
+  /** Adds an avatar. Those that a peer sends at one rate share a clock, and so stay in step with each other. */
+  seat(peer: Peer, slot: number, description: Description): Seat {
+    const intervalMs = 1000 / description.rate;
+    let clock: PlayoutClock | undefined;
+    for (const { avatar } of peer.seats.values()) {
+      if (avatar.clock.intervalMs !== intervalMs) continue;
+      clock = avatar.clock;
+      break;
+    }
+    clock ??= new PlayoutClock(intervalMs);
+    const avatar = new ReceivedAvatar(this.#core, nameOfAvatar(peer.id, slot), peer.name, description, clock);
+    const seat = { avatar, heardAtMs: this.activeMs };
+    if (peer.seats.size > 0) this.#use(peer, 1);
+    peer.seats.set(slot, seat);
+    return seat;
+  }
+
+  /** Takes a goodbye, for one slot or every one. No later packet undoes it. */
+  leave(peerId: number, from: string | undefined, slot: number): void {
+    remember(this.#departures, `${peerId} ${slot} ${from}`, Infinity);
+    const peer = this.peers.get(peerId);
+    if (!peer) return;
+    if (slot !== EVERY_SLOT) this.#unseat(peer, slot);
+    if (slot === EVERY_SLOT || peer.seats.size === 0) this.#remove(peer);
+  }
+
+  /** Removes the peers of this name. They may connect again. */
+  disconnect(name: string, nowMs: number): void {
+    for (const peer of this.peers.values()) {
+      if (peer.name !== name) continue;
+      remember(this.#departures, `${peer.id} ${EVERY_SLOT} ${peer.from}`, nowMs + DISCONNECTED_MS);
+      if (this.#firstHolders.get(peer.id) === peer.from) this.#firstHolders.delete(peer.id);
+      this.#remove(peer);
+    }
+  }
+
+  /** Removes those who have been silent too long. They come back if they are heard again. */
+  removeSilent(): void {
+    const cutOffMs = this.activeMs - this.#limits.timeoutMs;
+    for (const peer of this.peers.values()) {
+      for (const [slot, seat] of peer.seats) if (seat.heardAtMs < cutOffMs) this.#unseat(peer, slot);
+      if (peer.heardAtMs < cutOffMs) this.#remove(peer);
+    }
+  }
+
+  clear(): void {
+    for (const peer of this.peers.values()) this.#remove(peer);
+    this.#departures.clear();
+    this.#firstHolders.clear();
+  }
+
+  #remove(peer: Peer): void {
+    for (const slot of peer.seats.keys()) this.#unseat(peer, slot);
+    // A `leave` listener may have removed it already.
+    if (this.peers.delete(peer.id)) this.#use(peer, -1);
+  }
+
+  #unseat(peer: Peer, slot: number): void {
+    const seat = peer.seats.get(slot);
+    if (!seat) return;
+    peer.seats.delete(slot);
+    if (peer.seats.size > 0) this.#use(peer, -1);
+    seat.avatar.leave();
+  }
+
+  #use({ name }: Peer, change: number): void {
+    const usage = (this.#usage.get(name) ?? 0) + change;
+    if (usage > 0) this.#usage.set(name, usage);
+    else this.#usage.delete(name);
+    this.#totalUsage += change;
+  }
+}
+
+function remember<Key, Value>(table: Map<Key, Value>, key: Key, value: Value): void {
+  table.set(key, value);
+  if (table.size > MAX_REMEMBERED) table.delete(table.keys().next().value!);
+}

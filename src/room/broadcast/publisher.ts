@@ -1,0 +1,75 @@
+import type { Rig } from '../../pose/index.js';
+import { type Carriage, PublishedAvatar } from '../published-avatar.js';
+import type { Publication, PublishOptions } from '../room.js';
+import type { Outbox } from './outbox.js';
+import { EVERY_SLOT, type Message } from './packet-format.js';
+import { nameOfAvatar } from './peer-table.js';
+
+/** The goodbye for one slot, or every one. */
+export function goodbye(slot: number): Message {
+  return { kind: 'leave', slot, body: new Uint8Array(0) };
+}
+
+/** This room's own avatars, by slot. */
+export class Publisher {
+  readonly #carriage: Carriage;
+  readonly #peerId: number;
+  readonly #maxAvatars: number;
+  readonly #avatars = new Map<number, PublishedAvatar>();
+  #lastSlot = 0;
+  #refreshAll = false;
+
+  constructor(carriage: Carriage, peerId: number, maxAvatars: number) {
+    this.#carriage = carriage;
+    this.#peerId = peerId;
+    this.#maxAvatars = maxAvatars;
+  }
+
+  publish(rig: Rig, options?: PublishOptions): Publication {
+    const max = this.#maxAvatars;
+    if (this.#avatars.size >= max && [...this.#avatars.values()].filter(({ ended }) => !ended).length >= max) {
+      throw new RangeError(`cannot publish more than ${max} avatars (maxAvatarsPerPeer)`);
+    }
+    const avatar = new PublishedAvatar(this.#carriage, nameOfAvatar(this.#peerId, this.#lastSlot + 1), rig, options);
+    this.#avatars.set(++this.#lastSlot, avatar);
+    return avatar;
+  }
+
+  refresh(slot: number): void {
+    if (slot !== EVERY_SLOT) return this.#avatars.get(slot)?.refresh();
+    // Once a tick, so that a flood of hellos costs the same however many avatars there are.
+    if (!this.#refreshAll) for (const avatar of this.#avatars.values()) avatar.refresh();
+    this.#refreshAll = true;
+  }
+
+  /** The rig with this hash, if one of the avatars has it. */
+  findRig(hash: number): Rig | undefined {
+    for (const { rig } of this.#avatars.values()) if (rig?.hash === hash) return rig;
+    return undefined;
+  }
+
+  /** Hands over every avatar's messages, and the goodbyes of those that were unpublished. */
+  moveTo(outbox: Outbox, nowMs: number): void {
+    this.#refreshAll = false;
+    // Goodbyes go first, so that receivers have room for the avatars that took their places.
+    for (const [slot, avatar] of this.#avatars) {
+      if (!avatar.ended) continue;
+      this.#move(slot, avatar, outbox, nowMs);
+      if (avatar.rig) outbox.addNews(goodbye(slot), nowMs);
+      this.#avatars.delete(slot);
+    }
+    for (const [slot, avatar] of this.#avatars) this.#move(slot, avatar, outbox, nowMs);
+  }
+
+  unpublishAll(): void {
+    for (const avatar of this.#avatars.values()) avatar.unpublish();
+  }
+
+  #move(slot: number, avatar: PublishedAvatar, outbox: Outbox, nowMs: number): void {
+    avatar.takeMessages(nowMs, (kind, body) => {
+      if (kind === 'frame') outbox.add({ kind, slot, body });
+      else if (kind === 'redescription') outbox.add({ kind: 'description', slot, body });
+      else outbox.addNews({ kind, slot, body }, nowMs);
+    });
+  }
+}

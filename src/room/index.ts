@@ -1,0 +1,2 @@
+export { ROOM_LIMITS } from './limits.js';
+export * from './public.js';

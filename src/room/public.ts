@@ -1,0 +1,18 @@
+export { type BroadcastRoom, type BroadcastRoomOptions, createBroadcastRoom } from './broadcast/broadcast-room.js';
+export type {
+  AvatarStats,
+  EmitRecord,
+  Json,
+  Meta,
+  Parent,
+  PoseRecord,
+  Publication,
+  PublishOptions,
+  RemoteAvatar,
+  Room,
+  RoomError,
+  RoomEvents,
+  RoomStats,
+  Sample,
+  Traffic,
+} from './room.js';

@@ -1,0 +1,277 @@
+import { checkNumber } from '../base/index.js';
+import { createDecoder, type Decoder, isKeyframe } from '../codec/index.js';
+import { type PlayoutClock, STALL_MS } from '../playout/index.js';
+import type { Rig } from '../pose/index.js';
+import { ArrivalMeter } from './arrival-meter.js';
+import {
+  type AvatarEvent,
+  type Description,
+  type Frame,
+  isSameMeta,
+  isSameParent,
+  REVISION_MASK,
+  TICK_MS,
+  unwrapTime,
+} from './avatar-messages.js';
+import { EventQueue } from './event-queue.js';
+import { ROOM_LIMITS } from './limits.js';
+import { bufferCapacity, PosePlayout, type TimedPose } from './pose-playout.js';
+import type { RoomCore } from './room-core.js';
+import type { AvatarStats, Meta, RemoteAvatar, Sample } from './room.js';
+import { TimelineGuard } from './timeline-guard.js';
+
+/** About how many frames a decoder holds as references. */
+const DECODER_FRAMES = 32;
+
+/** One rig's run of poses through one decoder. */
+interface Stream {
+  readonly decoder: Decoder;
+  readonly playout: PosePlayout;
+  readonly guard: TimelineGuard;
+  readonly memoryBytes: number;
+}
+
+/**
+ * The receiving side of an avatar: turns its messages, in any order, into what to show. It joins the room with its
+ * first decoded pose, and a new description takes effect with the first pose that belongs to it.
+ */
+export class ReceivedAvatar implements RemoteAvatar {
+  readonly id: string;
+  readonly peer: string;
+  meta: Meta = {};
+  readonly clock: PlayoutClock;
+  /** The room adds the avatar's bytes to it. */
+  readonly meter = new ArrivalMeter();
+  readonly #core: RoomCore;
+  #description: Description;
+  /** Undefined while the described rig is not here. */
+  #stream: Stream | undefined;
+  /** What is shown: the stream's playout, once that has a pose. Undefined before the avatar joins. */
+  #playout: PosePlayout | undefined;
+  #events: EventQueue | undefined;
+  #held: { readonly frame: Frame; readonly nowMs: number }[] = [];
+  #teleports = 0;
+  #lost = true;
+  #left = false;
+  #fixedDelayMs: number | undefined;
+
+  constructor(core: RoomCore, id: string, peer: string, description: Description, clock: PlayoutClock) {
+    this.id = id;
+    this.peer = peer;
+    this.clock = clock;
+    this.#core = core;
+    this.#description = description;
+    core.rigs.retain(description.rigHash);
+    this.resume();
+  }
+
+  get rig(): Rig {
+    return this.#playout!.rig;
+  }
+
+  get stats(): AvatarStats {
+    const { loss, bytes, bytesPerSecond } = this.meter;
+    return { delayMs: this.#fixedDelayMs ?? this.clock.delayMs, loss, bytes, bytesPerSecond };
+  }
+
+  /** Whether it cannot go on without its description and a keyframe. */
+  get needsRefresh(): boolean {
+    return this.#lost && this.#stream !== undefined;
+  }
+
+  /** The hash of the rig that it waits for, if any. */
+  get missingRig(): number | undefined {
+    return this.#core.rigs.lacks(this.#description.rigHash) ? this.#description.rigHash : undefined;
+  }
+
+  setDelay(delayMs: number | undefined): void {
+    this.#fixedDelayMs = delayMs === undefined ? undefined : checkNumber('delayMs', delayMs, 0, ROOM_LIMITS.delayMs);
+    this.#playout?.setDelay(delayMs);
+  }
+
+  sample(nowMs: number): Sample {
+    const sample = this.#playout!.sample(nowMs);
+    // Times were rounded for the wire.
+    if (this.#events) this.#fireEvents(sample.timeMs + TICK_MS / 2);
+    return sample;
+  }
+
+  /** Takes a description, unless it is older than the one held. */
+  describe(description: Description): void {
+    const known = this.#description;
+    if (this.#left || description.revision <= known.revision) return;
+    const parent = isSameParent(description.parent, known.parent) ? known.parent : description.parent;
+    this.#description = { ...description, parent };
+    if (description.stream !== known.stream || description.rigHash !== known.rigHash) {
+      this.#core.rigs.retain(description.rigHash);
+      this.#core.rigs.release(known.rigHash);
+      this.#endStream();
+    }
+    this.resume();
+  }
+
+  /** Takes a frame, of which nothing is kept. Returns the pose's sequence number if it was decoded. */
+  receiveFrame(frame: Frame, nowMs: number): number | undefined {
+    if (this.#left) return undefined;
+    const stream = this.#stream;
+    const timeMs = this.#unwrap(frame.wireTime, nowMs);
+    const verdict = stream?.guard.judge(timeMs, this.clock.latestAt(nowMs), nowMs);
+    if (verdict === 'implausible') return this.#refuse('stale');
+    if (verdict === 'restart') {
+      this.clock.reset();
+      this.#endStream();
+      this.resume();
+      return this.receiveFrame(frame, nowMs);
+    }
+    if (stream && frame.revision === (this.#description.revision & REVISION_MASK)) {
+      return this.#decode(stream, frame, timeMs, nowMs);
+    }
+    if (stream && timeMs <= stream.guard.newestMs) return this.#refuse('stale');
+    this.#hold(frame, nowMs);
+    return undefined;
+  }
+
+  receiveEvent(event: AvatarEvent, nowMs: number): void {
+    const sentMs = this.#unwrap(event.wireTime, nowMs);
+    this.#events ??= new EventQueue(() => this.#refuse('too-many-events'));
+    if (this.#left || !this.#events.add(event, sentMs)) return;
+    const timeMs = this.clock.started ? sentMs + this.clock.arrivalOffsetMs : nowMs;
+    const { name, data } = event;
+    this.#core.events.emit('emit', { id: this.id, peer: this.peer, local: false, name, data, timeMs });
+  }
+
+  /** Decodes the frames that were waiting, if their rig and description are now here. */
+  resume(): void {
+    if (this.#left) return;
+    this.#stream ??= this.#startStream();
+    if (!this.#stream || this.#held.length === 0) return;
+    const held = this.#held;
+    this.#held = [];
+    for (const { frame, nowMs } of held) this.receiveFrame(frame, nowMs);
+  }
+
+  /** Call it a few times a second. */
+  update(nowMs: number): void {
+    this.meter.update(nowMs);
+    if (!this.#stream) this.resume();
+  }
+
+  /** Fires the events that are still waiting, and leaves the room. */
+  leave(): void {
+    if (this.#left) return;
+    this.#left = true;
+    this.#endStream();
+    this.#core.rigs.release(this.#description.rigHash);
+    if (!this.#playout) return;
+    if (this.#events) this.#fireEvents(Infinity);
+    this.#core.avatars.delete(this.id);
+    this.#core.events.emit('leave', this);
+  }
+
+  #refuse(code: string): undefined {
+    this.#core.refuse(code);
+    return undefined;
+  }
+
+  #unwrap(wireTime: number, nowMs: number): number {
+    return this.clock.started ? unwrapTime(wireTime, this.clock.latestAt(nowMs)) : wireTime * TICK_MS;
+  }
+
+  #startStream(): Stream | undefined {
+    const core = this.#core;
+    const rig = core.rigs.get(this.#description.rigHash);
+    if (!rig) return undefined;
+    const memoryBytes = rig.rest.byteLength * (bufferCapacity(this.clock.intervalMs) + DECODER_FRAMES);
+    if (core.poseMemoryBytes + memoryBytes > ROOM_LIMITS.poseMemoryBytes) {
+      core.report('too-many-bones', `avatar ${this.id} is not shown: the room's avatars have too many bones together`);
+      return undefined;
+    }
+    core.poseMemoryBytes += memoryBytes;
+    const decoder = createDecoder(rig, { acceptLate: true });
+    return { decoder, playout: new PosePlayout(rig, this.clock), guard: new TimelineGuard(), memoryBytes };
+  }
+
+  #endStream(): void {
+    this.#core.poseMemoryBytes -= this.#stream?.memoryBytes ?? 0;
+    this.#stream = undefined;
+    this.#lost = true;
+    this.meter.restart();
+  }
+
+  #hold(frame: Frame, nowMs: number): void {
+    const bytes = this.#held.reduce((sum, other) => sum + other.frame.packet.length, frame.packet.length);
+    const full = this.#held.length >= ROOM_LIMITS.heldFrames || bytes > ROOM_LIMITS.heldBytes;
+    if (full) this.#refuse('undescribed');
+    if (full || isKeyframe(frame.packet)) this.#held = [];
+    this.#held.push({ frame: { ...frame, packet: new Uint8Array(frame.packet) }, nowMs });
+    this.#lost = true;
+  }
+
+  #decode(stream: Stream, frame: Frame, timeMs: number, nowMs: number): number | undefined {
+    const { decoder, playout, guard } = stream;
+    const newest = timeMs > guard.newestMs;
+    const timed = playout.borrow();
+    let result = decoder.decode(frame.packet, timed.pose);
+    if (!result.ok && result.code === 'stale' && newest && isKeyframe(frame.packet)) {
+      // Sequence numbers wrap sooner than times do, so after a long outage only the time knows what is new.
+      decoder.reset();
+      this.meter.restart();
+      result = decoder.decode(frame.packet, timed.pose);
+    }
+    if (!result.ok) {
+      playout.recycle(timed);
+      this.#lost ||= newest;
+      return this.#refuse(result.code);
+    }
+    timed.timeMs = timeMs;
+    timed.still = frame.still;
+    timed.cut = frame.teleports;
+    timed.parent = this.#description.parent;
+    this.meter.countPose(result.sequence);
+    if (playout !== this.#playout) this.#prepareToShow(playout, timeMs, nowMs);
+    playout.insert(timed, nowMs);
+    if (!newest) return result.sequence;
+
+    const teleported = this.#playout !== undefined && frame.teleports !== this.#teleports;
+    this.#teleports = frame.teleports;
+    guard.accept(timeMs);
+    this.#lost = false;
+    if (this.#held.length > 0) this.#held = [];
+    if (playout !== this.#playout || this.meta !== this.#description.meta) this.#adoptDescription(playout);
+    if (this.#core.events.has('pose')) this.#tap(timed, teleported);
+    return result.sequence;
+  }
+
+  #prepareToShow(playout: PosePlayout, timeMs: number, nowMs: number): void {
+    playout.setDelay(this.#fixedDelayMs);
+    const rewound = timeMs < (this.#playout?.buffer.newest!.timeMs ?? -Infinity);
+    if (rewound && timeMs < this.clock.latestAt(nowMs) - STALL_MS / 2) this.clock.reset();
+  }
+
+  #adoptDescription(playout: PosePlayout): void {
+    const { avatars, events } = this.#core;
+    const { meta } = this.#description;
+    const [shown, oldMeta] = [this.#playout, this.meta];
+    this.#playout = playout;
+    if (isSameMeta(meta, oldMeta)) this.#description = { ...this.#description, meta: oldMeta };
+    else this.meta = meta;
+    if (!shown) {
+      avatars.set(this.id, this);
+      return events.emit('join', this);
+    }
+    if (this.meta !== oldMeta) events.emit('change', this, 'meta');
+    if (shown.rig.hash !== playout.rig.hash && !this.#left) events.emit('change', this, 'rig');
+  }
+
+  #tap({ pose, parent, still, timeMs: sentMs }: TimedPose, teleported: boolean): void {
+    const { id, peer, rig, meta } = this;
+    const timeMs = sentMs + this.clock.arrivalOffsetMs;
+    this.#core.events.emit('pose', { id, peer, local: false, rig, meta, pose, timeMs, parent, teleported, still });
+  }
+
+  #fireEvents(untilMs: number): void {
+    for (let event; (event = this.#events!.takeDue(untilMs));) {
+      this.#core.events.emit('event', this, event.name, event.data);
+    }
+  }
+}
