@@ -56,7 +56,7 @@ export interface ConnectionStats {
   readonly dropped: number;
 }
 
-/** How a transfer ended. `failed` means that the connection closed, or had too much queued to take it. */
+/** How a transfer ended. `failed` means that the connection closed, or that a limit at either end ruled it out. */
 export type TransferOutcome = 'done' | 'cancelled' | 'failed';
 
 /** A large message on its way, at either end. */
@@ -68,6 +68,8 @@ export interface Transfer {
   readonly totalBytes: number;
   readonly transferredBytes: number;
   readonly state: 'active' | TransferOutcome;
+  /** Why it failed, in words. */
+  readonly failure: string | undefined;
   /** Never rejects. */
   readonly finished: Promise<TransferOutcome>;
   /** Stops it at both ends. A cancel can cross with the last parts, so the other end may still see it done. */

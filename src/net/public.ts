@@ -1,3 +1,4 @@
+export { RpcError, type RpcErrorCode } from './calls.js';
 export type {
   CallOptions,
   CloseCode,
@@ -14,6 +15,7 @@ export type {
   TransferOptions,
   TransferOutcome,
 } from './connection.js';
+export { createConnection } from './endpoint.js';
 export type { Link } from './link.js';
 export type { ConnectionLimits, ConnectionOptions } from './settings.js';
 export { createStreamFramer, type StreamFramer } from './stream-framer.js';

@@ -15,7 +15,7 @@ export interface ConnectionLimits {
   readonly timeoutMs?: number;
   /** How long reliable data may go without progress before the connection fails. 30 s by default. */
   readonly stallMs?: number;
-  /** The largest transfer that this end takes, inflated, and the most that unfinished ones hold. 8 MiB by default. */
+  /** The largest transfer that this end takes, inflated, and the most that unfinished ones hold. 8 MiB + 4 KiB by default. */
   readonly maxTransferBytes?: number;
   /** How much reliable data may wait to be delivered before the connection fails. 4 MiB by default. */
   readonly maxQueuedBytes?: number;
@@ -30,27 +30,31 @@ export interface ConnectionOptions extends ConnectionLimits {
   readonly link: Link;
   /** Every message, call and entity type in use, in any order. Both ends must list the same. */
   readonly declarations?: readonly Declaration[];
-  /** What a client tells the server at the handshake, such as a token. Up to 4,096 bytes. */
+  /** What a client tells the server at the handshake, such as a token. Up to 4,096 bytes, and one packet on a datagram link. */
   readonly hello?: Uint8Array;
   /** Asks a server about a client. Call `accept` or `refuse`, now or later. Without it, every client is accepted. */
   onHello?(hello: Uint8Array, connection: Connection): void;
 }
 
+/** The limits with every default filled in. */
 export type Limits = Required<ConnectionLimits>;
 
 export const MIN_PACKET_BYTES = 512;
 export const MAX_PACKET_BYTES = 65_000;
-export const MAX_TRANSFER_BYTES = 2 ** 23;
-export const MAX_GREETING_BYTES = 4096;
+/** 8 MiB, and a little for the other fields of a message that carries a file of that size. */
+export const MAX_TRANSFER_BYTES = 2 ** 23 + 4096;
+export const MAX_RELIABLE_BYTES = 2 ** 16;
 /** The slowest that a connection can be set to send, and the floor of backing off. */
 export const MIN_BYTES_PER_SECOND = 2048;
 
+/** Returns `bytes` if it is a Uint8Array of at most `maxBytes`, and throws an error that names it otherwise. */
 export function checkBytes(name: string, bytes: Uint8Array, maxBytes: number): Uint8Array {
   if (!(bytes instanceof Uint8Array)) throw new TypeError(`${name} must be a Uint8Array, got ${describe(bytes)}`);
   if (bytes.length > maxBytes) throw new RangeError(`${name} may be at most ${maxBytes} bytes, got ${bytes.length}`);
   return bytes;
 }
 
+/** Returns `link` if it is one, and throws an error that names what it lacks otherwise. */
 export function checkLink(name: string, link: Link): Link {
   checkFunction(`${name}.send`, link?.send);
   if (typeof link.ordered === 'boolean') return link;
@@ -61,7 +65,6 @@ export function checkLink(name: string, link: Link): Link {
 export function resolveLimits(options: ConnectionOptions): Limits {
   checkChoice('role', options?.role, ['client', 'server']);
   checkLink('link', options.link);
-  if (options.hello !== undefined) checkBytes('hello', options.hello, MAX_GREETING_BYTES);
   if (options.onHello !== undefined) checkFunction('onHello', options.onHello);
   const { maxPacketBytes = 1200, bytesPerSecond = 2 ** 20, poolMs = 10, timeoutMs = 10_000 } = options;
   const { stallMs = 30_000, maxTransferBytes = MAX_TRANSFER_BYTES } = options;

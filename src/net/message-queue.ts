@@ -1,0 +1,65 @@
+import { varintLength } from '../bits/index.js';
+import type { Message } from '../schema/index.js';
+import type { Context } from './context.js';
+import type { Source } from './packer.js';
+import type { Path } from './path.js';
+import { Queue } from './queue.js';
+import { FRAME } from './wire.js';
+
+const MAX_UNRELIABLE_MESSAGES = 1024;
+
+/** The unsent values of one `unreliable` or `latest` message. When it is full, the oldest makes way. */
+export class MessageQueue implements Source {
+  readonly kind = 'unreliable';
+  readonly priority: number;
+  urgency = 0;
+  waitingSinceMs: number | undefined;
+  readonly #context: Context;
+  readonly #address: number;
+  readonly #latest: boolean;
+  readonly #payloads = new Queue<Uint8Array>();
+  /** How many `latest` values have been sent with a stamp. */
+  #stamp = 0;
+
+  constructor(context: Context, message: Message, address: number) {
+    this.#context = context;
+    this.#address = address;
+    this.#latest = message.channel === 'latest';
+    this.priority = message.priority;
+  }
+
+  get ready(): boolean {
+    return this.#payloads.length > 0;
+  }
+
+  push(payload: Uint8Array): void {
+    if (this.#latest) this.#payloads.shift();
+    else if (this.#payloads.length === MAX_UNRELIABLE_MESSAGES) this.#dropOldest();
+    this.#payloads.push(payload);
+  }
+
+  fill(path: Path): void {
+    const { meter, maxPayloadBytes } = this.#context;
+    for (let payload = this.#payloads.at(0); payload; payload = this.#payloads.at(0)) {
+      // Queued before the handshake, which then made packets smaller.
+      if (payload.length > maxPayloadBytes) {
+        this.#dropOldest();
+        continue;
+      }
+      // An ordered link needs no stamps, until some values have gone another way and could overtake or be overtaken.
+      const stamped = this.#latest && (!path.ordered || this.#stamp > 0);
+      const bodyBytes = varintLength(this.#address) + (stamped ? varintLength(this.#stamp + 1) : 0) + payload.length;
+      if (bodyBytes > path.spareBytes) return;
+      const counter = this.#latest ? meter.latest : meter.unreliable;
+      const out = path.beginFrame(stamped ? FRAME.stamped : FRAME.message, bodyBytes, counter).varint(this.#address);
+      if (stamped) out.varint(++this.#stamp);
+      out.bytes(payload);
+      this.#payloads.shift();
+    }
+  }
+
+  #dropOldest(): void {
+    this.#payloads.shift();
+    this.#context.meter.dropped++;
+  }
+}
