@@ -44,7 +44,7 @@ export function createPlot(container: HTMLElement, { series, unit, logRange, sec
   };
   const lines = series.map(({ colour, marks, dashed }): UPlot.Series => {
     if (marks) return { stroke: colour, paths: () => null, points: { show: true, size: 7, fill: colour } };
-    return { stroke: colour, width: 1.5, dash: dashed ? [4, 4] : [], spanGaps: true, points: { show: false } };
+    return { stroke: colour, width: 1.5, dash: dashed ? [2, 4] : [], spanGaps: true, points: { show: false } };
   });
   const chart = new UPlot(
     {

@@ -1,0 +1,15 @@
+// Figures as the page writes them.
+
+const digits = (value: number, most: number): string =>
+  value.toLocaleString('en', value >= 10 ** most ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: most });
+
+export const formatBytes = (bytes: number): string => `${Math.round(bytes).toLocaleString('en')} B`;
+
+export const formatBandwidth = (bytesPerSecond: number): string => `${(bytesPerSecond / 1000).toFixed(1)} kB/s`;
+
+export const formatShare = (share: number): string => `${(100 * share).toFixed(1)}%`;
+
+export function formatMillimetres(metres: number): string {
+  const millimetres = 1000 * metres;
+  return `${millimetres < 1 ? millimetres.toFixed(2) : digits(millimetres, 3)} mm`;
+}

@@ -1,0 +1,121 @@
+import { createErrorMeter, defineRig, type ErrorMeter, type Rig } from 'posewire/codec';
+import type { AnimationClip } from 'three';
+import { Lane, type SentUpdate } from './lane.js';
+import type { Playhead } from './playhead.js';
+import { Puppet } from './puppet.js';
+import { RecentValues } from './recent-values.js';
+import type { Settings, StreamSettings } from './settings.js';
+import type { Subject } from './subject.js';
+
+/** Where a remote's measurements go as they are made. */
+export interface RemoteListener {
+  sent(update: SentUpdate): void;
+  shown(timeMs: number, error: number): void;
+  failed(error: Error): void;
+}
+
+export interface RemoteOptions {
+  readonly subject: Subject;
+  readonly animation: AnimationClip;
+  readonly colour: string;
+  readonly source: Puppet;
+  readonly playhead: Playhead;
+  readonly listener: RemoteListener;
+}
+
+const noRecentValues = (): Record<'bytes' | 'codecError' | 'shownError' | 'bytesPerSecond', RecentValues> => ({
+  bytes: new RecentValues(),
+  codecError: new RecentValues(),
+  shownError: new RecentValues(),
+  bytesPerSecond: new RecentValues(),
+});
+
+/** An avatar that only packets move, and how far it is from the truth. */
+export class Remote {
+  readonly puppet: Puppet;
+  /** The source as it was at the moment that the remote shows. */
+  readonly truth: Puppet;
+  /** Each of the puppet's nodes' error at the last sent frame, in metres. */
+  readonly codecErrors: Float64Array;
+  recent = noRecentValues();
+  lane: Lane | undefined;
+  #stream: StreamSettings | undefined;
+  #streamedBytes = 0;
+  #matched: { rig: Rig; bones: number[] } | undefined;
+  readonly #options: RemoteOptions;
+  readonly #meter: ErrorMeter;
+
+  constructor(options: RemoteOptions) {
+    this.#options = options;
+    this.puppet = new Puppet(options.subject.create(options.colour));
+    this.truth = new Puppet(options.subject.create(), options.animation);
+    const { nodes } = this.puppet;
+    this.codecErrors = new Float64Array(nodes.length);
+    // With no parents, a pose is a list of world transforms.
+    const flat = { names: nodes.map(() => ''), parents: nodes.map(() => -1) };
+    this.#meter = createErrorMeter(defineRig({ ...flat, rest: nodes.flatMap(() => [0, 0, 0, 0, 0, 0, 1]) }));
+  }
+
+  /** Each of the puppet's nodes' error on screen, in metres. */
+  get shownErrors(): Float64Array {
+    return this.#meter.boneErrors;
+  }
+
+  /** Starts the stream again if its own settings have changed. */
+  configure(stream: StreamSettings, { conditions, cut }: Settings, nowMs: number): void {
+    if (!this.lane || JSON.stringify(stream) !== JSON.stringify(this.#stream)) {
+      const { source, listener } = this.#options;
+      this.lane?.dispose();
+      this.#stream = stream;
+      this.#streamedBytes = 0;
+      this.recent = noRecentValues();
+      const ends = { source: source.object, remote: this.puppet.object };
+      const events = { onSent: this.#report.bind(this), onError: listener.failed };
+      this.lane = new Lane({ ...ends, ...events, stream, conditions }, nowMs);
+    }
+    this.lane.setConditions(conditions);
+    this.lane.cut = cut;
+  }
+
+  step(nowMs: number, stepMs: number, teleported: boolean): void {
+    const lane = this.lane!;
+    const { playhead, listener } = this.#options;
+    lane.step(nowMs, teleported);
+    this.recent.bytesPerSecond.add(nowMs, (1000 * (lane.streamedBytes - this.#streamedBytes)) / stepMs);
+    this.#streamedBytes = lane.streamedBytes;
+
+    const shownMs = this.#poseTruth();
+    if (shownMs === undefined || lane.cut || playhead.jumpedNear(shownMs, 1000 / this.#stream!.rate)) return;
+    const error = this.#meter.measure(this.truth.worldPose(), this.puppet.worldPose());
+    this.recent.shownError.add(nowMs, error);
+    listener.shown(nowMs, error);
+  }
+
+  show(nowMs: number): void {
+    this.lane!.show(nowMs);
+    this.#poseTruth();
+  }
+
+  dispose(): void {
+    this.lane?.dispose();
+    this.puppet.dispose();
+    this.truth.dispose();
+  }
+
+  #poseTruth(): number | undefined {
+    const shownMs = this.lane!.avatar?.timeMs;
+    if (shownMs !== undefined) this.truth.poseAt(this.#options.playhead.secondsAt(shownMs));
+    return shownMs;
+  }
+
+  #report(update: SentUpdate): void {
+    const { timeMs, rig, bytes, error, boneErrors } = update;
+    if (this.#matched?.rig !== rig) {
+      this.#matched = { rig, bones: this.puppet.nodes.map((node) => rig.names.indexOf(node.name)) };
+    }
+    this.#matched.bones.forEach((bone, node) => (this.codecErrors[node] = boneErrors[bone] ?? 0));
+    this.recent.bytes.add(timeMs, bytes);
+    this.recent.codecError.add(timeMs, error);
+    this.#options.listener.sent(update);
+  }
+}

@@ -1,0 +1,181 @@
+// Draws a session as panes side by side. They share one orbit, and each centres it on its own avatar.
+import {
+  Box3,
+  Color,
+  type Material,
+  type Mesh,
+  MeshBasicMaterial,
+  MeshLambertMaterial,
+  type Object3D,
+  Vector3,
+} from 'three';
+import { paletteColour, query } from '../shared/dom.js';
+import { createStage } from '../shared/stage.js';
+import { formatMillimetres } from './formats.js';
+import type { Puppet } from './puppet.js';
+import type { Remote } from './remote.js';
+import { PANE_COLOURS, type Session } from './session.js';
+import type { Settings } from './settings.js';
+import { ERROR_RAMP, errorColour, StickFigure } from './stick-figure.js';
+
+/** The error that is drawn in full red when colouring by interpolated error, in metres. */
+const SHOWN_ERROR_SCALE = 0.02;
+
+/** How to point the camera at a model. */
+interface Framing {
+  readonly sizeMetres: number;
+  readonly hasMesh: boolean;
+  /** Indices among a puppet's nodes. */
+  readonly hips: number;
+  readonly detail: number;
+  readonly restHipsY: number;
+  readonly restCentreY: number;
+}
+
+const placeOf = (puppet: Puppet, node: number): Vector3 =>
+  new Vector3().setFromMatrixPosition(puppet.nodes[node]!.matrixWorld);
+
+function frame(puppet: Puppet): Framing {
+  const { nodes, object } = puppet;
+  object.updateMatrixWorld(true);
+  const box = new Box3().setFromObject(object, true);
+  const hasMesh = !box.isEmpty();
+  for (const node of nodes.keys()) box.expandByPoint(placeOf(puppet, node));
+  const named = (pattern: RegExp): number => nodes.findIndex(({ name }) => pattern.test(name));
+  const firstFound = (...indices: number[]): number => indices.find((index) => index >= 0)!;
+  const hips = firstFound(
+    named(/hip|pelvis/i),
+    nodes.findIndex(({ children }) => children.length > 1),
+    0,
+  );
+  return {
+    sizeMetres: Math.max(...box.getSize(new Vector3()), 0.1),
+    hasMesh,
+    hips,
+    detail: firstFound(named(/middle/i), named(/hand|palm/i), named(/head/i), nodes.length - 1),
+    restHipsY: placeOf(puppet, hips).y,
+    restCentreY: box.getCenter(new Vector3()).y,
+  };
+}
+
+/** Swaps the materials of `object` for one, and returns what swaps them back. */
+function dress(object: Object3D, material: Material): () => void {
+  const meshes = object.getObjectsByProperty('isMesh', true) as Mesh[];
+  const own = meshes.map(({ material, castShadow }) => ({ material, castShadow }));
+  for (const mesh of meshes) Object.assign(mesh, { material, castShadow: false });
+  return () => meshes.forEach((mesh, index) => Object.assign(mesh, own[index]));
+}
+
+export class Viewer {
+  readonly #stage = createStage(query('#stage'), {
+    label: 'The source avatar and the remote ones. Drag or use the arrow keys to orbit; + and - zoom.',
+  });
+  readonly #ghostMaterial = new MeshBasicMaterial({
+    color: paletteColour('blue'),
+    wireframe: true,
+    transparent: true,
+    opacity: 0.3,
+  });
+  readonly #glassMaterial = new MeshLambertMaterial({
+    color: '#9fb0cc',
+    transparent: true,
+    opacity: 0.12,
+    depthWrite: false,
+  });
+  readonly #bones = new StickFigure(new MeshLambertMaterial());
+  readonly #ghostBones = new StickFigure(this.#ghostMaterial);
+  #framing: Framing | undefined;
+  #closeUp = false;
+
+  constructor() {
+    query('#colour-key i').style.background = `linear-gradient(to right, ${ERROR_RAMP.join()})`;
+  }
+
+  /** Frames a new session's model. */
+  prepare(session: Session): void {
+    const posed = frame(session.source);
+    // A clip may open on a crouch. The remote has had no packet yet, so it still stands at rest.
+    const { sizeMetres } = frame(session.remotes.predictive.puppet);
+    this.#framing = { ...posed, sizeMetres: Math.max(sizeMetres, posed.sizeMetres) };
+    this.#zoom();
+  }
+
+  draw(session: Session, settings: Settings): void {
+    if (settings.closeUp !== this.#closeUp) {
+      this.#closeUp = settings.closeUp;
+      this.#zoom();
+    }
+    const paneCount = 1 + settings.shown.length;
+    this.#aim(session.source);
+    this.#drawPane(0, paneCount, this.#plain(session.source, PANE_COLOURS.source));
+
+    const errorScale = settings.colours === 'codec' ? settings.streams.predictive.maxError! : SHOWN_ERROR_SCALE;
+    query('#colour-key').hidden = settings.colours === 'off';
+    query('#colour-key span').textContent = formatMillimetres(errorScale);
+    settings.shown.forEach((codec, index) => {
+      const remote = session.remotes[codec];
+      const { puppet } = remote;
+      const undo: (() => void)[] = [];
+      this.#aimAtRemote(remote, settings);
+      let objects = this.#plain(puppet, PANE_COLOURS[codec]);
+      if (settings.colours !== 'off') {
+        const errors = settings.colours === 'codec' ? remote.codecErrors : remote.shownErrors;
+        const colour = new Color();
+        this.#trace(this.#bones, puppet, (node) => errorColour(errors[node]! / errorScale, colour));
+        undo.push(dress(puppet.object, this.#glassMaterial));
+        objects = [puppet.object, this.#bones];
+      }
+      if (settings.overlay !== 'off') {
+        const ghost = settings.overlay === 'live' ? session.source : remote.truth;
+        if (!this.#framing!.hasMesh) this.#trace(this.#ghostBones, ghost, () => new Color());
+        undo.push(dress(ghost.object, this.#ghostMaterial));
+        objects.push(this.#framing!.hasMesh ? ghost.object : this.#ghostBones);
+      }
+      this.#drawPane(1 + index, paneCount, objects);
+      for (const restore of undo) restore();
+    });
+  }
+
+  /** The model itself, or its bones when it has no mesh. */
+  #plain(puppet: Puppet, colourName: string): Object3D[] {
+    if (this.#framing!.hasMesh) return [puppet.object];
+    const colour = new Color(paletteColour(colourName));
+    this.#trace(this.#bones, puppet, () => colour);
+    return [this.#bones];
+  }
+
+  #trace(figure: StickFigure, puppet: Puppet, colourOf: (node: number) => Color): void {
+    puppet.object.updateMatrixWorld(true);
+    figure.trace(puppet, 0.015 * this.#framing!.sizeMetres, colourOf);
+  }
+
+  #drawPane(pane: number, paneCount: number, objects: Object3D[]): void {
+    this.#stage.scene.add(...objects);
+    this.#stage.render(pane, paneCount);
+    this.#stage.scene.remove(...objects);
+  }
+
+  /** A close-up that followed the remote's own hand would hide that hand's errors, so it follows the true one. */
+  #aimAtRemote({ puppet, truth }: Remote, { closeUp }: Settings): void {
+    const { detail, sizeMetres } = this.#framing!;
+    for (const { object } of [puppet, truth]) object.updateMatrixWorld(true);
+    const inView = placeOf(truth, detail).distanceTo(placeOf(puppet, detail)) < 0.04 * sizeMetres;
+    this.#aim(closeUp && inView ? truth : puppet);
+  }
+
+  #aim(puppet: Puppet): void {
+    const { hips, detail, restHipsY, restCentreY } = this.#framing!;
+    puppet.object.updateMatrixWorld(true);
+    const centre = placeOf(puppet, this.#closeUp ? detail : hips);
+    // Following only part of the hips' rise and fall lets a jump look like one.
+    if (!this.#closeUp) centre.y = restCentreY + 0.7 * (centre.y - restHipsY);
+    this.#stage.follow(centre);
+  }
+
+  #zoom(): void {
+    const { camera, controls } = this.#stage;
+    const distance = this.#framing!.sizeMetres * (this.#closeUp ? 0.3 : 2.15);
+    controls.maxDistance = 10 * this.#framing!.sizeMetres;
+    camera.position.sub(controls.target).setLength(distance).add(controls.target);
+  }
+}
