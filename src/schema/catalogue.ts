@@ -57,12 +57,20 @@ const printable = (text: string): string =>
   (text.length > 120 ? `${text.slice(0, 120)}…` : text).replace(/[\p{C}\p{Zl}\p{Zp}]/gu, '?');
 const title = (outline: Outline): string => `${printable(outline.kind)} "${printable(outline.name)}"`;
 
+/** Leaves out most of a long shared start, which would hide the difference. */
+function contrast(ours: string, theirs: string): string {
+  let shared = 0;
+  while (shared < ours.length && ours[shared] === theirs[shared]) shared++;
+  const show = (text: string): string => printable(shared > 80 ? `…${text.slice(shared - 40)}` : text);
+  return `${show(ours)} here and ${show(theirs)} at the peer`;
+}
+
 function explainTerms(ours: readonly Term[], theirs: readonly Term[]): string | undefined {
   const theirValues = new Map(theirs);
   for (const [subject, value] of ours) {
     const theirValue = theirValues.get(subject);
     if (theirValue === undefined) return `${subject} is declared here but not by the peer`;
-    if (theirValue !== value) return `${subject} is ${printable(value)} here and ${printable(theirValue)} at the peer`;
+    if (theirValue !== value) return `${subject} is ${contrast(value, theirValue)}`;
   }
   const ourValues = new Map(ours);
   const extra = theirs.find(([subject]) => !ourValues.has(subject));

@@ -8,6 +8,8 @@ export interface Cell {
   /** Set where the value is a quantity from 0 to this, so that near values are alike and a difference is short. */
   readonly quantityMax?: number;
   maxBits(padded: boolean): number;
+  /** What `write` takes for `value`, unpadded. */
+  bits(value: CellValue): number;
   write(out: BitWriter, value: CellValue): void;
   /** Fails the reader on anything that `write` would not have written. */
   read(reader: BitReader): CellValue;
@@ -44,6 +46,7 @@ export function codeCell(max: number, isValid: (code: number) => boolean = () =>
   const lowWidth = Math.min(width, 32);
   return {
     maxBits: (padded) => (padded ? paddedWidth(width) : width),
+    bits: () => width,
     write(out, value) {
       out.bits(value as number, lowWidth);
       if (width > 32) out.bits(Math.floor((value as number) / WORD), width - 32);
@@ -65,6 +68,7 @@ export function bytesCell(maxBytes: number): Cell {
   const length = codeCell(maxBytes);
   return {
     maxBits: (padded) => length.maxBits(padded) + 8 * maxBytes,
+    bits: (value) => length.maxBits(false) + 8 * (value as Uint8Array).length,
     write(out, value) {
       const bytes = value as Uint8Array;
       length.write(out, bytes.length);
@@ -84,6 +88,7 @@ export function textCell(maxBytes: number): Cell {
   const bytes = bytesCell(maxBytes);
   return {
     maxBits: (padded) => bytes.maxBits(padded),
+    bits: (value) => bytes.bits(encodeText(value as string)),
     write: (out, value) => bytes.write(out, encodeText(value as string)),
     read: (reader) => decodeText(bytes.read(reader) as Uint8Array) ?? reader.fail(),
   };
@@ -94,10 +99,11 @@ export function listCell(item: readonly Cell[], maxCount: number): Cell {
   const count = codeCell(maxCount);
   return {
     maxBits: (padded) => count.maxBits(padded) + maxCount * maxCellBits(item, padded),
+    bits: (value) => count.maxBits(false) + cellBits(item, value as readonly CellValue[]),
     write(out, value) {
       const values = value as readonly CellValue[];
       count.write(out, values.length / item.length);
-      for (let i = 0; i < values.length; i++) item[i % item.length]!.write(out, values[i]!);
+      writeCells(out, item, values);
     },
     read(reader) {
       const values: CellValue[] = [];
@@ -114,9 +120,14 @@ export function maxCellBits(cells: readonly Cell[], padded: boolean): number {
   return cells.reduce((sum, cell) => sum + cell.maxBits(padded), 0);
 }
 
-/** Writes one value for each cell. */
+/** The bits that `writeCells` takes, unpadded. */
+export function cellBits(cells: readonly Cell[], values: readonly CellValue[]): number {
+  return values.reduce<number>((sum, value, i) => sum + cells[i % cells.length]!.bits(value), 0);
+}
+
+/** Writes one value for each cell, going round the cells again while there are more values. */
 export function writeCells(out: BitWriter, cells: readonly Cell[], values: readonly CellValue[]): void {
-  for (let i = 0; i < cells.length; i++) cells[i]!.write(out, values[i]!);
+  for (let i = 0; i < values.length; i++) cells[i % cells.length]!.write(out, values[i]!);
 }
 
 /** Reads one value for each cell. They mean nothing if the reader has failed. */

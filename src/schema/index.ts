@@ -2,6 +2,7 @@ export { type Catalogue, createCatalogue } from './catalogue.js';
 export {
   bitWidth,
   type Cell,
+  cellBits,
   type CellValue,
   codeCell,
   maxCellBits,
