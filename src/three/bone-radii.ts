@@ -1,0 +1,47 @@
+import { Matrix4, type Object3D, Vector3 } from 'three';
+import { RIG_LIMITS } from '../pose/index.js';
+import { carriers, measureReach } from './mesh-reach.js';
+import { type NodeTree, type Roots, walk } from './node-tree.js';
+import { worldMatrix } from './transforms.js';
+
+/** What an object's meshes ask of its rig. All in metres. */
+export interface Extents {
+  /** How far from each bone its vertices lie. */
+  readonly radii: number[];
+  /** For each node with morph targets, the most that they move a vertex. */
+  readonly morphs: Map<Object3D, number>;
+}
+
+/** Measures the meshes under `root`. Vertices of nodes that are not sent count for the nearest bone above them. */
+export function measureExtents(
+  root: Object3D,
+  roots: Roots,
+  tree: NodeTree,
+  units: readonly number[],
+  minRadius: number,
+): Extents {
+  const radii = tree.nodes.map(() => minRadius);
+  const morphs = new Map<Object3D, number>();
+  const [matrix, here, there] = [new Matrix4(), new Vector3(), new Vector3()];
+  walk(root, roots, (mesh) => {
+    const reach = measureReach(mesh);
+    if (!reach) return;
+    carriers(mesh).forEach((carrier, index) => {
+      let owner: Object3D | null = carrier;
+      while (owner && !tree.bones.has(owner)) owner = owner.parent;
+      if (!owner || !reach.radii[index]) return;
+      const bone = tree.bones.get(owner)!;
+      let unit = units[bone]!;
+      let distance = 0;
+      if (tree.nodes[bone] !== carrier) {
+        there.setFromMatrixPosition(worldMatrix(owner, matrix));
+        distance = here.setFromMatrixPosition(worldMatrix(carrier, matrix)).distanceTo(there);
+        unit = matrix.getMaxScaleOnAxis();
+      }
+      const radius = distance + reach.radii[index] * unit;
+      if (radius > radii[bone]!) radii[bone] = Math.min(radius, RIG_LIMITS.radiusMetres);
+      morphs.set(mesh, Math.max(morphs.get(mesh) ?? 0, reach.morphs[index]! * unit || 0));
+    });
+  });
+  return { radii, morphs };
+}

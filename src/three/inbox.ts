@@ -1,0 +1,48 @@
+import type { Report } from './stage.js';
+
+/** The most messages, and bytes, that may wait behind a Blob that is being read. Any more are dropped. */
+export const INBOX_LIMITS = { messages: 4096, bytes: 16 * 2 ** 20 } as const;
+
+type From = string | number | undefined;
+
+/** Takes whatever a socket delivers, and hands on the bytes in it, in the order in which they came. */
+export function createInbox(
+  deliver: (bytes: Uint8Array, from: From) => void,
+  report: Report,
+): (data: unknown, from: From) => void {
+  let last: Promise<unknown> = Promise.resolve();
+  let messages = 0;
+  let bytes = 0;
+  let hasDropped = false;
+  return (data, from) => {
+    const blob = typeof (data as Blob | undefined)?.arrayBuffer === 'function' ? (data as Blob) : undefined;
+    const view = blob ? undefined : viewOf(data);
+    if (view && messages === 0) return deliver(view, from);
+    const size = blob?.size ?? view?.length;
+    if (size === undefined) return;
+    if (messages >= INBOX_LIMITS.messages || bytes + size > INBOX_LIMITS.bytes) {
+      if (!hasDropped) report('inbox-full', "Blobs came faster than they were read: set binaryType to 'arraybuffer'");
+      hasDropped = true;
+      return;
+    }
+    messages++;
+    bytes += size;
+    // Read at once, beside those ahead of it. A view is copied, since the socket may reuse its buffer.
+    const read = blob ? blob.arrayBuffer().then(viewOf, () => undefined) : view!.slice();
+    last = last.then(async () => {
+      const ready = await read;
+      messages--;
+      bytes -= size;
+      if (ready) deliver(ready, from);
+    });
+  };
+}
+
+/** It goes by tag and not by class, since a buffer from a worker, a frame or a test runner has another realm's. */
+function viewOf(data: unknown): Uint8Array | undefined {
+  if (ArrayBuffer.isView(data))
+    return data.buffer.byteLength ? new Uint8Array(data.buffer, data.byteOffset, data.byteLength) : undefined;
+  const isBuffer =
+    Object.prototype.toString.call(data).endsWith('ArrayBuffer]') && (data as ArrayBuffer).byteLength > 0;
+  return isBuffer ? new Uint8Array(data as ArrayBuffer) : undefined;
+}

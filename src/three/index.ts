@@ -1,0 +1,6 @@
+export { type Adapter, adapters } from './adapter.js';
+export type { Avatar, LocalAvatar, PoseSync, PoseSyncOptions, PublishOptions } from './api.js';
+export { ownSkeletons } from './model.js';
+export { createPoseSync } from './pose-sync.js';
+export { readTraits, type RigTraits, type Trait } from './rig-traits.js';
+export { localTransform } from './transforms.js';

@@ -1,0 +1,51 @@
+import type { Bone, Object3D, Skeleton, SkinnedMesh } from 'three';
+import { followBones } from './mesh-reach.js';
+import { type Roots, walk, watchTree } from './node-tree.js';
+
+/** Frames between full comparisons of a tree with its remembered shape. */
+const CHECK_INTERVAL = 64;
+
+/** The skeletons in a tree whose bones are in it too. Any other belongs to the model that this one was copied from. */
+export function ownSkeletons(root: Object3D, roots: Roots): Skeleton[] {
+  const nodes = new Set<Object3D>();
+  walk(root, roots, (node) => nodes.add(node));
+  const skeletons = [...nodes].map((node) => (node as SkinnedMesh).skeleton);
+  return skeletons.filter((skeleton) => skeleton?.bones.every((bone) => !bone || nodes.has(bone)));
+}
+
+/** A spawned object's tree at one time, with its skinned meshes' bounds made to follow their bones. */
+export class Model {
+  readonly skeletons: readonly Skeleton[];
+  /** Whether a skinned mesh here is moved by bones that are not. */
+  readonly hasOutsideBones: boolean;
+  readonly #hasChanged: () => boolean;
+  /** Meshes and groups, and where each hung. Swapping a model or an item moves one of these. */
+  readonly #parts: Object3D[] = [];
+  readonly #hooks: (Object3D | null)[] = [];
+  readonly #undo: (() => void)[] = [];
+  #frame = 0;
+
+  constructor(object: Object3D, roots: Roots) {
+    this.skeletons = ownSkeletons(object, roots);
+    this.#hasChanged = watchTree(object, roots);
+    // Avatars that join together must not all be checked in the same frame.
+    this.#frame = object.id;
+    walk(object, roots, (node) => {
+      if ((node as SkinnedMesh).skeleton) this.#undo.push(followBones(node as SkinnedMesh));
+      if (node === object || (node as Bone).isBone) return;
+      this.#parts.push(node);
+      this.#hooks.push(node.parent);
+    });
+    this.hasOutsideBones = this.#undo.length > this.skeletons.length;
+  }
+
+  /** Whether the tree has changed. A crowd cannot afford to walk every tree every frame, so only `eager` does. */
+  isStale(eager: boolean): boolean {
+    for (let i = 0; i < this.#parts.length; i++) if (this.#parts[i]!.parent !== this.#hooks[i]) return true;
+    return (++this.#frame % CHECK_INTERVAL === 0 || eager) && this.#hasChanged();
+  }
+
+  release(): void {
+    for (const undo of this.#undo) undo();
+  }
+}

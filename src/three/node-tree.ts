@@ -1,0 +1,116 @@
+import type { Bone, Camera, Mesh, Object3D } from 'three';
+import { describe } from '../base/index.js';
+import { type Adapter, adapters } from './adapter.js';
+import type { Mask } from './api.js';
+
+/** The roots of avatars. One that hangs in another's tree is no part of it. */
+export type Roots = Pick<ReadonlySet<Object3D>, 'has'>;
+
+/** An object's nodes in the order of a rig's bones. */
+export interface NodeTree {
+  readonly nodes: readonly Object3D[];
+  readonly names: readonly string[];
+  readonly parents: readonly number[];
+  /** The bone of each listed node, and of each node that an adapter's stand-in speaks for. */
+  readonly bones: ReadonlyMap<Object3D, number>;
+  readonly adapters: readonly Adapter[];
+}
+
+/** Short enough for a rig in any script, with room for a prefix. The end is kept, since that is where names differ. */
+export const shortName = (name: string): string => name.slice(-72);
+
+/** A name without what loaders rewrite: `mixamorig:Hips` and `mixamorigHips` are one. */
+export const plainName = (name: string): string => name.replace(/[^\p{L}\p{N}]/gu, '').toLowerCase();
+
+/** A node's name. WebXR hands name their joints only in `joints`. */
+function nameOf(node: Object3D): string {
+  const joints = (node.parent as { joints?: Record<string, unknown> } | null)?.joints;
+  return shortName(String(node.name || Object.keys(joints ?? {}).find((name) => joints![name] === node) || ''));
+}
+
+/** Returns `value` if it is an `Object3D`, and throws an error that names it otherwise. */
+export function checkObject(name: string, value: Object3D): Object3D {
+  if (value?.isObject3D) return value;
+  throw new TypeError(`${name} must be an Object3D, such as gltf.scene, got ${describe(value)}`);
+}
+
+/** Returns `mask` if it is one, and throws otherwise. */
+export function checkMask(mask: Mask | undefined): Mask | undefined {
+  if (mask === undefined || typeof mask === 'function') return mask;
+  if (Array.isArray(mask) && mask.every((name) => typeof name === 'string')) return mask;
+  throw new TypeError(`mask must be an array of names or a function, got ${describe(mask)}`);
+}
+
+/** The mask as a test of any node of `root`. */
+export function maskTest(mask: Mask | undefined, root: Object3D): (node: Object3D) => boolean {
+  if (typeof mask === 'function') return mask;
+  const names = new Set(mask?.map((name) => plainName(shortName(name))));
+  const test = (node: Object3D | null): boolean =>
+    node !== null && node !== root.parent && (names.has(plainName(nameOf(node))) || test(node.parent));
+  return names.size > 0 ? test : () => false;
+}
+
+/** Calls `visit` for `root` and each node below it, other avatars aside. */
+export function walk(root: Object3D, roots: Roots, visit: (node: Object3D) => void): void {
+  visit(root);
+  for (const child of root.children) if (!roots.has(child)) walk(child, roots, visit);
+}
+
+/**
+ * Lists a tree, less the branches that hold only masked nodes, cameras and sounds. The skeleton comes first and the
+ * rest by depth, so that a bone keeps its index, which other avatars may ride, when something is hung on the tree.
+ */
+export function listTree(root: Object3D, roots: Roots, isMasked?: (node: Object3D) => boolean): NodeTree {
+  const found: Adapter[] = [];
+  const entries: { node: Object3D; parent: Object3D | undefined; rank: number }[] = [];
+  /** Returns the node's rank: 0 on the way to a Bone, else its depth, or Infinity when it is left out. */
+  const visit = (real: Object3D, parent: Object3D | undefined, depth: number): number => {
+    const adapter = adapters.get(real);
+    if (adapter) found.push(adapter);
+    const node = adapter?.standIn ?? real;
+    const isLocal = (node as Camera).isCamera || /Audio/.test(node.type) || isMasked?.(node);
+    const entry = { node, parent, rank: !parent ? 0 : isLocal ? Infinity : (node as Bone).isBone ? 0 : depth };
+    entries.push(entry);
+    for (const child of node.children) {
+      const rank = roots.has(child) ? Infinity : visit(child, node, depth + 1);
+      if (rank < Infinity) entry.rank = Math.min(entry.rank, rank && depth);
+    }
+    return entry.rank;
+  };
+  visit(root, undefined, 0);
+
+  const kept = entries.filter(({ rank }) => rank < Infinity).sort((a, b) => a.rank - b.rank);
+  const nodes = kept.map(({ node }) => node);
+  const bones = new Map(nodes.map((node, bone) => [node, bone]));
+  for (const { joints } of found) {
+    for (const [real, standIn] of joints) if (bones.has(standIn)) bones.set(real, bones.get(standIn)!);
+  }
+  const parents = kept.map(({ parent }) => bones.get(parent!) ?? -1);
+  return { nodes, names: nodes.map(nameOf), parents, bones, adapters: found };
+}
+
+/** Something that lies where a listed node does, for other avatars to ride. */
+export function frameNode(tree: NodeTree, node: Object3D | undefined): Object3D | undefined {
+  return tree.adapters.find(({ frames }) => frames.has(node!))?.frames.get(node!) ?? node;
+}
+
+/** Remembers a tree's shape, and returns a test for any later change to its nodes or their geometry. */
+export function watchTree(root: Object3D, roots: Roots): () => boolean {
+  const shape: unknown[] = [];
+  walk(root, roots, (node) => shape.push(node, node === root || node.parent, (node as Mesh).geometry));
+  let at = 0;
+  let same = true;
+  const compare = (node: Object3D): void => {
+    same &&=
+      shape[at] === node &&
+      shape[at + 1] === (node === root || node.parent) &&
+      shape[at + 2] === (node as Mesh).geometry;
+    at += 3;
+  };
+  return () => {
+    at = 0;
+    same = true;
+    walk(root, roots, compare);
+    return !same || at !== shape.length;
+  };
+}

@@ -1,0 +1,12 @@
+export type { AvatarStats, Json, Meta, Room, RoomError } from '../room/index.js';
+export type {
+  Avatar,
+  LocalAvatar,
+  Mask,
+  PoseSync,
+  PoseSyncEvents,
+  PoseSyncOptions,
+  PublishOptions,
+  StreamOptions,
+} from './api.js';
+export { createPoseSync } from './pose-sync.js';

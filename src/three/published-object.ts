@@ -1,0 +1,174 @@
+import { Matrix4, type Object3D } from 'three';
+import { checkNumber, describe } from '../base/index.js';
+import { resolveEncoderOptions } from '../codec/index.js';
+import { RIG_LIMITS, type Rig } from '../pose/index.js';
+import type { Json, Meta, Parent, Publication, Room } from '../room/index.js';
+import type { LocalAvatar, PublishOptions } from './api.js';
+import { checkMask, checkObject, frameNode, watchTree } from './node-tree.js';
+import { PoseReader, RESERVED_SHARE } from './pose-reader.js';
+import type { Actor, Report, Stage } from './stage.js';
+
+/** What the objects that one player publishes share. */
+export interface Sender {
+  readonly room: Room;
+  readonly stage: Stage;
+  readonly report: Report;
+  readonly published: Set<PublishedObject>;
+  /** Now, on the clock that poses are stamped with. */
+  poseTimeMs(): number;
+}
+
+/** A rig is kilobytes, so a tree that keeps changing gets this many new ones at once, and then one a second. */
+const RIG_BURST = 8;
+const RIG_INTERVAL_MS = 1000;
+
+/** The least `maxError` that the codec takes. */
+const FINEST_ERROR = 0.0001;
+
+const toParent = /* @__PURE__ */ new Matrix4();
+
+/** An object that this player sends, and the rig that follows its tree. */
+export class PublishedObject implements LocalAvatar, Actor {
+  readonly id: string;
+  object: Object3D;
+
+  readonly #sender: Sender;
+  readonly #options: PublishOptions & { readonly maxError: number };
+  readonly #publication: Publication;
+  readonly #reported = new Set<string>();
+  #reader: PoseReader;
+  #hasTreeChanged: () => boolean;
+  #chosenParent: Object3D | null | undefined;
+  #parent: Parent = null;
+  #rigCredit = RIG_BURST;
+  #lastMs = Infinity;
+  #hasTeleported = false;
+
+  constructor(object: Object3D, options: PublishOptions, sender: Sender) {
+    const { meta, rate, codec, keyframeInterval, grid, mask, minRadius = 0 } = options;
+    const { maxError } = resolveEncoderOptions({ maxError: options.maxError });
+    checkNumber('minRadius', minRadius, 0, RIG_LIMITS.radiusMetres);
+    checkMask(mask);
+    this.#sender = sender;
+    this.#options = { ...options, maxError };
+    this.object = this.#checkFree(object);
+    this.#reader = new PoseReader(object, sender.stage.roots, this.#options);
+    this.#hasTreeChanged = watchTree(object, sender.stage.roots);
+    const stream = {
+      meta,
+      rate,
+      codec,
+      keyframeInterval,
+      grid,
+      maxError: Math.max(maxError * (1 - RESERVED_SHARE), FINEST_ERROR),
+    };
+    this.#publication = sender.room.publish(this.rig, stream);
+    this.id = this.#publication.id;
+    sender.published.add(this);
+    sender.stage.actors.set(this.id, this);
+    sender.stage.roots.set(object, this);
+  }
+
+  get rig(): Rig {
+    return this.#reader.rig;
+  }
+
+  teleport(): void {
+    this.#publication.teleport();
+    this.#hasTeleported = true;
+  }
+
+  setMeta(meta: Meta): void {
+    this.#publication.setMeta(meta);
+  }
+
+  emit(name: string, data?: Json): void {
+    this.#publication.emit(name, data, this.#sender.poseTimeMs());
+  }
+
+  setParent(parent: Object3D | null | undefined): void {
+    if (parent && !this.#sender.stage.parentAt(checkObject('parent', parent), this)) {
+      throw new RangeError('parent must be an anchor or a part of another avatar: name it with sync.anchor first');
+    }
+    this.#chosenParent = parent;
+  }
+
+  setObject(object: Object3D): void {
+    const { stage, published } = this.#sender;
+    if (object === this.object || !published.has(this)) return;
+    const reader = new PoseReader(this.#checkFree(object), stage.roots, this.#options);
+    this.#publication.setRig(reader.rig);
+    this.#reader = reader;
+    stage.roots.delete(this.object);
+    stage.roots.set((this.object = object), this);
+    this.#hasTreeChanged = watchTree(object, stage.roots);
+  }
+
+  unpublish(): void {
+    const { stage, published } = this.#sender;
+    if (!published.delete(this)) return;
+    stage.actors.delete(this.id);
+    stage.roots.delete(this.object);
+    this.#publication.unpublish();
+  }
+
+  boneOf(node: Object3D): number | undefined {
+    return this.#reader.tree.bones.get(node);
+  }
+
+  nodeOf(bone: number): Object3D | undefined {
+    return frameNode(this.#reader.tree, this.#reader.tree.nodes[bone]);
+  }
+
+  /** Sends the object's pose, if one is due. */
+  capture(timeMs: number): void {
+    if (this.#hasTeleported) for (const adapter of this.#reader.tree.adapters) adapter.settle();
+    this.#hasTeleported = false;
+    if (!this.#publication.isDue(timeMs)) return;
+    this.#rigCredit = Math.min(this.#rigCredit + Math.max(timeMs - this.#lastMs, 0) / RIG_INTERVAL_MS, RIG_BURST);
+    this.#lastMs = timeMs;
+
+    const { stage } = this.#sender;
+    let parent = stage.parentAt(this.#chosenParent === undefined ? this.object.parent : this.#chosenParent, this);
+    if (stage.find(parent) === undefined) parent = null;
+    if (JSON.stringify(parent) !== JSON.stringify(this.#parent)) this.#parent = parent;
+    if (!stage.frame(stage.find(parent)!, toParent)?.invert()) toParent.identity();
+
+    this.#reader.read(toParent);
+    if (this.#rigCredit >= 1 && (this.#hasTreeChanged() || this.#reader.isOutgrown())) this.#renewRig();
+    const { broken, pose } = this.#reader;
+    if (broken !== undefined)
+      this.#reportOnce('bad-pose', `node ${describe(broken)} was not finite, and kept its last value`);
+    try {
+      this.#publication.send(pose, timeMs, this.#parent);
+    } catch (error) {
+      this.#reportOnce('unsendable-pose', `a pose was not sent: ${String(error)}`, error);
+    }
+  }
+
+  #renewRig(): void {
+    const { roots } = this.#sender.stage;
+    this.#rigCredit--;
+    this.#hasTreeChanged = watchTree(this.object, roots);
+    try {
+      const reader = new PoseReader(this.object, roots, this.#options, this.#reader);
+      if (reader.fits(this.#reader)) return;
+      this.#publication.setRig(reader.rig);
+      this.#reader = reader;
+      reader.read(toParent);
+    } catch (error) {
+      this.#reportOnce('unsendable-rig', `the rig was not updated: ${String(error)}`, error);
+    }
+  }
+
+  #checkFree(object: Object3D): Object3D {
+    if (!this.#sender.stage.roots.has(checkObject('object', object))) return object;
+    throw new RangeError('object is already an avatar');
+  }
+
+  #reportOnce(code: string, message: string, cause?: unknown): void {
+    if (this.#reported.has(code)) return;
+    this.#reported.add(code);
+    this.#sender.report(code, `published object ${describe(this.object.name || this.id)}: ${message}`, cause);
+  }
+}

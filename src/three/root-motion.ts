@@ -1,0 +1,97 @@
+import { Matrix4, Quaternion, Vector3 } from 'three';
+import { BONE_LENGTH, type Pose, type Rig } from '../pose/index.js';
+import type { Parent, Sample } from '../room/index.js';
+import type { Stage } from './stage.js';
+import { createTransform, type Transform, transformBy } from './transforms.js';
+
+/** How long an avatar coasts while its parent changes, at most, and how long it then takes to settle. */
+const COAST_MS = 100;
+const SETTLE_MS = 200;
+
+const end = /* @__PURE__ */ createTransform();
+const turn = /* @__PURE__ */ new Quaternion();
+
+function readBone(rig: Rig, pose: Pose, bone: number, frame: Matrix4 | undefined, out: Transform): void {
+  out.position.fromArray(pose, BONE_LENGTH * bone);
+  out.quaternion.fromArray(pose, BONE_LENGTH * bone + 3);
+  if (rig.scales) out.scale.fromArray(pose, rig.scaleOffset + 3 * bone);
+  else out.scale.setScalar(1);
+  if (frame) transformBy(frame, out, out);
+}
+
+/** One bone of a sample. With the frames that its two ends are relative to, it is blended in world space. */
+export function blendBone(rig: Rig, sample: Sample, bone: number, out: Transform, from?: Matrix4, to?: Matrix4): void {
+  readBone(rig, sample.from, bone, from, out);
+  readBone(rig, sample.to, bone, to, end);
+  out.position.lerp(end.position, sample.amount);
+  out.quaternion.slerp(end.quaternion, sample.amount).normalize();
+  out.scale.lerp(end.scale, sample.amount);
+}
+
+/**
+ * Where a root bone is in the world. Poses are shown a little late, but a platform is where this screen has it now,
+ * so stepping on or off moves an avatar by all that the platform travels in that delay. That gap is closed gradually.
+ */
+export class RootMotion {
+  readonly world: Transform = createTransform();
+  readonly #bone: number;
+  readonly #last = createTransform();
+  readonly #velocity = new Vector3();
+  readonly #gap = createTransform();
+  #parent: Parent = null;
+  #lastMs = NaN;
+  #changeMs = -Infinity;
+  #gapMs = -Infinity;
+
+  constructor(bone: number) {
+    this.#bone = bone;
+  }
+
+  /** Works out `world`. Returns false, and leaves it as it was, while this screen lacks the parent. */
+  update(rig: Rig, sample: Sample, stage: Stage, peer: string, nowMs: number): boolean {
+    const { fromParent, toParent, amount } = sample;
+    const [from, to] = [stage.find(fromParent), stage.find(toParent)];
+    if (from === undefined || to === undefined) return false;
+    blendBone(rig, sample, this.#bone, this.world, stage.frame(from, fromFrame), stage.frame(to, toFrame));
+
+    const parent = amount < 1 ? fromParent : toParent;
+    const isChanging = parent !== toParent || parent !== this.#parent;
+    const elapsedMs = nowMs - this.#lastMs;
+    if (sample.jumped || !(elapsedMs >= 0 && elapsedMs < SETTLE_MS)) {
+      this.#gapMs = this.#changeMs = -Infinity;
+      this.#velocity.setScalar(0);
+    } else {
+      if (!isChanging) this.#changeMs = Infinity;
+      // What the same player sends shares this timeline, so there is no gap to close.
+      else if (!stage.isOnTimeline(this.#parent, peer) || !stage.isOnTimeline(toParent, peer))
+        this.#coast(elapsedMs, nowMs);
+      this.#closeGap(nowMs);
+      if (elapsedMs > 0) this.#velocity.subVectors(this.world.position, this.#last.position).divideScalar(elapsedMs);
+    }
+    this.#parent = parent;
+    this.#lastMs = nowMs;
+    this.#last.position.copy(this.world.position);
+    this.#last.quaternion.copy(this.world.quaternion);
+    return true;
+  }
+
+  /** Sets the gap so that the avatar carries on as it was going. */
+  #coast(elapsedMs: number, nowMs: number): void {
+    this.#changeMs = Math.min(this.#changeMs, nowMs);
+    if (nowMs - this.#changeMs > COAST_MS) return;
+    this.#gapMs = nowMs;
+    this.#gap.position.copy(this.#last.position).addScaledVector(this.#velocity, elapsedMs).sub(this.world.position);
+    this.#gap.quaternion.copy(this.world.quaternion).invert().premultiply(this.#last.quaternion);
+  }
+
+  #closeGap(nowMs: number): void {
+    const left = 1 - (nowMs - this.#gapMs) / SETTLE_MS;
+    if (left <= 0) return;
+    const share = left * left * (3 - 2 * left);
+    this.world.position.addScaledVector(this.#gap.position, share);
+    this.world.quaternion.premultiply(turn.identity().slerp(this.#gap.quaternion, share));
+  }
+}
+
+const fromFrame = /* @__PURE__ */ new Matrix4();
+const toFrame = /* @__PURE__ */ new Matrix4();
