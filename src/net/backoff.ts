@@ -5,9 +5,22 @@ const TOLERATED_DELAY_MS = 25;
 const MIN_WINDOW_MS = 100;
 const MIN_WINDOW_SAMPLES = 3;
 /** After this many cuts that left the delay as it was, the queue is not ours: the route has become longer. */
-const MAX_FUTILE_CUTS = 2;
+const MAX_FUTILE_CUTS = 1;
+/** For this many windows after a queue, the rate creeps up. If no queue forms again, it then grows ever faster. */
+const CAUTIOUS_WINDOWS = 12;
+const CREEP = 0.025;
 /** How far the rate may grow beyond what is being delivered. */
 const HEADROOM = 3;
+
+/** A spell of too much queueing delay. */
+interface Congestion {
+  readonly rateBefore: number;
+  /** What the link is believed to carry, in bytes a second. */
+  capacity: number;
+  cutAtMs: number;
+  queuedMs: number;
+  futileCuts: number;
+}
 
 /**
  * Finds the send rate from delay alone. The least round trip of a window, less the least ever, is time spent in a
@@ -17,23 +30,21 @@ const HEADROOM = 3;
 export class Backoff {
   bytesPerSecond: number;
   readonly #limit: number;
+  #congestion: Congestion | undefined;
+  #calmWindows = 0;
+
   #baseMs = Infinity;
   #lastMs = 0;
-  /** Jitter, from the falls between samples only, so that a growing queue does not pass for it. */
+  #lastStepMs = 0;
+  /** Jitter, from second differences, so that a queue that steadily fills or drains does not pass for it. */
   #noiseMs = 0;
   #samples = 0;
 
-  #windowStartMs = -Infinity;
+  #windowStartMs = 0;
+  #windowFirstSentAtMs = 0;
   #windowLeastMs = Infinity;
   #windowSamples = 0;
   #windowBytes = 0;
-
-  #cutAtMs = -Infinity;
-  #rateBeforeCuts = 0;
-  /** The queueing delay of the last window, if that was too long. */
-  #queuedMs: number | undefined;
-  #futileCuts = 0;
-  #calmWindows = 0;
 
   constructor(limitBytesPerSecond: number) {
     this.#limit = this.bytesPerSecond = limitBytesPerSecond;
@@ -41,9 +52,8 @@ export class Backoff {
 
   /** Forgets the delays of the last route. */
   reroute(): void {
-    this.#baseMs = this.#windowLeastMs = Infinity;
-    this.#samples = this.#windowSamples = 0;
-    this.#queuedMs = undefined;
+    this.#baseMs = Infinity;
+    this.#samples = 0;
   }
 
   onDelivered(bytes: number): void {
@@ -52,22 +62,31 @@ export class Backoff {
 
   /** `ordered` says that the sample came over a stream, where each loss stalls all behind it for a round trip or more. */
   onRoundTrip(roundTripMs: number, sentAtMs: number, nowMs: number, ordered: boolean): void {
-    if (this.#samples++ === 0) this.#startWindow(nowMs);
-    else this.#noiseMs += (2 * Math.max(0, this.#lastMs - roundTripMs) - this.#noiseMs) / Math.min(this.#samples, 16);
-    this.#lastMs = roundTripMs;
-    this.#baseMs = Math.min(this.#baseMs, roundTripMs);
-    // What left before the last cut says nothing about whether that cut was enough.
-    if (sentAtMs < this.#cutAtMs) return;
+    this.#observe(roundTripMs);
+    if (this.#samples === 1) return this.#startWindow(nowMs);
+    if (this.#windowSamples++ === 0) this.#windowFirstSentAtMs = sentAtMs;
     this.#windowLeastMs = Math.min(this.#windowLeastMs, roundTripMs);
     const elapsedMs = nowMs - this.#windowStartMs;
-    if (++this.#windowSamples < MIN_WINDOW_SAMPLES || elapsedMs < Math.max(MIN_WINDOW_MS, this.#baseMs)) return;
+    if (this.#windowSamples < MIN_WINDOW_SAMPLES || elapsedMs < Math.max(MIN_WINDOW_MS, this.#baseMs / 2)) return;
 
     const queuedMs = this.#windowLeastMs - this.#baseMs;
     const deliveredPerSecond = (1000 * this.#windowBytes) / elapsedMs;
-    const toleratedMs = TOLERATED_DELAY_MS + 3 * this.#noiseMs + (ordered ? 2 * this.#baseMs : 0);
+    const toleratedMs = TOLERATED_DELAY_MS + 2 * this.#noiseMs + (ordered ? this.#baseMs : 0);
     if (queuedMs > toleratedMs) this.#slowDown(queuedMs, deliveredPerSecond, nowMs);
-    else this.#speedUp(deliveredPerSecond);
+    else this.#speedUp(deliveredPerSecond, elapsedMs);
     this.#startWindow(nowMs);
+  }
+
+  #observe(roundTripMs: number): void {
+    const stepMs = roundTripMs - this.#lastMs;
+    if (++this.#samples > 2) {
+      // One jump in the delay is not jitter, so a single sample can only add so much.
+      const noiseMs = Math.min(0.6 * Math.abs(stepMs - this.#lastStepMs), 3 * this.#noiseMs + TOLERATED_DELAY_MS);
+      this.#noiseMs += (noiseMs - this.#noiseMs) / Math.min(this.#samples, 16);
+    }
+    this.#lastMs = roundTripMs;
+    this.#lastStepMs = stepMs;
+    this.#baseMs = Math.min(this.#baseMs, roundTripMs);
   }
 
   #startWindow(nowMs: number): void {
@@ -77,32 +96,44 @@ export class Backoff {
   }
 
   #slowDown(queuedMs: number, deliveredPerSecond: number, nowMs: number): void {
-    const growthMs = queuedMs - (this.#queuedMs ?? -Infinity);
+    const rate = this.bytesPerSecond;
+    const spell = (this.#congestion ??= { rateBefore: rate, capacity: 0, cutAtMs: nowMs, queuedMs, futileCuts: 0 });
+    const growthMs = queuedMs - spell.queuedMs;
     const steadyMs = 3 + this.#noiseMs / 2;
-    if (this.#queuedMs === undefined) {
-      this.#rateBeforeCuts = this.bytesPerSecond;
-      this.#futileCuts = 0;
-    }
-    this.#queuedMs = queuedMs;
-    this.#calmWindows = 0;
-    if (growthMs < -steadyMs) return;
-    if (growthMs <= steadyMs && ++this.#futileCuts > MAX_FUTILE_CUTS) {
+    spell.queuedMs = queuedMs;
+    const draining = growthMs < -steadyMs;
+    if (draining || this.#windowFirstSentAtMs <= spell.cutAtMs) {
+      // The last cut is working, or has not been felt yet. Meanwhile the link is busy, and shows what it can carry.
+      const measured = Math.min(spell.rateBefore, deliveredPerSecond);
+      if (!draining || measured > spell.capacity) spell.capacity = (measured + (spell.capacity || measured)) / 2;
+    } else if (growthMs > steadyMs || spell.futileCuts++ < MAX_FUTILE_CUTS) {
+      spell.capacity = Math.min(rate, deliveredPerSecond);
+      spell.cutAtMs = nowMs;
+    } else {
       this.#baseMs += queuedMs;
-      this.bytesPerSecond = this.#rateBeforeCuts;
-      this.#queuedMs = undefined;
-      return;
+      this.#calmWindows = CAUTIOUS_WINDOWS;
+      this.#congestion = undefined;
+      return this.#setRate(spell.rateBefore);
     }
     // Low enough to drain the queue in about a second.
-    const share = Math.max(0.5, Math.min(0.9, 1 - queuedMs / 1000));
-    this.bytesPerSecond = Math.max(MIN_BYTES_PER_SECOND, share * Math.min(this.bytesPerSecond, deliveredPerSecond));
-    this.#cutAtMs = nowMs;
+    this.#setRate(spell.capacity * Math.max(0.25, Math.min(0.9, 1 - queuedMs / 1000)));
   }
 
-  /** Gently at first, near the rate that was too much, and then ever faster. */
-  #speedUp(deliveredPerSecond: number): void {
-    this.#queuedMs = undefined;
-    const growth = Math.min(2, 1 + 0.02 * ++this.#calmWindows);
-    const ceiling = Math.max(this.bytesPerSecond, HEADROOM * deliveredPerSecond);
-    this.bytesPerSecond = Math.min(this.#limit, ceiling, growth * this.bytesPerSecond);
+  #speedUp(deliveredPerSecond: number, elapsedMs: number): void {
+    const rate = this.bytesPerSecond;
+    if (this.#congestion) {
+      this.#setRate(0.9 * this.#congestion.capacity);
+      this.#congestion = undefined;
+      this.#calmWindows = 0;
+      return;
+    }
+    // Sparse traffic makes for long windows, which count double.
+    this.#calmWindows += elapsedMs > 3 * MIN_WINDOW_MS ? 2 : 1;
+    const growth = Math.min(2, 1 + CREEP * Math.max(1, this.#calmWindows - CAUTIOUS_WINDOWS));
+    this.#setRate(Math.min(growth * rate, Math.max(rate, HEADROOM * deliveredPerSecond)));
+  }
+
+  #setRate(bytesPerSecond: number): void {
+    this.bytesPerSecond = Math.max(MIN_BYTES_PER_SECOND, Math.min(this.#limit, bytesPerSecond));
   }
 }
