@@ -14,7 +14,7 @@ function play(source: Object3D, shown: Object3D, move = (s: number) => dance(sou
   let worst = 0;
   let missed = 0;
   for (let frame = 0; frame < 5; frame++) step();
-  for (let frame = 0; frame < (options.frames ?? 120); frame++) {
+  for (let frame = 1; frame <= (options.frames ?? 120); frame++) {
     move(frame / 30);
     if (step().arrived) worst = Math.max(worst, worstVertexError(source, shown));
     else missed++;

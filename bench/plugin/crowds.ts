@@ -1,0 +1,102 @@
+import { createPoseSync } from 'posewire';
+import type { PoseClip } from 'posewire/recording';
+import { AnimationClip, AnimationMixer, QuaternionKeyframeTrack, Scene, VectorKeyframeTrack } from 'three';
+import { clone } from 'three/addons/utils/SkeletonUtils.js';
+import type { Mannequin } from '../../fixtures/index.js';
+
+const FRAME_MS = 1000 / 60;
+/** Enough for every avatar to join and for the playout delay to settle. */
+const JOIN_FRAMES = 60;
+
+/** Avatars that are moved on one 60 Hz frame at a time. */
+export interface Crowd {
+  readonly scene: Scene;
+  frame(): void;
+}
+
+/** Avatars take the clips in turn, each from another frame. */
+const firstFrame = (avatar: number): number => 7 * avatar;
+
+/** Remote avatars, one for each peer. The packets of `frames` frames are made beforehand, so only receiving is timed. */
+export function createRemoteCrowd(model: Mannequin, clips: PoseClip[], count: number, frames: number): Crowd {
+  let nowMs = 0;
+  const clock = (): number => nowMs;
+  const scene = new Scene();
+  const arrivals: [Uint8Array, number][][] = [];
+  const receiver = createPoseSync({
+    clock,
+    send: (bytes) => senders.forEach((sender) => sender.receive(bytes)),
+    spawn: () => scene.add(clone(model.scene)).children.at(-1),
+  });
+  receiver.on('error', (error) => console.error(error));
+  const senders = Array.from({ length: count }, (_, peer) => {
+    const sender = createPoseSync({
+      clock,
+      spawn: () => undefined,
+      send: (bytes) => arrivals.at(-1)!.push([bytes, peer]),
+    });
+    sender.publish(model.scene);
+    return sender;
+  });
+
+  let sent = 0;
+  const send = (): void => {
+    nowMs = FRAME_MS * sent;
+    arrivals.push([]);
+    senders.forEach((sender, peer) => {
+      // Half of the peers send on even frames and half on odd ones.
+      if ((sent + peer) % 2) return;
+      const poses = clips[peer % clips.length]!.frames;
+      model.setPose(poses[(firstFrame(peer) + (sent >> 1)) % poses.length]!);
+      sender.capture();
+    });
+    sent++;
+  };
+  let shown = 0;
+  const frame = (): void => {
+    nowMs = FRAME_MS * shown;
+    for (const [bytes, peer] of arrivals[shown++]!) receiver.receive(bytes, peer);
+    receiver.update();
+  };
+  while (sent < JOIN_FRAMES || scene.children.length < count) {
+    if (sent > 20 * JOIN_FRAMES) throw new Error(`only ${scene.children.length} of ${count} avatars joined`);
+    send();
+    frame();
+  }
+  for (let left = frames; left > 0; left--) send();
+  senders.length = 0;
+  return { scene, frame };
+}
+
+/** The same motion on local avatars, each with its own mixer. */
+export function createMixerCrowd(model: Mannequin, clips: PoseClip[], count: number): Crowd {
+  const scene = new Scene();
+  const animations = clips.map((clip) => toLeanClip(clip, model));
+  const mixers = Array.from({ length: count }, (_, avatar) => {
+    const mixer = new AnimationMixer(scene.add(clone(model.scene)).children.at(-1)!);
+    mixer.clipAction(animations[avatar % clips.length]!).play();
+    return mixer.setTime(firstFrame(avatar) / 30);
+  });
+  const frame = (): void => {
+    for (const mixer of mixers) mixer.update(FRAME_MS / 1000);
+  };
+  for (let left = JOIN_FRAMES; left > 0; left--) frame();
+  return { scene, frame };
+}
+
+/** A clip with a track only for each position and rotation that changes. */
+function toLeanClip({ name, rate, frames }: PoseClip, { bones }: Mannequin): AnimationClip {
+  const times = frames.map((_, frame) => frame / rate);
+  const kinds = [
+    ['position', 0, 3, VectorKeyframeTrack],
+    ['quaternion', 3, 4, QuaternionKeyframeTrack],
+  ] as const;
+  const tracks = bones.flatMap((bone, index) =>
+    kinds.flatMap(([property, offset, size, Track]) => {
+      const values = frames.flatMap((pose) => [...pose.subarray(7 * index + offset, 7 * index + offset + size)]);
+      const moves = values.some((value, at) => Math.abs(value - values[at % size]!) > 1e-5);
+      return moves ? [new Track(`${bone.name}.${property}`, times, values)] : [];
+    }),
+  );
+  return new AnimationClip(name, -1, tracks);
+}

@@ -1,0 +1,36 @@
+import { loadFixtures, loadMannequin } from '../../fixtures/index.js';
+import { createMixerCrowd, createRemoteCrowd, type Crowd } from '../plugin/crowds.js';
+import type { Suite, Table, Target } from '../suite.js';
+import { fastestMicroseconds } from '../timing.js';
+
+const SIZES = [
+  { count: 100, limit: 1, rounds: 60, frames: 6 },
+  { count: 1000, limit: 1.25, rounds: 40, frames: 2 },
+];
+
+export const suite: Suite = {
+  about: "Showing a crowd of remote avatars, beside three's AnimationMixer",
+  async run({ progress }) {
+    const clips = loadFixtures();
+    const rows: Table['rows'][number][] = [];
+    const targets: Target[] = [];
+    for (const { count, limit, rounds, frames } of SIZES) {
+      progress(`${count} avatars`);
+      const play = (crowd: Crowd) => (): void => {
+        for (let left = frames; left > 0; left--) crowd.frame();
+      };
+      const remote = createRemoteCrowd(await loadMannequin(), clips, count, rounds * frames);
+      const local = createMixerCrowd(await loadMannequin(), clips, count);
+      const { posewire, mixer } = fastestMicroseconds({ posewire: play(remote), mixer: play(local) }, rounds);
+      const ratio = posewire / mixer;
+      rows.push({ avatars: count, 'posewire ms': posewire / frames / 1000, 'mixer ms': mixer / frames / 1000, ratio });
+      targets.push({ name: `${count} avatars, against the mixer`, unit: 'x', measured: ratio, rule: '<=', limit });
+    }
+    const note =
+      'Each avatar is the 72-bone mannequin from its own peer, playing the fixtures out of step at 30 Hz and 1 mm. ' +
+      'posewire is timed over sync.receive and sync.update: parsing, decoding, playout and writing bones. The mixers ' +
+      'play the same frames, one each, with constant tracks stripped. They run in turns, and the fastest round of ' +
+      "each counts. Neither includes the renderer's work: matrices, skinning and culling bounds.";
+    return { tables: [{ title: 'Cost of one 60 Hz frame', rows, note }], targets };
+  },
+};
