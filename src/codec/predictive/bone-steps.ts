@@ -1,39 +1,41 @@
 import type { BoneShape } from './bone-shape.js';
 
-export const T = {
-  inherit: 1,
-  leaf: 0.5,
-  inner: 0.4,
-  big: 0.6,
-  swing: 0.8,
-  twist: 0.8,
-  ratio: 4,
-  rootMove: 0.6,
-  move: 0.7,
-  keepMove: 0.8,
-  rootKeep: 0.5,
-  lean: 1,
-  leanPad: 0.05,
-  holdTip: 0.7,
-  sticky: 0.1,
-  rootSwing: 1,
-  maxLever: 2,
-  still: 0.5,
-  leanRadius: 1,
-};
+/** A bone's steps: metres for a move, radians for a swing and a twist, and a share of its rest scale. */
+export interface BoneSteps {
+  readonly move: number;
+  readonly swing: number;
+  readonly twist: number;
+  readonly scale: number;
+}
 
-export function stepsFor(
-  { isRoot, radius, length, width, reach }: BoneShape,
-  maxErrorMetres: number,
-): { move: number; swing: number; twist: number; scale: number } {
-  const E = maxErrorMetres;
-  const share = length === 0 ? T.leaf : radius > 0.06 ? T.big : T.inner;
-  const shell = Math.min(0.25, (share * E) / (0.866 * radius));
-  const swing = Math.min(shell, ((isRoot ? T.rootSwing : 1) * T.swing * E) / Math.min(length, T.maxLever));
-  const twist = Math.min(shell, (T.twist * E) / Math.min(width, T.maxLever), T.ratio * swing);
-  const cover = Math.sqrt(2 * swing * swing + twist * twist) / 2;
-  const move = Math.min((isRoot ? T.rootMove : T.move) * E, (0.97 * E - radius * cover) / 0.866);
+/** From the middle of a unit cube to its corner: the furthest that rounding three values can take a point. */
+const CORNER = 0.866;
+const COARSEST_RADIANS = 0.25;
+/** A longer lever earns no finer step: the child's own move is then the cheaper way to put it right. */
+const LONGEST_LEVER_METRES = 2;
+
+/**
+ * Shares `maxError` out. The shares were found by searching for the fewest bytes on real motion, and are part of the
+ * wire format. Whatever they are, the move gets what the rotation leaves, so the nearest lattice point always fits.
+ */
+export function stepsFor({ isRoot, radius, length, width, reach }: BoneShape, maxErrorMetres: number): BoneSteps {
+  const isLeaf = length === 0;
+  const bulk = Math.min(1, Math.max(0, (radius - 0.03) / 0.12));
+  const share = isLeaf ? 0.44 + 0.22 * bulk : 0.32 + 0.16 * bulk;
+  const withinRadius = Math.min(COARSEST_RADIANS, (share * maxErrorMetres) / (CORNER * radius));
+  const swing = Math.min(
+    withinRadius,
+    ((isRoot ? 0.48 : 0.75) * maxErrorMetres) / Math.min(length, LONGEST_LEVER_METRES),
+  );
+  // A twist does not move a child on the axis, so it can be far coarser than a swing.
+  const twist = Math.min(
+    withinRadius * (isLeaf ? 1 : 1.2),
+    (0.4 * maxErrorMetres) / Math.min(width, LONGEST_LEVER_METRES),
+    5 * swing,
+  );
+  const worstTurn = Math.sqrt(2 * swing * swing + twist * twist) / 2;
+  const move = Math.min((isRoot ? 0.6 : 0.7) * maxErrorMetres, (0.97 * maxErrorMetres - radius * worstTurn) / CORNER);
   let scale = 1 / 256;
-  while (scale * reach > 0.5 * E && scale > 2 ** -20) scale /= 2;
+  while (scale * reach > 0.5 * maxErrorMetres && scale > 1 / 1_048_576) scale /= 2;
   return { move, swing, twist, scale };
 }

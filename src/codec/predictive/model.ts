@@ -6,6 +6,7 @@ export const MODES = 5;
 export const [MODE_KEYFRAME, MODE_SINGLE, MODE_NEAR, MODE_MID, MODE_FAR] = [0, 1, 2, 3, 4];
 /** Classes of how steady a triple's recent motion was. Each has its own weights for velocity and acceleration. */
 export const TRUSTS = 8;
+export const [KIND_ROOT_MOVE, KIND_MOVE, KIND_TURN, KIND_EXTRA] = [0, 1, 2, 3];
 /** A flag's class: 4 kinds of triple × 4 kinds of past. */
 export const FLAG_CLASSES = 16;
 /** A flag's context is its mode, its class, and the last two flags of that class. */
@@ -16,6 +17,14 @@ export const PAST_LEVELS = 24;
 export const NEARBY_LEVELS = 12;
 export const RESIDUAL_CONTEXTS = MODES * SLOTS * PAST_LEVELS * NEARBY_LEVELS;
 
+/** The chances, in 4,096ths, that the refinement, the bones, and the scales or the weights are all as in the base. */
+export const SAME_REFINEMENT = 4088;
+export const SAME_BONES = 64;
+export const SAME_EXTRAS = 3968;
+export const REFINEMENT_BITS = 6;
+
+/** Raw bits go through the coder at most this many at a time, high ones first. */
+export const RAW_CHUNK_BITS = 12;
 export const FLAG_BITS = 12;
 export const TOKEN_BITS = 15;
 /** Magnitudes 0 to 7, then one size per bit length from 4 to 32. */
@@ -86,4 +95,19 @@ export function sizeOf(magnitude: number): number {
 export function levelOf(value: number): number {
   const shift = 30 - Math.clz32(value | 2);
   return 2 * shift + (value >>> shift);
+}
+
+const NEARBY_LEVEL_OF = /* @__PURE__ */ Uint8Array.from({ length: 129 }, (_, size) => {
+  const level = levelOf(size);
+  return level < 8 ? level : 7 + ((level - 6) >> 1);
+});
+
+/** `slot` is 4 × the mode, plus 1 to 3 for the axes of a rotation. `nearby` comes from `nextNearby`. */
+export function residualContext(slot: number, pastLevel: number, nearby: number): number {
+  return (slot * PAST_LEVELS + pastLevel) * NEARBY_LEVELS + NEARBY_LEVEL_OF[nearby >> 3]!;
+}
+
+/** A running mean of the magnitudes of recent residuals, times 16, each counting as at most 64. It starts at 0. */
+export function nextNearby(nearby: number, magnitude: number): number {
+  return (nearby >> 1) + 8 * (magnitude >>> 6 === 0 ? magnitude : 64);
 }

@@ -4,6 +4,7 @@ import { Forecast } from './forecast.js';
 import { readFrame } from './frame-reader.js';
 import { createLattice, type Lattice, restorePose } from './lattice.js';
 import { type Model, trainedModel } from './model.js';
+import { RangeReader } from './range-reader.js';
 import { writeSymbols } from './range-writer.js';
 import { listSymbols } from './symbols.js';
 
@@ -18,6 +19,7 @@ export function isPredictiveSetting(micrometres: number): boolean {
   return micrometres >= 100 && micrometres <= 50_000;
 }
 
+const reader = /* @__PURE__ */ new RangeReader();
 let symbols = /* @__PURE__ */ new Int32Array(0);
 
 /** Frames on a lattice, range-coded as residuals from a guess that the references give. */
@@ -52,7 +54,9 @@ export class PredictiveCodec implements FrameCodec {
   }
 
   read(bytes: Uint8Array, at: number, end: number, mask: number, references: References, out: Frame): boolean {
-    return readFrame(this.lattice, this.#model, this.forecast, bytes, at, end, mask, references, out);
+    reader.open(bytes, at, end, mask);
+    const valid = readFrame(reader, this.#model, this.lattice, this.forecast, references, out);
+    return reader.close() && valid;
   }
 
   restore(frame: Frame, out: Pose): void {

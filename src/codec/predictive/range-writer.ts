@@ -1,9 +1,6 @@
 // A 32-bit range coder that carries into the bytes already written.
-import { FLAG_BITS, type Model, sizeOf, STARTS_STRIDE, TOKEN_BITS } from './model.js';
+import { FLAG_BITS, type Model, RAW_CHUNK_BITS, sizeOf, STARTS_STRIDE, TOKEN_BITS } from './model.js';
 import { SYMBOL_FLAG, SYMBOL_RAW, SYMBOL_RESIDUAL } from './symbols.js';
-
-/** Raw bits go through the coder at most this many at a time, high ones first. */
-export const RAW_CHUNK_BITS = 12;
 
 /**
  * How many bytes end a body: the fewest for which every continuation stays inside the final interval. No body is then

@@ -1,6 +1,6 @@
 import { BONE_LENGTH, createErrorMeter, type ErrorMeter, type Pose, restScales } from '../../pose/index.js';
 import type { Frame } from '../frame-codec.js';
-import { LARGEST_VALUE } from './bone-fitter.js';
+import { LARGEST_VALUE, SPACE_LENGTH } from './bone-fitter.js';
 import { type Lattice, restorePose, restoreScales, scaleFactor } from './lattice.js';
 
 /** The share of `maxError` that scales of nearly 1 may take and still count as 1. Fitting bones leaves twice that. */
@@ -85,8 +85,8 @@ export class ScaleFitter {
     const { rig } = this.#lattice;
     const spaces = this.#spaces;
     for (let bone = 0, at = rig.scaleOffset; bone < rig.boneCount; bone++, at += 3) {
-      const up = 8 * rig.parents[bone]! + 8;
-      const own = 8 * bone + 8;
+      const up = SPACE_LENGTH * (rig.parents[bone]! + 1);
+      const own = SPACE_LENGTH * (bone + 1);
       spaces[own] = spaces[up]! * largestOf(pose, at);
       spaces[own + 1] = spaces[up + 1]! * largestOf(this.#shown, at);
       for (let axis = 0; axis < 3; axis++) spaces[own + 2 + axis] = pose[at + axis]! < 0 ? -1 : 1;

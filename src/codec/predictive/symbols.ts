@@ -1,19 +1,23 @@
-// A frame as a list of symbols, each two integers: what it is, and its value. Training counts them, the writer codes them.
+// A frame as a list of symbols, which the writer codes and training counts. `frame-reader.ts` mirrors this file.
 import type { Frame, References } from '../frame-codec.js';
 import type { Forecast } from './forecast.js';
 import type { Lattice } from './lattice.js';
-import { FLAG_CLASSES, levelOf, NEARBY_LEVELS, PAST_LEVELS, SLOTS } from './model.js';
+import {
+  FLAG_CLASSES,
+  KIND_TURN,
+  nextNearby,
+  REFINEMENT_BITS,
+  residualContext,
+  SAME_BONES,
+  SAME_EXTRAS,
+  SAME_REFINEMENT,
+  SLOTS,
+} from './model.js';
 
+/** A symbol is two integers: its type plus 4 × its chance, context or width, and then its value. */
 export const [SYMBOL_FIXED_FLAG, SYMBOL_FLAG, SYMBOL_RESIDUAL, SYMBOL_RAW] = [0, 1, 2, 3];
-export const REFINEMENT_BITS = 6;
-/** The chances, in 4,096ths, that the refinement, the bones, and the scales or weights are as in the reference. */
-export const SAME_REFINEMENT = 4088;
-export const SAME_BONES = 64;
-export const SAME_EXTRAS = 3968;
-export const N = { keep: 8, add: 32, cross: 0 };
 
-const recentFlags = new Uint8Array(FLAG_CLASSES);
-
+/** Fills `out`, and returns how many integers that took. */
 export function listSymbols(
   lattice: Lattice,
   forecast: Forecast,
@@ -23,55 +27,62 @@ export function listSymbols(
 ): number {
   const { scalesAt, weightsAt, refinementAt } = lattice;
   const refinement = frame[refinementAt]!;
-  let n = 0;
-  const differs = refinement !== (references.count > 0 ? references.frames[0][refinementAt] : 0);
-  out[n++] = (SAME_REFINEMENT << 2) | SYMBOL_FIXED_FLAG;
-  out[n++] = +differs;
-  if (differs) {
-    out[n++] = (REFINEMENT_BITS << 2) | SYMBOL_RAW;
-    out[n++] = refinement;
-  }
+  const expected = references.count > 0 ? references.frames[0][refinementAt] : 0;
+  let length = put(out, 0, SYMBOL_FIXED_FLAG, SAME_REFINEMENT, refinement === expected ? 0 : 1);
+  if (refinement !== expected) length = put(out, length, SYMBOL_RAW, REFINEMENT_BITS, refinement);
   forecast.begin(references, refinement);
+  length = listPart(forecast, frame, 0, scalesAt, SAME_BONES, out, length);
+  length = listPart(forecast, frame, scalesAt, weightsAt, SAME_EXTRAS, out, length);
+  return listPart(forecast, frame, weightsAt, refinementAt, SAME_EXTRAS, out, length);
+}
+
+function put(out: Int32Array, length: number, type: number, detail: number, value: number): number {
+  out[length] = (detail << 2) | type;
+  out[length + 1] = value;
+  return length + 2;
+}
+
+/** One flag for the part. If it has changed: a flag per triple, and three residuals for each that has. */
+function listPart(
+  forecast: Forecast,
+  frame: Frame,
+  from: number,
+  to: number,
+  sameChance: number,
+  out: Int32Array,
+  start: number,
+): number {
+  if (from === to) return start;
   const { base, guesses, levels, classes, mode } = forecast;
-  for (let i = 0; i < FLAG_CLASSES; i++) recentFlags[i] = 0;
-  const { keep } = N;
-  for (let section = 0, from = 0; section < 3; section++) {
-    const to = section === 0 ? scalesAt : section === 1 ? weightsAt : refinementAt;
-    if (from === to) continue;
-    let first = from;
-    while (first < to && frame[first] === base[first]) first++;
-    out[n++] = ((section === 0 ? SAME_BONES : SAME_EXTRAS) << 2) | SYMBOL_FIXED_FLAG;
-    out[n++] = +(first < to);
-    if (first < to) {
-      forecast.predict(from, to);
-      let nearbyTurn = 0,
-        nearbyOther = 0;
-      for (let k = from, triple = (from / 3) | 0; k < to; k += 3, triple++) {
-        const flagClass = classes[triple]!;
-        const changed =
-          ((frame[k]! ^ base[k]!) | (frame[k + 1]! ^ base[k + 1]!) | (frame[k + 2]! ^ base[k + 2]!)) === 0 ? 0 : 1;
-        const recent = recentFlags[flagClass]!;
-        out[n++] = ((4 * (FLAG_CLASSES * mode + flagClass) + recent) << 2) | SYMBOL_FLAG;
-        out[n++] = changed;
-        recentFlags[flagClass] = ((recent << 1) | changed) & 3;
-        if (changed === 0) continue;
-        const isTurn = flagClass >> 2 === 2;
-        let nearby = isTurn ? nearbyTurn : nearbyOther;
-        for (let axis = 0; axis < 3; axis++) {
-          const residual = (frame[k + axis]! - guesses[k + axis]!) | 0;
-          const slot = SLOTS * mode + (isTurn ? axis + 1 : 0);
-          const context =
-            (slot * PAST_LEVELS + levels[k + axis]!) * NEARBY_LEVELS +
-            Math.min(levelOf(nearby >> 3) - Math.max(0, (levelOf(nearby >> 3) - 7) >> 1), NEARBY_LEVELS - 1);
-          out[n++] = (context << 2) | SYMBOL_RESIDUAL;
-          out[n++] = residual;
-          nearby = ((nearby * keep) >> 4) + (16 - keep) * Math.min(Math.abs(residual), 4095);
-        }
-        if (isTurn) nearbyTurn = nearby;
-        else nearbyOther = nearby;
-      }
+  let firstChange = from;
+  while (firstChange < to && frame[firstChange] === base[firstChange]) firstChange++;
+  let length = put(out, start, SYMBOL_FIXED_FLAG, sameChance, firstChange < to ? 1 : 0);
+  if (firstChange === to) return length;
+
+  forecast.predict(from, to);
+  // The last two flags of each of the 16 classes.
+  let recentFlags = 0;
+  let nearbyTurns = 0;
+  let nearbyOthers = 0;
+  for (let k = from, triple = (from / 3) | 0; k < to; k += 3, triple++) {
+    const flagClass = classes[triple]!;
+    const difference = (frame[k]! ^ base[k]!) | (frame[k + 1]! ^ base[k + 1]!) | (frame[k + 2]! ^ base[k + 2]!);
+    const changed = difference === 0 ? 0 : 1;
+    const recent = (recentFlags >> (2 * flagClass)) & 3;
+    length = put(out, length, SYMBOL_FLAG, 4 * (FLAG_CLASSES * mode + flagClass) + recent, changed);
+    recentFlags ^= (recent ^ (((recent << 1) | changed) & 3)) << (2 * flagClass);
+    if (changed === 0) continue;
+
+    const isTurn = flagClass >> 2 === KIND_TURN;
+    let nearby = isTurn ? nearbyTurns : nearbyOthers;
+    for (let axis = 0; axis < 3; axis++) {
+      const context = residualContext(SLOTS * mode + (isTurn ? axis + 1 : 0), levels[k + axis]!, nearby);
+      const residual = (frame[k + axis]! - guesses[k + axis]!) | 0;
+      length = put(out, length, SYMBOL_RESIDUAL, context, residual);
+      nearby = nextNearby(nearby, ((residual ^ (residual >> 31)) - (residual >> 31)) | 0);
     }
-    from = to;
+    if (isTurn) nearbyTurns = nearby;
+    else nearbyOthers = nearby;
   }
-  return n;
+  return length;
 }
