@@ -1,7 +1,6 @@
-import { createHash } from 'node:crypto';
 import { defineMessage, field } from 'posewire/schema';
-import { createRandom } from '../../src/base/index.js';
 import { ConnectionPair, type PairOptions } from '../soak/connection-pair.js';
+import { noise, sha256 } from '../soak/payloads.js';
 
 export const TICK_MS = 1000 / 30;
 const POSE_BYTES = 60;
@@ -21,16 +20,6 @@ export interface TransferRun {
   readonly posesHeld: number;
   readonly resent: number;
 }
-
-/** Bytes that deflate cannot shrink. */
-export function noise(length: number, seed: number): Uint8Array {
-  const random = createRandom(seed);
-  const bytes = new Uint8Array(length);
-  for (let i = 0; i < length; i++) bytes[i] = 256 * random();
-  return bytes;
-}
-
-export const sha256 = (bytes: Uint8Array): string => createHash('sha256').update(bytes).digest('hex');
 
 /** Sends one file on a fresh connection, beside a pose every tick and a chat line every tenth. */
 export function runTransfer(fileBytes: number, options: PairOptions): TransferRun {

@@ -28,7 +28,12 @@ interface Slot<S> {
   segment: S | undefined;
   state: 'due' | 'sent' | 'acked';
   sends: number;
+  /** Copies that are neither acknowledged nor overdue. */
+  inFlight: number;
 }
+
+/** A segment that was lost this often is holding up a whole window, so from then on it goes in two packets at once. */
+const DOUBLE_AFTER_SENDS = 2;
 
 /** The sending end of a reliable, ordered stream: it numbers segments, and repeats each until it is acknowledged. */
 export class SegmentSender<S extends Segment> implements Source, Shipper<Slot<S>> {
@@ -84,8 +89,10 @@ export class SegmentSender<S extends Segment> implements Source, Shipper<Slot<S>
         const out = path.beginFrame(FRAME[this.kind], bodyBytes, counter);
         (path.ordered ? out : out.varint(slot.number)).bytes(bytes);
         path.track(this, slot);
-        slot.state = 'sent';
         if (slot.sends++ > 0) this.#context.meter.resent++;
+        // Stopping while still ready ends the packet, so the second copy goes in the next.
+        if (++slot.inFlight === 1 && slot.sends > DOUBLE_AFTER_SENDS) return;
+        slot.state = 'sent';
       }
       this.#due.shift();
     }
@@ -104,7 +111,7 @@ export class SegmentSender<S extends Segment> implements Source, Shipper<Slot<S>
   }
 
   onLost(slot: Slot<S>): void {
-    if (slot.state !== 'sent') return;
+    if (--slot.inFlight > 0 || slot.state !== 'sent') return;
     slot.state = 'due';
     this.#due.push(slot);
     this.#packer.wake(this, 0, 0);
@@ -120,7 +127,8 @@ export class SegmentSender<S extends Segment> implements Source, Shipper<Slot<S>
   }
 
   #takeNext(): Slot<S> {
-    const slot: Slot<S> = { number: this.#nextNumber++, segment: this.#supply.take(), state: 'due', sends: 0 };
+    const segment = this.#supply.take();
+    const slot: Slot<S> = { number: this.#nextNumber++, segment, state: 'due', sends: 0, inFlight: 0 };
     this.#window.push(slot);
     this.#due.push(slot);
     return slot;
