@@ -5,7 +5,12 @@ const FLOOR_BUCKETS = 4;
 const WAIT_BUCKETS = 32;
 /** The delay covers all but this many of the recent buckets' waits: a lone hiccup is not worth lasting lag. */
 const IGNORED_WAITS = 2;
+/** For this many buckets a link is new, and a wait of up to this many intervals is short. */
+const LEARNING_BUCKETS = 12;
+const LEARNT_INTERVALS = 4;
+/** On top of the measured wait: a little always, and a share of the jitter, since a few seconds miss its worst. */
 const MARGIN_MS = 3;
+const JITTER_MARGIN = 0.5;
 /** A bucket whose fastest transit is further than this above the floor shows a new route rather than jitter. */
 const ROUTE_CHANGE_MS = 30;
 /** An error above this is cut at once, since steering would take seconds. */
@@ -39,6 +44,7 @@ export class PlayoutClock {
   readonly #waits: number[] = [];
   #floorMs = Infinity;
   #waitMs = 0;
+  #earlyWaitMs = 0;
   #buckets = 0;
 
   #bucketEndMs = -Infinity;
@@ -84,10 +90,11 @@ export class PlayoutClock {
     if (gapMs > 0) this.#bucketWaitMs = Math.max(this.#bucketWaitMs, transitMs + gapMs);
     this.#bucketTransitsMs += transitMs;
     this.#bucketCount++;
+    if (this.#waits.length < LEARNING_BUCKETS) this.#learn(this.#bucketWaitMs - this.#floorMs);
     if (this.#buckets > 0) return;
     // The first arrivals may be a backlog, so they set the offsets outright.
     this.#arrivalOffsetMs = this.#floorMs;
-    this.#shownOffsetMs = this.#floorMs + this.#waitMs + MARGIN_MS;
+    this.#shownOffsetMs = this.#targetMs;
   }
 
   /** The moment to show at `nowMs`, on the sender's clock. With `fixedDelayMs`, the delay does not adapt. */
@@ -96,7 +103,7 @@ export class PlayoutClock {
     if (elapsedMs > 0 && this.started) {
       this.#steeredAtMs = nowMs;
       const stepMs = Math.min(elapsedMs, 60_000);
-      this.#shownOffsetMs = steer(this.#shownOffsetMs, this.#floorMs + this.#waitMs + MARGIN_MS, stepMs);
+      this.#shownOffsetMs = steer(this.#shownOffsetMs, this.#targetMs, stepMs);
       this.#arrivalOffsetMs = steer(this.#arrivalOffsetMs, this.#floorMs + this.jitterMs, stepMs);
     }
     return nowMs - (fixedDelayMs === undefined ? this.#shownOffsetMs : this.#arrivalOffsetMs + fixedDelayMs);
@@ -104,9 +111,25 @@ export class PlayoutClock {
 
   /** Forgets the sender, for one whose clock has started again. */
   reset(): void {
-    this.#floors.length = this.#waits.length = this.#buckets = this.#bucketCount = this.jitterMs = 0;
+    this.#floors.length =
+      this.#waits.length =
+      this.#buckets =
+      this.#bucketCount =
+      this.#earlyWaitMs =
+      this.jitterMs =
+        0;
     this.#floorMs = Infinity;
     this.#bucketEndMs = -Infinity;
+  }
+
+  get #targetMs(): number {
+    return this.#floorMs + this.#waitMs + MARGIN_MS + JITTER_MARGIN * this.jitterMs;
+  }
+
+  /** On a new link every short wait counts at once, since there is nothing yet to call it a lone hiccup by. */
+  #learn(waitMs: number): void {
+    if (waitMs <= LEARNT_INTERVALS * this.intervalMs) this.#earlyWaitMs = Math.max(this.#earlyWaitMs, waitMs);
+    this.#waitMs = Math.max(this.#waitMs, this.#earlyWaitMs);
   }
 
   #startBucket(nowMs: number): void {

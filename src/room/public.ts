@@ -1,3 +1,4 @@
+export { blendPoses } from '../pose/index.js';
 export { type BroadcastRoom, type BroadcastRoomOptions, createBroadcastRoom } from './broadcast/broadcast-room.js';
 export type {
   AvatarStats,

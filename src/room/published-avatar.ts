@@ -200,7 +200,8 @@ export class PublishedAvatar implements Publication {
   }
 
   #isRewind(timeMs: number): boolean {
-    return timeMs < this.#frameMs - REWIND_MS;
+    // A clock that is merely paused falls behind the heartbeats too.
+    return timeMs < this.#frameMs - REWIND_MS && timeMs !== this.#poseMs;
   }
 
   #createStream(rig: Rig): Stream {

@@ -14,6 +14,7 @@ import {
   unwrapTime,
 } from './avatar-messages.js';
 import { EventQueue } from './event-queue.js';
+import { HeldFrames } from './held-frames.js';
 import { ROOM_LIMITS } from './limits.js';
 import { bufferCapacity, PosePlayout, type TimedPose } from './pose-playout.js';
 import type { RoomCore } from './room-core.js';
@@ -49,7 +50,7 @@ export class ReceivedAvatar implements RemoteAvatar {
   /** What is shown: the stream's playout, once that has a pose. Undefined before the avatar joins. */
   #playout: PosePlayout | undefined;
   #events: EventQueue | undefined;
-  #held: { readonly frame: Frame; readonly nowMs: number }[] = [];
+  readonly #held = new HeldFrames();
   #teleports = 0;
   #lost = true;
   #left = false;
@@ -127,8 +128,7 @@ export class ReceivedAvatar implements RemoteAvatar {
       return this.#decode(stream, frame, timeMs, nowMs);
     }
     if (stream && timeMs <= stream.guard.newestMs) return this.#refuse('stale');
-    this.#hold(frame, nowMs);
-    return undefined;
+    return this.#hold(frame, timeMs, nowMs);
   }
 
   receiveEvent(event: AvatarEvent, nowMs: number): void {
@@ -144,10 +144,7 @@ export class ReceivedAvatar implements RemoteAvatar {
   resume(): void {
     if (this.#left) return;
     this.#stream ??= this.#startStream();
-    if (!this.#stream || this.#held.length === 0) return;
-    const held = this.#held;
-    this.#held = [];
-    for (const { frame, nowMs } of held) this.receiveFrame(frame, nowMs);
+    if (this.#stream) this.#retryHeld(-Infinity, -Infinity);
   }
 
   /** Call it a few times a second. */
@@ -198,13 +195,16 @@ export class ReceivedAvatar implements RemoteAvatar {
     this.meter.restart();
   }
 
-  #hold(frame: Frame, nowMs: number): void {
-    const bytes = this.#held.reduce((sum, other) => sum + other.frame.packet.length, frame.packet.length);
-    const full = this.#held.length >= ROOM_LIMITS.heldFrames || bytes > ROOM_LIMITS.heldBytes;
-    if (full) this.#refuse('undescribed');
-    if (full || isKeyframe(frame.packet)) this.#held = [];
-    this.#held.push({ frame: { ...frame, packet: new Uint8Array(frame.packet) }, nowMs });
+  #hold(frame: Frame, timeMs: number, nowMs: number): undefined {
     this.#lost = true;
+    return this.#held.add(frame, timeMs, nowMs) ? undefined : this.#refuse('undescribed');
+  }
+
+  /** Tries the held frames again, but for those at or before `afterMs`. None counts as arriving before `nowMs`. */
+  #retryHeld(afterMs: number, nowMs: number): void {
+    for (const { frame, timeMs, arrivedMs } of this.#held.takeAll()) {
+      if (timeMs > afterMs) this.receiveFrame(frame, Math.max(arrivedMs, nowMs));
+    }
   }
 
   #decode(stream: Stream, frame: Frame, timeMs: number, nowMs: number): number | undefined {
@@ -221,6 +221,8 @@ export class ReceivedAvatar implements RemoteAvatar {
     if (!result.ok) {
       playout.recycle(timed);
       this.#lost ||= newest;
+      // Its reference may only have been overtaken.
+      if (newest && result.code === 'missing-reference') this.#hold(frame, timeMs, nowMs);
       return this.#refuse(result.code);
     }
     timed.timeMs = timeMs;
@@ -236,9 +238,9 @@ export class ReceivedAvatar implements RemoteAvatar {
     this.#teleports = frame.teleports;
     guard.accept(timeMs);
     this.#lost = false;
-    if (this.#held.length > 0) this.#held = [];
     if (playout !== this.#playout || this.meta !== this.#description.meta) this.#adoptDescription(playout);
     if (this.#core.events.has('pose')) this.#tap(timed, teleported);
+    if (!this.#held.isEmpty) this.#retryHeld(timeMs, nowMs);
     return result.sequence;
   }
 
