@@ -1,30 +1,17 @@
 // What an avatar's sender tells its receivers, whatever carries it. docs/formats/broadcast.md gives the layouts.
 
 import { checkInteger, describe } from '../base/index.js';
-import { ByteReader, ByteWriter, encodeText, unwrapSequence, wrapSequence } from '../bits/index.js';
+import { ByteReader, ByteWriter, encodeText } from '../bits/index.js';
+import { TIME_BITS } from '../playout/index.js';
 import { RIG_LIMITS } from '../pose/index.js';
 import { ROOM_LIMITS } from './limits.js';
 import type { Json, Meta, Parent } from './room.js';
 
-const TIME_BITS = 24;
 const FRAME_HEADER_BYTES = 4;
 const STILL_FLAG = 128;
 
-/** The resolution of times on the wire. A whole millisecond would put a sprinter 5 mm off. */
-export const TICK_MS = 0.25;
-
 /** A frame names the low bits of the revision that it belongs to. */
 export const REVISION_MASK = 15;
-
-/** A time as it goes on the wire, where it wraps after 70 minutes. */
-export function wrapTime(timeMs: number): number {
-  return wrapSequence(Math.round(timeMs / TICK_MS), TIME_BITS);
-}
-
-/** The time closest to `nearMs` that wraps to `wireTime`. */
-export function unwrapTime(wireTime: number, nearMs: number): number {
-  return unwrapSequence(wireTime, TIME_BITS, Math.round(nearMs / TICK_MS)) * TICK_MS;
-}
 
 /** All that a receiver must know about an avatar to make sense of its frames. */
 export interface Description {

@@ -1,5 +1,6 @@
 import { checkNumber } from '../base/index.js';
 import { createEncoder, type Delivery, type Encoder, type EncoderOptions, isKeyframe } from '../codec/index.js';
+import { TICK_MS, wrapTime } from '../playout/index.js';
 import { checkRig, type Pose, type Rig } from '../pose/index.js';
 import {
   copyMeta,
@@ -9,8 +10,6 @@ import {
   encodeFrame,
   isSameMeta,
   isSameParent,
-  TICK_MS,
-  wrapTime,
 } from './avatar-messages.js';
 import { HEARTBEAT_MS, ROOM_LIMITS } from './limits.js';
 import { RateLimit } from './rate-limit.js';

@@ -1,6 +1,6 @@
 import { checkNumber } from '../base/index.js';
 import { createDecoder, type Decoder, isKeyframe } from '../codec/index.js';
-import { type PlayoutClock, STALL_MS } from '../playout/index.js';
+import { type PlayoutClock, STALL_MS, TICK_MS, unwrapTime } from '../playout/index.js';
 import type { Rig } from '../pose/index.js';
 import { ArrivalMeter } from './arrival-meter.js';
 import {
@@ -10,8 +10,6 @@ import {
   isSameMeta,
   isSameParent,
   REVISION_MASK,
-  TICK_MS,
-  unwrapTime,
 } from './avatar-messages.js';
 import { EventQueue } from './event-queue.js';
 import { HeldFrames } from './held-frames.js';
