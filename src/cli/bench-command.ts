@@ -40,7 +40,7 @@ interface Settings extends CodecSettings {
 }
 
 interface Figures extends ClipMeasurement {
-  /** What one player downloads when all the others move like this. */
+  /** The download of a lobby whose players all move like this. */
   readonly lobbyBytesPerSecond: number;
   readonly rawLobbyBytesPerSecond: number;
 }
@@ -60,7 +60,7 @@ export async function runBench(args: string[], terminal: Terminal): Promise<numb
     ...readCodecFlags(values),
     delivery: choiceFlag('delivery', values.delivery, ['ordered', 'acked', 'lossy']) ?? 'ordered',
     rate: input.rate,
-    players: numberFlag('players', values.players, 2, 100_000) ?? 10,
+    players: numberFlag('players', values.players, 1, 100_000) ?? 10,
   };
   if (!Number.isInteger(settings.players)) throw new UsageError('--players must be a whole number');
   if (files.length === 0) throw new UsageError('give at least one file to measure');
@@ -94,8 +94,8 @@ function measureFile(
   const { codec, maxError, delivery, players, rate } = settings;
   const withLobby = (measured: ClipMeasurement): Figures => ({
     ...measured,
-    lobbyBytesPerSecond: (players - 1) * measured.bytesPerSecond,
-    rawLobbyBytesPerSecond: (players - 1) * rate * measured.rawBytes,
+    lobbyBytesPerSecond: players * measured.bytesPerSecond,
+    rawLobbyBytesPerSecond: players * rate * measured.rawBytes,
   });
   const meter = new ClipMeter({ codec, maxError, delivery });
   const clips = Array.from(sampleClips(motion, input, terminal), (clip) => ({
@@ -135,5 +135,5 @@ function formatLegend(settings: Settings): string {
   return `Measured with the ${describeCodec(settings)}, ${delivery} delivery, ${rate} Hz.
 Bytes count keyframes and the codec's header, but not the room's or the socket's.
 Error is in world space, over every bone of every frame, out to the bone's radius.
-Lobby is what one of ${players} players downloads for the other ${players - 1}.`;
+Lobby is the download of ${players} players who all move like this.`;
 }

@@ -40,7 +40,7 @@ function checkBinary(bytes: Uint8Array): Uint8Array<ArrayBuffer> {
   reader.bytes(23);
   const version = reader.u32();
   if (!reader.failed && version < 7000) throw tooOld(version);
-  for (let end = reader.u32(); end !== 0; end = reader.u32()) {
+  for (let end = reader.u32(); end !== 0 && !reader.failed; end = reader.u32()) {
     if (end < reader.offset) throw new Error(`the FBX data is damaged at byte ${reader.offset}`);
     reader.bytes(end - reader.offset);
   }

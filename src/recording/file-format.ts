@@ -20,8 +20,8 @@ export const PARENT = { same: 0, world: 1, anchor: 2, avatar: 3 } as const;
 export const RECORDING_LIMITS = {
   recordBytes: 2 ** 23,
   /** All rigs together, inflated. */
-  rigBytes: 2 ** 26,
-  rigs: 2 ** 14,
+  rigBytes: 2 ** 25,
+  rigs: 2 ** 12,
   tracks: 2 ** 16,
   /** Of all tracks together. */
   frames: 2 ** 24,

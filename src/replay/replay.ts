@@ -5,6 +5,9 @@ import { eventsBetween, metaAt, type Playhead, ReplayedAvatar } from './replayed
 
 const MAX_SPEED = 1000;
 
+/** Each avatar shown holds a decoder, so a file may not ask for any number of them. */
+const MAX_AVATARS = 4096;
+
 /** A longer wait between two updates, as in a hidden tab, counts as this long. */
 const MAX_STEP_MS = 1000;
 
@@ -156,6 +159,9 @@ class ReplayRoom implements Replay, Playhead {
       this.#events.emit('leave', avatar);
     }
     if (!track || this.#closed) return;
+    if (this.avatars.size >= MAX_AVATARS) {
+      return this.#report('too-many-avatars', `a replay shows at most ${MAX_AVATARS} avatars at once`);
+    }
     const joined = new ReplayedAvatar(track, timeMs, this);
     this.avatars.set(id, joined);
     this.#events.emit('join', joined);

@@ -1,0 +1,38 @@
+import { loadMotion } from 'posewire/motion';
+import { expect, it } from 'vitest';
+import { fbxBinary, fbxText, handError } from '../support/motion-files.js';
+
+const load = (content) => loadMotion(Buffer.from(content), 'a.fbx');
+
+it.each(
+  Object.entries({
+    binary: fbxBinary(),
+    'binary with no footer': fbxBinary().subarray(0, -170),
+    text: fbxText(),
+    'text in inches': fbxText(2.54),
+    'text with spaces, CRLF and a byte-order mark': `\ufeff${fbxText().replaceAll('\t', '  ').replaceAll('\n', '\r\n')}`,
+  }),
+)('reads %s, in the unit that it states', async (_, content) => {
+  const { warn } = console;
+  const { rig, clips, units } = await load(content);
+  expect([rig.names, clips[0].name, units.reason]).toEqual([
+    ['Hips', 'Arm', 'Hand'],
+    'swing',
+    expect.stringContaining('states'),
+  ]);
+  expect(handError(clips[0].sample())).toBeLessThan(1e-5);
+  expect([typeof window, console.warn]).toEqual(['undefined', warn]);
+});
+
+it('refuses a file cut anywhere in its data', async () => {
+  for (const file of [fbxBinary().subarray(0, -180), Buffer.from(fbxText().trimEnd())]) {
+    for (let length = 100; length < file.length; length++) {
+      await expect(load(file.subarray(0, length)), `cut at ${length}`).rejects.toThrow(/cut short/);
+    }
+  }
+});
+
+it('refuses an old version, and bones whose motion it would mix up', async () => {
+  await expect(load(fbxText().replace('7400', '6100'))).rejects.toThrow(/6100 is too old/);
+  await expect(load(fbxText(1, ['Hips', 'Arm', 'Hips']))).rejects.toThrow(/several bones are called "Hips"/);
+});

@@ -1,0 +1,74 @@
+import { createEncoder } from 'posewire/codec';
+import { loadMotion, measureClip, toAnimationClip, toGlb } from 'posewire/motion';
+import { readRecording, writePoseClip } from 'posewire/recording';
+import { AnimationMixer, Vector3 } from 'three';
+import { GLTFLoader } from 'three/addons/loaders/GLTFLoader.js';
+import { expect, it } from 'vitest';
+import { ARM, armPose, writeSampleRoom } from '../../bench/recording/sample-room.js';
+import { loadFixture, loadMannequin } from '../../fixtures/index.js';
+import { placeOf } from '../support/motion-files.js';
+
+/** Plays a clip, and returns a function that gives a node at a moment. */
+function play(scene, clip) {
+  const mixer = new AnimationMixer(scene);
+  mixer.clipAction(clip).play();
+  return (seconds, name) => (mixer.setTime(seconds), scene.getObjectByName(name));
+}
+const worldOf = (node) => node.getWorldPosition(new Vector3());
+
+it('plays a fixture alike as a clip on its model, as loaded motion and as an exported GLB', async () => {
+  const clip = loadFixture('roll');
+  const file = writePoseClip(clip);
+  const motion = await loadMotion(file, 'roll.pose');
+  const gltf = await new GLTFLoader().parseAsync(toGlb(readRecording(file)).buffer, '');
+  expect(motion.clips[0].sample(30).frames).toEqual(clip.frames);
+  expect(gltf.scene.getObjectsByProperty('isBone', true)).toHaveLength(72);
+  for (const nodeAt of [
+    play((await loadMannequin()).scene, toAnimationClip(readRecording(file).tracks[0])),
+    play(motion.scene, motion.clips[0].animation),
+    play(gltf.scene, gltf.animations[0]),
+  ]) {
+    for (const frame of [0, 13, clip.frames.length - 2]) {
+      clip.rig.names.forEach((name, bone) => {
+        expect(worldOf(nodeAt(frame / 30, name)).distanceTo(placeOf(clip.rig, clip.frames[frame], bone))).toBeLessThan(
+          1e-4,
+        );
+      });
+    }
+  }
+});
+
+it('exports a room as one animation, with weights, teleports, carried avatars and absences', async () => {
+  const { scene, animations } = await new GLTFLoader().parseAsync(
+    toGlb(readRecording(writeSampleRoom('predictive'))).buffer,
+    '',
+  );
+  const nodeAt = play(scene, animations[0]);
+  expect([animations.length, scene.children.map(({ userData }) => userData.id)]).toEqual([1, ['a', 'b']]);
+  expect(nodeAt(0.1, 'weights').morphTargetInfluences[0]).toBeCloseTo(0.9, 2);
+  const carried = nodeAt(0.3, 'wrist_1').localToWorld(new Vector3(0.3, 1.5, 0));
+  expect(worldOf(nodeAt(0.3, 'shoulder')).distanceTo(carried)).toBeLessThan(0.002);
+  expect(nodeAt(0.49, 'shoulder').position.x).toBeCloseTo(0.4, 2);
+  expect([nodeAt(0.39, 'b').scale.x, nodeAt(0.41, 'b').scale.x]).toEqual([1, 0]);
+});
+
+it('loads a recording that is cut short, and says so', async () => {
+  const { clips, notes } = await loadMotion(writeSampleRoom('predictive').subarray(0, -20), 'a.pose');
+  expect([clips.map(({ name }) => name), notes]).toEqual([['a', 'b'], [expect.stringContaining('cut short')]]);
+});
+
+it('measures every byte that the encoder gives, and an error within the bound', () => {
+  const frames = Array.from({ length: 50 }, (_, frame) => armPose(frame / 20));
+  const options = { maxError: 0.004, delivery: 'lossy' };
+  const encoder = createEncoder(ARM, options);
+  const bytes = frames.reduce((sum, pose) => sum + encoder.encode(pose).length, 0);
+  const { errorMm, ...sizes } = measureClip({ rig: ARM, rate: 20, frames }, options);
+  expect(sizes).toEqual({
+    frames: 50,
+    rawBytes: 88,
+    bytesPerUpdate: bytes / 50,
+    shareOfRaw: bytes / 4400,
+    bytesPerSecond: bytes / 2.5,
+  });
+  expect(0.3 < errorMm.mean && errorMm.mean < errorMm.p99 && errorMm.p99 <= errorMm.max && errorMm.max <= 4).toBe(true);
+});

@@ -1,0 +1,85 @@
+import { createPoseSync } from 'posewire';
+import { toAnimationClip } from 'posewire/motion';
+import { readRecording } from 'posewire/recording';
+import { createReplay } from 'posewire/replay';
+import { AnimationMixer, Bone, BoxGeometry, Group, Mesh, Scene, Vector3 } from 'three';
+import { expect, it } from 'vitest';
+import { startRecording } from './recorded-lobby.js';
+
+/** A model in centimetres under a scaled armature, as FBX imports are, with a morph target. */
+function createModel() {
+  const [model, armature, arm, hand] = [new Group(), new Group(), new Bone(), new Bone()];
+  const geometry = new BoxGeometry(5, 5, 5);
+  geometry.morphAttributes.position = [Object.assign(geometry.attributes.position.clone(), { name: 'grip' })];
+  const glove = new Mesh(geometry);
+  Object.entries({ armature, arm, hand, glove }).forEach(([name, node]) => (node.name = name));
+  armature.scale.setScalar(0.01);
+  arm.position.y = 150;
+  hand.position.x = 60;
+  return model.add(armature.add(arm.add(hand.add(glove))));
+}
+
+function act(model, seconds) {
+  model.position.x = seconds + (seconds >= 1.5 ? 50 : 0);
+  model.getObjectByName('arm').rotation.z = seconds / 2;
+  model.getObjectByName('glove').morphTargetInfluences[0] = seconds / 2;
+}
+
+function expectActing(shown, seconds) {
+  const truth = createModel();
+  act(truth, seconds);
+  const [a, b] = [shown, truth].map((model) => model.getObjectByName('hand').getWorldPosition(new Vector3()));
+  expect(a.distanceTo(b)).toBeLessThan(0.003);
+  expect(shown.getObjectByName('glove').morphTargetInfluences[0]).toBeCloseTo(seconds / 2, 2);
+}
+
+function recordPerformance() {
+  let nowMs = 0;
+  const sync = createPoseSync({ send() {}, spawn() {}, clock: () => nowMs, rate: 50 });
+  const { stop } = startRecording(sync.room);
+  const model = createModel();
+  const me = sync.publish(model);
+  for (; nowMs <= 2000; nowMs += 20) {
+    act(model, nowMs / 1000);
+    if (nowMs === 1500) me.teleport();
+    sync.update();
+  }
+  const file = stop();
+  sync.dispose();
+  return file;
+}
+
+it('shows a replay through createPoseSync', () => {
+  let nowMs = 0;
+  const scene = new Scene();
+  const replay = createReplay(recordPerformance());
+  const sync = createPoseSync({
+    room: replay,
+    clock: () => nowMs,
+    spawn: () => scene.add(createModel()).children.at(-1),
+  });
+  for (; nowMs <= 710; nowMs += 10) sync.update();
+  expectActing(scene.children[0], 0.71);
+  replay.seek(1800);
+  replay.paused = true;
+  sync.update();
+  expectActing(scene.children[0], 1.8);
+  sync.dispose();
+  expect(scene.children).toEqual([]);
+});
+
+it('turns a track into a clip that plays on the published model, teleport included', () => {
+  const clip = toAnimationClip(readRecording(recordPerformance()).tracks[0]);
+  const model = createModel();
+  const mixer = new AnimationMixer(model);
+  mixer.clipAction(clip).play();
+  expect([clip.duration, clip.validate()]).toEqual([2, true]);
+  for (const [seconds, shows] of [
+    [0.71, 0.71],
+    [1.49, 1.48],
+    [1.51, 1.51],
+  ]) {
+    mixer.setTime(seconds);
+    expectActing(model, shows);
+  }
+});
