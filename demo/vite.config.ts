@@ -19,7 +19,11 @@ export function playgroundConfig(pages = readdirSync(root).filter((file) => file
     build: {
       // three alone is over Vite's default warning size.
       chunkSizeWarningLimit: 1000,
-      rolldownOptions: { input: Object.fromEntries(pages.map((page) => [basename(page, '.html'), root + page])) },
+      rolldownOptions: {
+        input: Object.fromEntries(pages.map((page) => [basename(page, '.html'), root + page])),
+        // The motion loader imports GLTFLoader on demand, and the pages need it from the start.
+        checks: { ineffectiveDynamicImport: false },
+      },
     },
   };
 }

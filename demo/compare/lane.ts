@@ -17,6 +17,7 @@ export interface SentUpdate {
   readonly rig: Rig;
 }
 
+/** The two ends of a lane, and what lies between them. */
 export interface LaneOptions {
   readonly source: Object3D;
   readonly remote: Object3D;

@@ -5,7 +5,7 @@ import { query } from '../shared/dom.js';
 import gameExample from './game-example.ts?raw';
 import { openFiles, watchFiles } from './own-files.js';
 import { Readouts } from './readouts.js';
-import { Session } from './session.js';
+import { Comparison } from './comparison.js';
 import { CODECS, type Settings, watchSettings } from './settings.js';
 import { type Choice, loadBuiltInChoices } from './subject.js';
 import { summarise } from './summary.js';
@@ -29,11 +29,11 @@ class ComparePage {
   readonly #readouts = new Readouts();
   readonly #transport = new Transport(
     (choice) => this.#attempt((isWanted) => this.#play(choice, isWanted)),
-    (seconds) => this.#session?.playhead.seek(seconds),
+    (seconds) => this.#comparison?.playhead.seek(seconds),
   );
   #settings = watchSettings((settings) => this.#change(settings));
-  #session: Session | undefined;
-  /** The session's clip at the send rate. */
+  #comparison: Comparison | undefined;
+  /** The comparison's clip at the send rate. */
   #sampled: PoseClip | undefined;
   #summarised = '';
   #requests = 0;
@@ -67,18 +67,18 @@ class ComparePage {
     const clip = await choice.load();
     if (!isWanted()) return;
     const sampled = clip.sample(this.#settings.streams.predictive.rate);
-    const session = new Session(choice.subject, clip, (codec) => ({
+    const comparison = new Comparison(choice.subject, clip, (codec) => ({
       ...this.#readouts.listener(codec, () => this.#settings.shown.includes(codec)),
       failed: report,
     }));
-    session.configure(this.#settings);
+    comparison.configure(this.#settings);
 
-    this.#session?.dispose();
-    this.#session = session;
+    this.#comparison?.dispose();
+    this.#comparison = comparison;
     this.#sampled = sampled;
     this.#summarised = '';
     this.#readouts.clear();
-    this.#viewer.prepare(session);
+    this.#viewer.prepare(comparison);
     query('#subject-name').textContent = choice.subject.name;
     this.#summarise();
   }
@@ -92,7 +92,7 @@ class ComparePage {
     clearTimeout(this.#settling);
     this.#settling = setTimeout(() => {
       try {
-        this.#session?.configure(settings);
+        this.#comparison?.configure(settings);
         this.#summarise();
       } catch (error) {
         report(error);
@@ -102,10 +102,10 @@ class ComparePage {
 
   #summarise(): void {
     const streams = CODECS.map((codec) => this.#settings.streams[codec]);
-    if (!this.#session || this.#summarised === JSON.stringify(streams)) return;
+    if (!this.#comparison || this.#summarised === JSON.stringify(streams)) return;
     this.#summarised = JSON.stringify(streams);
     const { rate } = streams[0]!;
-    if (this.#sampled?.rate !== rate) this.#sampled = this.#session.clip.sample(rate);
+    if (this.#sampled?.rate !== rate) this.#sampled = this.#comparison.clip.sample(rate);
     summarise({ clip: this.#sampled, streams });
   }
 
@@ -114,23 +114,23 @@ class ComparePage {
     const elapsedMs = Math.min(timeMs - this.#frameMs, LONGEST_FRAME_MS);
     this.#frameMs = timeMs;
     try {
-      if (this.#session) this.#show(this.#session, timeMs, elapsedMs);
+      if (this.#comparison) this.#show(this.#comparison, timeMs, elapsedMs);
     } catch (error) {
       // Once, and not on every frame from now on. Picking a clip starts afresh.
-      this.#session?.dispose();
-      this.#session = undefined;
+      this.#comparison?.dispose();
+      this.#comparison = undefined;
       report(error);
     }
   }
 
-  #show(session: Session, timeMs: number, elapsedMs: number): void {
-    session.advance(elapsedMs, this.#transport.running ? this.#settings.speed : 0);
-    this.#viewer.draw(session, this.#settings);
-    this.#transport.show(session.playhead);
-    this.#readouts.drawPlots(session.nowMs);
+  #show(comparison: Comparison, timeMs: number, elapsedMs: number): void {
+    comparison.advance(elapsedMs, this.#transport.running ? this.#settings.speed : 0);
+    this.#viewer.draw(comparison, this.#settings);
+    this.#transport.show(comparison.playhead);
+    this.#readouts.drawPlots(comparison.nowMs);
     if (timeMs - this.#figuresMs < FIGURES_EVERY_MS) return;
     this.#figuresMs = timeMs;
-    this.#readouts.writeFigures(session, this.#sampled!.rig, this.#settings);
+    this.#readouts.writeFigures(comparison, this.#sampled!.rig, this.#settings);
   }
 }
 

@@ -14,7 +14,8 @@ import {
 export function skeletonNodes(model: Object3D): Object3D[] {
   const all: Object3D[] = [];
   model.traverse((node) => node !== model && all.push(node));
-  const bones = all.filter((node) => (node as Bone).isBone);
+  // For a bone that several meshes share, three's FBX loader nests copies of it, which are not bones of the file.
+  const bones = all.filter((node) => (node as Bone).isBone && (node.name === '' || node.name !== node.parent!.name));
   return bones.length > 0 ? bones : all;
 }
 

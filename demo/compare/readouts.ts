@@ -4,7 +4,7 @@ import { paletteColour, query } from '../shared/dom.js';
 import { createPlot } from '../shared/plot.js';
 import { formatBandwidth, formatBytes, formatMillimetres, formatShare } from './formats.js';
 import type { Remote, RemoteListener } from './remote.js';
-import { PANE_COLOURS, type Session } from './session.js';
+import { PANE_COLOURS, type Comparison } from './comparison.js';
 import { CODECS, type Settings } from './settings.js';
 
 const NO_FIGURE = '–';
@@ -23,6 +23,7 @@ function status({ lane }: Remote, { cut, conditions }: Settings): string {
   return `${Math.round(conditions.latencyMs + lane.avatar.stats.delayMs)} ms behind`;
 }
 
+/** The figures under each pane, and the two plots. */
 export class Readouts {
   readonly #colours = CODECS.map((codec) => paletteColour(PANE_COLOURS[codec]));
   // Each plot has two series for each codec.
@@ -73,7 +74,7 @@ export class Readouts {
   }
 
   /** `rig` is the clip's own skeleton, whose floats are the raw size. */
-  writeFigures({ remotes, nowMs }: Session, rig: Rig, settings: Settings): void {
+  writeFigures({ remotes, nowMs }: Comparison, rig: Rig, settings: Settings): void {
     const rawBytes = rig.poseLength * Float32Array.BYTES_PER_ELEMENT;
     const { rate } = settings.streams.predictive;
     write('source', {

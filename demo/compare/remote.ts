@@ -14,6 +14,7 @@ export interface RemoteListener {
   failed(error: Error): void;
 }
 
+/** What a remote is a copy of, and whom it tells. */
 export interface RemoteOptions {
   readonly subject: Subject;
   readonly animation: AnimationClip;

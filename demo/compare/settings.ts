@@ -11,6 +11,7 @@ export interface StreamSettings extends CodecOptions {
   readonly delivery: 'ordered' | 'lossy';
 }
 
+/** Everything that the form says. */
 export interface Settings {
   readonly streams: Readonly<Record<CodecName, StreamSettings>>;
   /** The codecs that have a pane. */
@@ -23,6 +24,7 @@ export interface Settings {
   readonly closeUp: boolean;
 }
 
+/** In the order of their panes. */
 export const CODECS: readonly CodecName[] = ['predictive', 'delta'];
 
 interface Slider {

@@ -3,6 +3,7 @@ import { element, query } from '../shared/dom.js';
 import type { Playhead } from './playhead.js';
 import type { Choice } from './subject.js';
 
+/** The bar under the avatars. */
 export class Transport {
   #playing = !matchMedia('(prefers-reduced-motion: reduce)').matches;
   #scrubbing = false;

@@ -1,4 +1,4 @@
-// Draws a session as panes side by side. They share one orbit, and each centres it on its own avatar.
+// Draws a comparison as panes side by side. They share one orbit, and each centres it on its own avatar.
 import {
   Box3,
   Color,
@@ -14,12 +14,15 @@ import { createStage } from '../shared/stage.js';
 import { formatMillimetres } from './formats.js';
 import type { Puppet } from './puppet.js';
 import type { Remote } from './remote.js';
-import { PANE_COLOURS, type Session } from './session.js';
+import { PANE_COLOURS, type Comparison } from './comparison.js';
 import type { Settings } from './settings.js';
 import { ERROR_RAMP, errorColour, StickFigure } from './stick-figure.js';
 
 /** The error that is drawn in full red when colouring by interpolated error, in metres. */
 const SHOWN_ERROR_SCALE = 0.02;
+
+/** From the avatar to the camera: in front, and a little to one side. */
+const FIRST_VIEW = new Vector3(1.6, 0.7, 3.6);
 
 /** How to point the camera at a model. */
 interface Framing {
@@ -66,6 +69,7 @@ function dress(object: Object3D, material: Material): () => void {
   return () => meshes.forEach((mesh, index) => Object.assign(mesh, own[index]));
 }
 
+/** The stage, and how avatars are drawn on it. */
 export class Viewer {
   readonly #stage = createStage(query('#stage'), {
     label: 'The source avatar and the remote ones. Drag or use the arrow keys to orbit; + and - zoom.',
@@ -91,29 +95,32 @@ export class Viewer {
     query('#colour-key i').style.background = `linear-gradient(to right, ${ERROR_RAMP.join()})`;
   }
 
-  /** Frames a new session's model. */
-  prepare(session: Session): void {
-    const posed = frame(session.source);
+  /** Frames a new comparison's model. */
+  prepare(comparison: Comparison): void {
+    const posed = frame(comparison.source);
     // A clip may open on a crouch. The remote has had no packet yet, so it still stands at rest.
-    const { sizeMetres } = frame(session.remotes.predictive.puppet);
+    const { sizeMetres } = frame(comparison.remotes.predictive.puppet);
     this.#framing = { ...posed, sizeMetres: Math.max(sizeMetres, posed.sizeMetres) };
-    this.#zoom();
+    this.#zoom(comparison.source);
   }
 
-  draw(session: Session, settings: Settings): void {
+  draw(comparison: Comparison, settings: Settings): void {
     if (settings.closeUp !== this.#closeUp) {
       this.#closeUp = settings.closeUp;
-      this.#zoom();
+      this.#zoom(comparison.source);
     }
+    const { camera, controls } = this.#stage;
+    // Close up, whatever comes between the camera and the hand is cut away.
+    camera.near = Math.max(0.02, this.#closeUp ? controls.getDistance() - 0.1 * this.#framing!.sizeMetres : 0);
     const paneCount = 1 + settings.shown.length;
-    this.#aim(session.source);
-    this.#drawPane(0, paneCount, this.#plain(session.source, PANE_COLOURS.source));
+    this.#aim(comparison.source);
+    this.#drawPane(0, paneCount, this.#plain(comparison.source, PANE_COLOURS.source));
 
     const errorScale = settings.colours === 'codec' ? settings.streams.predictive.maxError! : SHOWN_ERROR_SCALE;
     query('#colour-key').hidden = settings.colours === 'off';
     query('#colour-key span').textContent = formatMillimetres(errorScale);
     settings.shown.forEach((codec, index) => {
-      const remote = session.remotes[codec];
+      const remote = comparison.remotes[codec];
       const { puppet } = remote;
       const undo: (() => void)[] = [];
       this.#aimAtRemote(remote, settings);
@@ -126,7 +133,7 @@ export class Viewer {
         objects = [puppet.object, this.#bones];
       }
       if (settings.overlay !== 'off') {
-        const ghost = settings.overlay === 'live' ? session.source : remote.truth;
+        const ghost = settings.overlay === 'live' ? comparison.source : remote.truth;
         if (!this.#framing!.hasMesh) this.#trace(this.#ghostBones, ghost, () => new Color());
         undo.push(dress(ghost.object, this.#ghostMaterial));
         objects.push(this.#framing!.hasMesh ? ghost.object : this.#ghostBones);
@@ -172,10 +179,13 @@ export class Viewer {
     this.#stage.follow(centre);
   }
 
-  #zoom(): void {
+  /** A close-up starts from outside the body, looking in. */
+  #zoom(source: Puppet): void {
     const { camera, controls } = this.#stage;
-    const distance = this.#framing!.sizeMetres * (this.#closeUp ? 0.3 : 2.15);
-    controls.maxDistance = 10 * this.#framing!.sizeMetres;
-    camera.position.sub(controls.target).setLength(distance).add(controls.target);
+    const { sizeMetres, hips, detail } = this.#framing!;
+    const outwards = placeOf(source, detail).sub(placeOf(source, hips)).setY(0).normalize().setY(0.2);
+    const direction = this.#closeUp ? outwards : FIRST_VIEW.clone();
+    controls.maxDistance = 10 * sizeMetres;
+    camera.position.copy(direction.setLength(sizeMetres * (this.#closeUp ? 0.3 : 2.15))).add(controls.target);
   }
 }

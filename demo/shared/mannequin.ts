@@ -11,6 +11,7 @@ export interface Mannequin {
   create(shirtColour?: ColorRepresentation): Object3D;
 }
 
+/** Fetches the model from the site's own files. */
 export async function loadMannequin(): Promise<Mannequin> {
   const { scene, animations } = await new GLTFLoader().loadAsync(mannequinUrl);
   // A skinned mesh's bounds are those of its first pose, and recorded motion travels far from them.

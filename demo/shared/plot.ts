@@ -2,6 +2,7 @@ import UPlot from 'uplot';
 import 'uplot/dist/uPlot.min.css';
 import { paletteColour } from './dom.js';
 
+/** What `createPlot` takes. */
 export interface PlotOptions {
   /** A series is a line, or a row of marks. Colours are CSS colours. */
   readonly series: readonly { readonly colour: string; readonly marks?: boolean; readonly dashed?: boolean }[];

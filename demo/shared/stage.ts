@@ -28,6 +28,7 @@ export interface Stage {
   render(pane?: number, paneCount?: number): void;
 }
 
+/** What `createStage` takes. */
 export interface StageOptions {
   /** What the canvas shows, for a screen reader. */
   readonly label: string;

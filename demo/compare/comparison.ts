@@ -13,7 +13,7 @@ const STEP_MS = 1000 / 60;
 export const PANE_COLOURS = { source: 'blue', predictive: 'accent', delta: 'amber' } as const;
 
 /** One clip on one model, streamed through both codecs. */
-export class Session {
+export class Comparison {
   readonly clip: Clip;
   readonly playhead: Playhead;
   readonly source: Puppet;
