@@ -78,7 +78,7 @@ export class PlayoutClock {
 
   /** The latest moment on the sender's clock that could have arrived by `nowMs`, going by the fastest recent frame. */
   latestAt(nowMs: number): number {
-    return nowMs - this.#floorMs;
+    return this.started ? nowMs - this.#floorMs : Infinity;
   }
 
   /** Notes an arrival. `gapMs` is the time since the stream's newest frame, or 0 if nothing was waiting for this one. */

@@ -16,7 +16,7 @@ export const ROOM_LIMITS = {
   /** Poses of one avatar that wait for its rig or description, and their size together. */
   heldFrames: 64,
   heldBytes: 131_072,
-  /** What all remote avatars would take if every buffer of poses were full. */
+  /** No avatar is added once the others would take this much with every buffer of poses full. */
   poseMemoryBytes: 2 ** 30,
 } as const;
 

@@ -175,12 +175,8 @@ export class ReceivedAvatar implements RemoteAvatar {
   #startStream(): Stream | undefined {
     const core = this.#core;
     const rig = core.rigs.get(this.#description.rigHash);
-    if (!rig) return undefined;
+    if (!rig || !core.hasMemory()) return undefined;
     const memoryBytes = rig.rest.byteLength * (bufferCapacity(this.clock.intervalMs) + DECODER_FRAMES);
-    if (core.poseMemoryBytes + memoryBytes > ROOM_LIMITS.poseMemoryBytes) {
-      core.report('too-many-bones', `avatar ${this.id} is not shown: the room's avatars have too many bones together`);
-      return undefined;
-    }
     core.poseMemoryBytes += memoryBytes;
     const decoder = createDecoder(rig, { acceptLate: true });
     return { decoder, playout: new PosePlayout(rig, this.clock), guard: new TimelineGuard(), memoryBytes };

@@ -1,4 +1,5 @@
 import { describe, Emitter } from '../base/index.js';
+import { ROOM_LIMITS } from './limits.js';
 import { RigLibrary } from './rig-library.js';
 import type { RemoteAvatar, RoomEvents } from './room.js';
 
@@ -18,6 +19,13 @@ export class RoomCore {
   /** What the remote avatars count against `ROOM_LIMITS.poseMemoryBytes`. */
   poseMemoryBytes = 0;
   readonly #reported = new Set<string>();
+
+  /** Whether there is memory for one more remote avatar or rig. The first time that there is not, it says so. */
+  hasMemory(): boolean {
+    if (this.poseMemoryBytes < ROOM_LIMITS.poseMemoryBytes) return true;
+    this.report('too-many-bones', "an avatar is not shown, since the room's avatars have too many bones together");
+    return false;
+  }
 
   refuse(code: string): void {
     this.refused[code] = (this.refused[code] ?? 0) + 1;

@@ -164,7 +164,7 @@ describe('avatars', () => {
     const codes: string[] = [];
     room.on('error', ({ code }) => codes.push(code));
     room.publish(big).send(big.rest, 0);
-    const fitting = Math.floor(ROOM_LIMITS.poseMemoryBytes / (big.rest.byteLength * 276));
+    const fitting = Math.ceil(ROOM_LIMITS.poseMemoryBytes / (big.rest.byteLength * 276));
     const add = (slot: number) =>
       room.receive(forge(1, 'description', slot, description({ rigHash: big.hash, rate: 240 })), 0);
     for (let slot = 1; slot <= fitting; slot++) add(slot);

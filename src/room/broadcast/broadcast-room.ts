@@ -140,7 +140,7 @@ export function createBroadcastRoom(options: BroadcastRoomOptions): BroadcastRoo
     },
 
     receive(data, nowMs, from) {
-      if (!ArrayBuffer.isView(data) || !isBroadcastPacket(data)) return false;
+      if (data?.BYTES_PER_ELEMENT !== 1 || !isBroadcastPacket(data)) return false;
       if (closed) return true;
       if (Number.isFinite(nowMs)) latestMs = nowMs;
       const sender = typeof from === 'string' ? from : typeof from === 'number' ? `${from}` : undefined;

@@ -187,6 +187,7 @@ export class Inbox {
     const hash = new ByteReader(body).varint();
     // Everyone hears the answer to anyone's request, so a rig that nobody here waits for is no fault.
     if (!peer || !core.rigs.lacks(hash)) return;
+    if (!core.hasMemory()) return 'too-many-bones';
     const joined = (peer.rigParts ??= new Joiner(MAX_RIG_BYTES)).add(body);
     if (!joined.ok) return joined.code;
     requests.postponeRig(hash, this.#nowMs);

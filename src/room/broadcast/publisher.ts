@@ -27,7 +27,7 @@ export class Publisher {
 
   publish(rig: Rig, options?: PublishOptions): Publication {
     const max = this.#maxAvatars;
-    if (this.#avatars.size >= max && [...this.#avatars.values()].filter(({ ended }) => !ended).length >= max) {
+    if (this.#avatars.size >= max && this.#countLive() >= max) {
       throw new RangeError(`cannot publish more than ${max} avatars (maxAvatarsPerPeer)`);
     }
     const avatar = new PublishedAvatar(this.#carriage, nameOfAvatar(this.#peerId, this.#lastSlot + 1), rig, options);
@@ -63,6 +63,16 @@ export class Publisher {
 
   unpublishAll(): void {
     for (const avatar of this.#avatars.values()) avatar.unpublish();
+  }
+
+  /** Also forgets those that ended unseen, which would otherwise pile up while nothing can be sent. */
+  #countLive(): number {
+    let live = 0;
+    for (const [slot, { ended, rig }] of this.#avatars) {
+      if (!ended) live++;
+      else if (!rig) this.#avatars.delete(slot);
+    }
+    return live;
   }
 
   #move(slot: number, avatar: PublishedAvatar, outbox: Outbox, nowMs: number): void {
