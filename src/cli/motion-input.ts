@@ -1,7 +1,7 @@
-import { existsSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe } from '../base/index.js';
-import { loadMotion, type Motion, type MotionClip, type MotionOptions } from '../motion/index.js';
+import { loadMotion, type Motion, type MotionOptions } from '../motion/index.js';
 import type { PoseClip } from '../recording/index.js';
 import { lengthFlag, numberFlag } from './arguments.js';
 import { readInput } from './files.js';
@@ -39,7 +39,7 @@ export function readInputFlags(values: { [Flag in keyof typeof CLIP_FLAGS]?: str
 export function openMotion(path: string, bytes: Uint8Array, options: MotionOptions): Promise<Motion> {
   const readFile = (name: string): Uint8Array | undefined => {
     const beside = join(dirname(path), name);
-    return existsSync(beside) ? readInput(beside) : undefined;
+    return statSync(beside, { throwIfNoEntry: false })?.isFile() ? readInput(beside) : undefined;
   };
   return loadMotion(bytes, path, { ...options, readFile });
 }
@@ -57,7 +57,7 @@ export function pickByName<T>(items: readonly T[], nameOf: (item: T) => string, 
 
 /** The picked clips, each sampled only when it is reached, so that one at a time is in memory. */
 export function* sampleClips(motion: Motion, settings: InputSettings, terminal: Terminal): Generator<PoseClip> {
-  const clips: MotionClip[] = pickByName(motion.clips, ({ name }) => name, settings.clip);
+  const clips = pickByName(motion.clips, ({ name }) => name, settings.clip);
   for (const [index, clip] of clips.entries()) {
     terminal.progress(`sampling ${clip.name} (${index + 1} of ${clips.length})`);
     yield clip.sample(settings.rate);

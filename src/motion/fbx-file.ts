@@ -63,7 +63,7 @@ function tidyText(text: string): Uint8Array<ArrayBuffer> {
     if (depth > 64) throw new Error('the FBX data is damaged: its braces do not close');
     return '\t'.repeat(line.endsWith('{') ? depth++ : depth) + line.replace(/^(\w+):\s*/, '$1: ');
   });
-  if (depth > 0 || !lines.some((line) => line.startsWith('Connections:'))) {
+  if (depth > 0 || !lines.some((line) => /^Connections:\s*\{/.test(line))) {
     throw new Error('the file is cut short: it ends before its last section does');
   }
   // The loader takes text for binary if certain letters fall at certain places in its first 256 characters.

@@ -10,11 +10,12 @@ import {
 import { describe } from '../base/index.js';
 import type { Rig } from '../pose/index.js';
 import { MAX_CLIP_FLOATS, type Recording, RecordingError, type Track } from '../recording/index.js';
+import { readTraits } from '../three/index.js';
 import { type GlbAnimation, writeGlb } from './glb-writer.js';
 import { createNodeNamer } from './node-names.js';
 import { ParentResolver } from './parent-resolver.js';
 import { boneTracks, createBones } from './rig-bones.js';
-import { channelKeys, trackKeys } from './track-keys.js';
+import { trackKeys } from './track-keys.js';
 
 interface Figure {
   readonly group: Group;
@@ -41,11 +42,15 @@ export function exportRecording(recording: Recording, onProgress: (share: number
     const bones = createBones(rig, group, nameNode);
     group.name = nameNode(name);
     root.add(group);
-    if (rig.weights.length === 0) return { group, bones, weights: undefined };
+    const morphs = listMorphs(rig);
+    if (morphs.length === 0) return { group, bones, weights: undefined };
     const weights = new Group();
     weights.name = nameNode('weights');
     group.add(weights);
-    weightNames.set(weights, rig.weights);
+    weightNames.set(
+      weights,
+      morphs.map((morph) => morph.name),
+    );
     return { group, bones, weights };
   };
   const parents = new ParentResolver(recording);
@@ -59,8 +64,9 @@ export function exportRecording(recording: Recording, onProgress: (share: number
     });
     const result = bones.flatMap(({ name }, bone) => boneTracks(rig, keys, bone, name));
     if (!weights) return result;
-    const weightKeys = channelKeys(keys, rig.weightOffset, rig.weights.length);
-    return [...result, new NumberKeyframeTrack(`${weights.name}.morphTargetInfluences`, ...weightKeys)];
+    const morphs = listMorphs(rig);
+    const influences = keys.poses.flatMap((pose) => morphs.map(({ at, gain }) => pose[at]! / gain));
+    return [...result, new NumberKeyframeTrack(`${weights.name}.morphTargetInfluences`, keys.times, influences)];
   };
 
   let animations: GlbAnimation[];
@@ -79,6 +85,13 @@ export function exportRecording(recording: Recording, onProgress: (share: number
     animations = [{ name: 'recording', tracks: all }];
   }
   return writeGlb(root, weightNames, animations);
+}
+
+/** The weights that are morph targets. The plugin's rigs also carry visibility and scale as weights. */
+function listMorphs(rig: Rig): { name: string; at: number; gain: number }[] {
+  return readTraits(rig).traits.flatMap(({ kind, name, value }, weight) =>
+    kind === 'morph' ? [{ name, at: rig.weightOffset + weight, gain: value }] : [],
+  );
 }
 
 function checkTracks(recording: Recording): readonly Track[] {

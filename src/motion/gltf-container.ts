@@ -13,7 +13,7 @@ export interface GltfDocument {
   extensionsUsed?: string[];
   buffers?: { uri?: string; byteLength: number; extensions?: object }[];
   bufferViews?: { buffer: number; byteLength: number }[];
-  images?: { uri?: string; bufferView?: number }[];
+  images?: { uri?: string; bufferView?: number; mimeType?: string }[];
   textures?: { source?: number; extensions?: Record<string, { source?: number }> }[];
   materials?: object[];
   meshes?: { primitives: { extensions?: object }[] }[];

@@ -66,6 +66,8 @@ async function embedTextures(
     if (bytes) {
       const view = { buffer: buffers.push(bytes) - 1, byteLength: bytes.length };
       image.bufferView = (json.bufferViews ??= []).push(view) - 1;
+      // The loader wants a type for an image in a buffer, but browsers go by the bytes.
+      image.mimeType ??= bytes[0] === 0xff ? 'image/jpeg' : 'image/png';
     } else notes.push(`the texture ${describe(image.uri)} is missing`);
     delete image.uri;
   }

@@ -99,14 +99,16 @@ export class RoomTap {
     if (!wanted) return;
     const stay = this.#stays.get(id) ?? this.#join(record);
     const { last, sink } = stay;
+    // The player's own pose is at hand before coding, which saves adding one error to another.
+    const pose = record.sent?.source ?? record.pose;
     if (meta !== stay.meta && JSON.stringify(meta) !== JSON.stringify(stay.meta)) sink.meta(timeMs, meta);
     const paused = last && timeMs - last.timeMs > (last.still ? 1.5 * MOVE_MS : STALL_MS);
-    if (paused && record.pose.some((value, at) => value !== stay.pose[at])) {
+    if (paused && pose.some((value, at) => value !== stay.pose[at])) {
       sink.packet({ timeMs: timeMs - MOVE_MS, parent: last.parent, ...stay.encode(stay.pose) });
     }
-    sink.packet({ timeMs, parent, teleported: teleported || stay.owesTeleport, ...stay.encode(record.pose) });
+    sink.packet({ timeMs, parent, teleported: teleported || stay.owesTeleport, ...stay.encode(pose) });
     stay.owesTeleport = false;
-    stay.pose.set(record.pose);
+    stay.pose.set(pose);
     stay.meta = meta;
     stay.last = { timeMs, parent, still: record.still };
     if (last) return;

@@ -1,8 +1,9 @@
 import { createPoseSync } from 'posewire';
-import { toAnimationClip } from 'posewire/motion';
+import { toAnimationClip, toGlb } from 'posewire/motion';
 import { readRecording } from 'posewire/recording';
 import { createReplay } from 'posewire/replay';
 import { AnimationMixer, Bone, BoxGeometry, Group, Mesh, Scene, Vector3 } from 'three';
+import { GLTFLoader } from 'three/addons/loaders/GLTFLoader.js';
 import { expect, it } from 'vitest';
 import { startRecording } from './recorded-lobby.js';
 
@@ -25,12 +26,12 @@ function act(model, seconds) {
   model.getObjectByName('glove').morphTargetInfluences[0] = seconds / 2;
 }
 
-function expectActing(shown, seconds) {
+function expectActing(shown, seconds, morphed = 'glove') {
   const truth = createModel();
   act(truth, seconds);
   const [a, b] = [shown, truth].map((model) => model.getObjectByName('hand').getWorldPosition(new Vector3()));
   expect(a.distanceTo(b)).toBeLessThan(0.003);
-  expect(shown.getObjectByName('glove').morphTargetInfluences[0]).toBeCloseTo(seconds / 2, 2);
+  expect(shown.getObjectByName(morphed).morphTargetInfluences[0]).toBeCloseTo(seconds / 2, 2);
 }
 
 function recordPerformance() {
@@ -82,4 +83,13 @@ it('turns a track into a clip that plays on the published model, teleport includ
     mixer.setTime(seconds);
     expectActing(model, shows);
   }
+});
+
+it('exports what was published as a GLB that plays the same, with its morph targets by name', async () => {
+  const { scene, animations } = await new GLTFLoader().parseAsync(toGlb(readRecording(recordPerformance())).buffer, '');
+  const mixer = new AnimationMixer(scene);
+  mixer.clipAction(animations[0]).play();
+  mixer.setTime(0.71);
+  expectActing(scene, 0.71, 'weights');
+  expect(scene.getObjectByName('weights').morphTargetDictionary).toEqual({ grip: 0 });
 });

@@ -26,7 +26,7 @@ describe('a recorder', () => {
     for (const track of tracks) {
       const poses = posesOf(track);
       expect(poses.length).toBeGreaterThan(80);
-      expect(Math.max(...poses.map(errorOf))).toBeLessThan(0.003);
+      expect(Math.max(...poses.map(errorOf))).toBeLessThan(track.metas[0].meta.name === 'here' ? 0.0015 : 0.003);
       const lagsMs = poses.map((pose, frame) => track.timesMs[frame] - 1000 * pose[0]);
       expect(Math.max(...lagsMs.slice(1).map((lagMs, k) => Math.abs(lagMs - lagsMs[k])))).toBeLessThan(8);
     }
