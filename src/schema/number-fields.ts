@@ -9,9 +9,10 @@ const MAX_HALF = 65504;
 const MAX_SINGLE = 3.4028234663852886e38;
 const scratch = /* @__PURE__ */ new DataView(/* @__PURE__ */ new ArrayBuffer(8));
 
-// Two products, because `to - from` overflows for doubles of opposite sign.
-const lerp = (from: number, to: number, share: number): number =>
-  from === to ? from : from * (1 - share) + to * share;
+/** Two products, because `to - from` can overflow; clamped, because their rounding can leave the declared range. */
+function lerp(from: number, to: number, share: number): number {
+  return Math.max(Math.min(from, to), Math.min(Math.max(from, to), from * (1 - share) + to * share));
+}
 
 function numberIn(value: unknown, min: number, max: number): number {
   if (typeof value === 'number' && value >= min && value <= max) return value;

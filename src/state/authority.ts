@@ -1,9 +1,10 @@
 import { checkFunction, checkInteger, checkNumber, Emitter, type Subscribe } from '../base/index.js';
 import type { Connection } from '../net/index.js';
+import { TICK_MS } from '../playout/index.js';
 import type { Message } from '../schema/index.js';
 import { type EntityType, resolveWorld, type WorldOptions } from './entity-type.js';
 import { type Client, type ClientOptions, SnapshotFeed } from './snapshot-feed.js';
-import { MAX_RATE, TICK_MS } from './snapshot-format.js';
+import { MAX_RATE } from './snapshot-format.js';
 import { type Entity, World } from './world.js';
 
 const ID_REST_SECONDS = 5;
@@ -38,7 +39,7 @@ export interface Authority {
   spawn<T>(type: EntityType<T>, state: NoInfer<T>): Entity<T>;
   /** The entities of `type`, and of the types that extend it. */
   all<T>(type: EntityType<T>): Entity<T>[];
-  /** Serves the replica at the other end of `connection` until that closes. Call it before the connection opens, or as it does. */
+  /** Serves the replica at the other end of `connection` until that closes. Either end may begin first. */
   attach(connection: Connection, options?: ClientOptions): Client;
   /** Listens for a message from every client, present and future. Returns the function that stops that. */
   onCommand<T>(message: Message<T>, listener: (value: T, client: Client) => void): () => void;

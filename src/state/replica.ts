@@ -52,6 +52,7 @@ export function createReplica(connection: Connection, options: ReplicaOptions): 
   const errors: unknown[] = [];
   const emitter = new Emitter<ReplicaEvents>((error) => errors.push(error));
   const stats = { accepted: 0, refused: { malformed: 0, 'missing-reference': 0, 'too-large': 0 } };
+  let invited = false;
   let astray = false;
   let askedAtMs = -Infinity;
 
@@ -70,7 +71,7 @@ export function createReplica(connection: Connection, options: ReplicaOptions): 
       astray ||= full || header.assumed || connection.ordered;
     }
     if (astray && nowMs - askedAtMs >= REQUEST_MS) {
-      lane.sendReliable(writeRequest(schema));
+      lane.sendReliable(writeRequest(schema, true));
       astray = false;
       askedAtMs = nowMs;
     }
@@ -80,8 +81,12 @@ export function createReplica(connection: Connection, options: ReplicaOptions): 
   const lane = connection.openLane(LANE, LANE_NAME, {
     receive: (payload, nowMs) => receive(payload, nowMs, false),
     receiveLarge: (payload, _transfer, nowMs) => void receive(payload, nowMs, true),
+    receiveReliable() {
+      if (!invited) lane.sendReliable(writeRequest(schema, false));
+      invited = true;
+    },
   });
-  lane.sendReliable(writeRequest(schema));
+  lane.sendReliable(writeRequest(schema, false));
   // A cancel can cross with the last parts of a full snapshot, and the authority then counts it as delivered.
   connection.on('progress', ({ name, state }) => {
     astray ||= name === LANE_NAME && (state === 'cancelled' || state === 'failed');

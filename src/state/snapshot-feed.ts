@@ -3,7 +3,7 @@ import { SequenceRing } from '../bits/index.js';
 import { type Connection, type Lane, MAX_TRANSFER_BYTES, type Transfer } from '../net/index.js';
 import { type Dispatch, EntityStream, type Plan } from './entity-stream.js';
 import type { WorldSchema } from './entity-type.js';
-import { faultOfRequest, LANE, LANE_NAME, MAX_STREAK, type SnapshotHeader } from './snapshot-format.js';
+import { LANE, LANE_NAME, MAX_STREAK, readRequest, type SnapshotHeader, writeInvitation } from './snapshot-format.js';
 import { chooseRecords, packSnapshots } from './snapshot-packing.js';
 import type { Entity, World, WorldEntity } from './world.js';
 
@@ -79,6 +79,7 @@ export class SnapshotFeed implements Client {
       delivered: (sequence) => this.#delivered(sequence as number),
       lost: (sequence, nowMs) => this.#lost(sequence as number, nowMs),
     });
+    if (connection.state === 'open') this.#lane.sendReliable(writeInvitation());
   }
 
   /** Sends the world as it was last captured, stamped with `timeMs`. */
@@ -101,9 +102,9 @@ export class SnapshotFeed implements Client {
   }
 
   #receiveRequest(payload: Uint8Array): void {
-    const fault = faultOfRequest(payload, this.#source.schema);
-    if (fault) this.connection.close(fault);
-    else this.#requested = true;
+    const request = readRequest(payload, this.#source.schema);
+    if (typeof request === 'string') this.connection.close(request);
+    else this.#requested ||= request.again || this.#startedAtMs === -Infinity;
   }
 
   /** Answers a request, if there is one, by forgetting all that the client has acknowledged. */

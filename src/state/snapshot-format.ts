@@ -1,4 +1,4 @@
-import { ByteReader, ByteWriter, unwrapSequence, wrapSequence } from '../bits/index.js';
+import { ByteReader, ByteWriter } from '../bits/index.js';
 import type { WorldSchema } from './entity-type.js';
 
 // docs/formats/snapshots.md describes all of this.
@@ -8,11 +8,6 @@ export const LANE = 0;
 export const LANE_NAME = 'entities';
 
 export const TICK_BITS = 24;
-export const TIME_BITS = 24;
-export const TICK_MS = 0.25;
-export const wrapTime = (timeMs: number): number => wrapSequence(Math.round(timeMs / TICK_MS), TIME_BITS);
-export const unwrapTime = (wire: number, nearMs: number): number =>
-  unwrapSequence(wire, TIME_BITS, Math.round(nearMs / TICK_MS)) * TICK_MS;
 export const RATE_BITS = 7;
 export const STREAK_BITS = 4;
 export const MAX_RATE = 2 ** RATE_BITS;
@@ -38,23 +33,26 @@ export interface SnapshotHeader {
 const VERSION = 1;
 const DESCRIPTION_BYTES = 1000;
 
-/** A replica asks for the whole world: to begin with, and again if it loses its place. */
-export function writeRequest(schema: WorldSchema): Uint8Array {
-  return new ByteWriter()
-    .u8(VERSION)
-    .varint(schema.maxEntities)
-    .bytes(schema.catalogue.describe(DESCRIPTION_BYTES))
-    .take();
+/** What an authority sends when it is attached to an open connection, where a request may already have come and gone. */
+export function writeInvitation(): Uint8Array {
+  return Uint8Array.of(VERSION);
 }
 
-/** Why a request cannot be served, in words; undefined when it can. */
-export function faultOfRequest(bytes: Uint8Array, schema: WorldSchema): string | undefined {
+/** A replica asks for the whole world: to begin with, or `again` because it has lost its place. */
+export function writeRequest(schema: WorldSchema, again: boolean): Uint8Array {
+  const out = new ByteWriter().u8(VERSION).u8(again ? 1 : 0);
+  return out.varint(schema.maxEntities).bytes(schema.catalogue.describe(DESCRIPTION_BYTES)).take();
+}
+
+/** What a request asks, or in words why it cannot be served. */
+export function readRequest(bytes: Uint8Array, schema: WorldSchema): { again: boolean } | string {
   const reader = new ByteReader(bytes);
   const version = reader.u8();
   if (version !== VERSION) return `snapshots are version ${VERSION} at the authority and ${version} at the replica`;
+  const again = reader.u8() === 1;
   const maxEntities = reader.varint();
   const difference = schema.catalogue.explain(reader.bytes(reader.remaining));
   if (difference) return `the authority's entity types are not the replica's: ${difference}`;
-  if (maxEntities >= schema.maxEntities) return undefined;
+  if (maxEntities >= schema.maxEntities) return { again };
   return `maxEntities is ${schema.maxEntities} at the authority and only ${maxEntities} at the replica`;
 }

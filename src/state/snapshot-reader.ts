@@ -1,18 +1,10 @@
 import { type BitReader, unwrapSequence } from '../bits/index.js';
+import { TICK_MS, TIME_BITS, unwrapTime } from '../playout/index.js';
 import { readCells } from '../schema/index.js';
 import { type EntityFrame, frameOf, readDifferences } from './entity-delta.js';
 import type { Layout, WorldSchema } from './entity-type.js';
 import { readGolomb } from './golomb.js';
-import {
-  RATE_BITS,
-  RECORD,
-  type SnapshotHeader,
-  STREAK_BITS,
-  TICK_BITS,
-  TICK_MS,
-  TIME_BITS,
-  unwrapTime,
-} from './snapshot-format.js';
+import { RATE_BITS, RECORD, type SnapshotHeader, STREAK_BITS, TICK_BITS } from './snapshot-format.js';
 
 /** Why a snapshot was refused. A refused snapshot changes nothing but a counter, and is not acknowledged. */
 export type SnapshotRefusal = 'malformed' | 'missing-reference' | 'too-large';

@@ -1,17 +1,10 @@
 import { BitWriter, wrapSequence } from '../bits/index.js';
+import { TIME_BITS, wrapTime } from '../playout/index.js';
 import { cellBits, type CellValue, PaddedWriter, writeCells } from '../schema/index.js';
 import { differenceBits, type EntityFrame, type Prediction, writeDifferences } from './entity-delta.js';
 import type { Layout, WorldSchema } from './entity-type.js';
 import { golombBits, writeGolomb } from './golomb.js';
-import {
-  RATE_BITS,
-  RECORD,
-  type SnapshotHeader,
-  STREAK_BITS,
-  TICK_BITS,
-  TIME_BITS,
-  wrapTime,
-} from './snapshot-format.js';
+import { RATE_BITS, RECORD, type SnapshotHeader, STREAK_BITS, TICK_BITS } from './snapshot-format.js';
 
 /** A reference older than this has an age that a Golomb code cannot hold. */
 const MAX_AGE = 2 ** 30;

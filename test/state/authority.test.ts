@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
+import { type Connection, createConnection } from '../../src/net/index.js';
 import { defineMessage, field } from '../../src/schema/index.js';
-import { createAuthority, createReplica, defineEntity } from '../../src/state/index.js';
+import { createAuthority, createReplica, defineEntity, type Replica } from '../../src/state/index.js';
 import { Ball, createSession, pictureOf, Sign } from '../support/entity-session.js';
 
 const Say = defineMessage('say', { text: field.string(100) });
@@ -28,6 +29,32 @@ describe('commands', () => {
       expect(replica.all(Sign).map((sign) => sign.state.text)).toEqual(['early: hello', 'late: hi']);
     }
   });
+});
+
+it.each([
+  [0, 100],
+  [100, 0],
+  [100, 100],
+])('an authority attached at tick %i serves a replica made at tick %i, once', (attachTick, replicaTick) => {
+  let nowMs = 0;
+  const inFlight: (() => unknown)[] = [];
+  const connect = (role: 'client' | 'server', peer: () => Connection) =>
+    createConnection({
+      role,
+      link: { ordered: true, send: (bytes) => inFlight.push(() => peer().receive(bytes, nowMs)) },
+    });
+  const [server, client]: Connection[] = [connect('server', () => client), connect('client', () => server)];
+  const authority = createAuthority({ types: [Sign] });
+  authority.spawn(Sign, { text: 'x'.repeat(100) });
+  let replica: Replica | undefined;
+  for (let tick = 0; tick < 200; tick++, nowMs += 33) {
+    if (tick === attachTick) authority.attach(server);
+    if (tick === replicaTick) replica = createReplica(client, { types: [Sign] });
+    for (const deliver of inFlight.splice(0)) deliver();
+    for (const end of [server, client, authority, replica]) end?.update(nowMs);
+  }
+  expect(pictureOf(replica!)).toEqual(pictureOf(authority));
+  expect(server.stats.channels.entities.sent).toBeLessThan(200);
 });
 
 describe('ticking', () => {

@@ -1,6 +1,8 @@
 import { describe, expect, it } from 'vitest';
 import { createLaneStub } from '../../bench/fuzzing/lane-stub.js';
+import { resolveWorld } from '../../src/state/entity-type.js';
 import { createAuthority, createReplica } from '../../src/state/index.js';
+import { writeRequest } from '../../src/state/snapshot-format.js';
 import { Ball, pictureOf, Sign } from '../support/entity-session.js';
 
 /** An authority and a replica with nothing between them: the test carries each snapshot and each ack. */
@@ -131,12 +133,11 @@ describe('a replica', () => {
 describe('an authority', () => {
   it('starts afresh at most once a second, however often it is asked', () => {
     const { authority, server, tick, ack } = byHand();
-    const asker = createLaneStub(1180);
-    createReplica(asker.connection, { types: [Ball, Sign] });
+    const request = writeRequest(resolveWorld({ types: [Ball, Sign] }), true);
     authority.spawn(Sign, { text: 'x'.repeat(100) });
     let wholeWorlds = 0;
     for (let i = 0; i < 250; i++) {
-      server.handlers.receiveReliable!(asker.reliable[0], 0);
+      server.handlers.receiveReliable!(request, 0);
       const snapshot = tick();
       if (snapshot) ack(snapshot.token);
       if (snapshot?.payload.length > 100) wholeWorlds++;

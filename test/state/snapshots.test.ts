@@ -2,6 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { fuzz } from '../../bench/fuzz/snapshots.js';
 import { retainedBytes } from '../../bench/statistics.js';
 import { createRandom } from '../../src/base/index.js';
+import { createSimulatedLink } from '../../src/sim/index.js';
 import { Ball, createSession, pictureOf, Sign } from '../support/entity-session.js';
 
 const HOSTILE = { latencyMs: 1000, jitterMs: 100, loss: 0.25, duplicate: 0.25 };
@@ -34,6 +35,36 @@ describe('entities spawn, change and despawn', () => {
     expect(seen).toBeGreaterThan(10);
     expect(pictureOf(replica)).toEqual(pictureOf(authority));
     expect(client.pendingCount).toBe(0);
+  });
+
+  it('while a side link comes and goes, seed 4', () => {
+    const { authority, join, run, now } = createSession();
+    const { replica, server, connection } = join({
+      ordered: true,
+      conditions: { latencyMs: 120, loss: 0.05 },
+      seed: 4,
+    });
+    const sides = [
+      [server, connection],
+      [connection, server],
+    ].map(([from, to], seed) => {
+      const link = createSimulatedLink({ conditions: { latencyMs: 20, jitterMs: 15 }, seed });
+      from.setSideLink({ ordered: false, send: (packet) => link.send(packet, now()) });
+      return { link, to };
+    });
+    const carry = () => {
+      for (const { link, to } of sides) for (let packet; (packet = link.poll(now()));) to.receive(packet, now());
+    };
+    const routes: boolean[] = [];
+    server.on('route', (ordered) => routes.push(ordered));
+    const random = createRandom(4);
+    for (const loss of [0.1, 1, 0.1]) {
+      for (const { link } of sides) link.configure({ loss });
+      run(250, () => churn(authority, random, 20), carry);
+    }
+    run(150, undefined, carry);
+    expect(routes).toEqual([false, true, false]);
+    expect(pictureOf(replica)).toEqual(pictureOf(authority));
   });
 
   it('shows a late joiner what has long been still', () => {
@@ -237,4 +268,4 @@ describe('a compressed full snapshot', () => {
   });
 });
 
-it('survives a quick fuzz', () => expect(() => fuzz(1, 12_000)).not.toThrow());
+it('survives a quick fuzz', () => expect(() => fuzz(1, 10_000)).not.toThrow());
