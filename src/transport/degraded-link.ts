@@ -1,0 +1,90 @@
+import { checkFunction, Emitter } from '../base/index.js';
+import { Alarm, realClock } from './alarm.js';
+import { DelayLine, type NetworkConditions } from './delay-line.js';
+import type { LinkEnd, LiveLink, LiveLinkEvents } from './live-link.js';
+
+/** How to make a live link worse. */
+export interface SimulationOptions {
+  readonly conditions?: NetworkConditions;
+  /** The same seed draws the same chances, though a real clock never repeats exactly. 1 by default. */
+  readonly seed?: number;
+}
+
+/** A live link behind a simulated network. */
+export interface DegradedLink extends LiveLink {
+  /** Changes the conditions, or makes the network perfect with undefined. Packets on their way keep their times. */
+  simulate(conditions: NetworkConditions | undefined): void;
+}
+
+/** A stream that loses everything never drains, and must not hold a closed link open for ever. */
+const MAX_DRAIN_MS = 5000;
+
+/** Until it is given conditions it costs nothing: packets pass straight through. */
+class Degrader implements DegradedLink {
+  readonly ordered: boolean;
+  readonly #events = new Emitter<LiveLinkEvents>();
+  readonly on = this.#events.on;
+  readonly #link: LiveLink;
+  readonly #seed: number;
+  #lines: { readonly up: DelayLine; readonly down: DelayLine } | undefined;
+
+  constructor(link: LiveLink, { conditions, seed = 1 }: SimulationOptions) {
+    checkFunction('link.on', link?.on);
+    this.ordered = link.ordered;
+    this.#link = link;
+    this.#seed = seed;
+    this.simulate(conditions);
+    link.on('packet', (packet) => (this.#lines ? this.#lines.down.send(packet) : this.#events.emit('packet', packet)));
+    link.on('close', (end) => this.#onClose(end));
+  }
+
+  simulate(conditions: NetworkConditions | undefined): void {
+    if (this.#lines) {
+      this.#lines.up.configure(conditions ?? 'perfect');
+      this.#lines.down.configure(conditions ?? 'perfect');
+    } else if (conditions !== undefined) {
+      const shared = { conditions, ordered: this.ordered };
+      this.#lines = {
+        up: new DelayLine({ ...shared, seed: this.#seed }, (packet) => this.#link.send(packet)),
+        down: new DelayLine({ ...shared, seed: -1 - this.#seed }, (packet) => this.#events.emit('packet', packet)),
+      };
+    }
+  }
+
+  send(packet: Uint8Array<ArrayBuffer>): void {
+    (this.#lines?.up ?? this.#link).send(packet);
+  }
+
+  bufferedBytes(): number {
+    return this.#link.bufferedBytes() + (this.#lines?.up.bufferedBytes ?? 0);
+  }
+
+  close(): void {
+    this.#events.clear();
+    this.#lines?.down.stop();
+    afterDraining(this.#lines?.up, () => this.#link.close());
+  }
+
+  #onClose(end: LinkEnd): void {
+    this.#lines?.up.stop();
+    // The last packet may say why, as that of a kick does.
+    afterDraining(this.#lines?.down, () => this.#events.emit('close', end));
+  }
+}
+
+function afterDraining(line: DelayLine | undefined, then: () => void): void {
+  if (!line) return then();
+  const finish = (): void => {
+    limit.stop();
+    line.stop();
+    then();
+  };
+  const limit = new Alarm(realClock, finish);
+  limit.ringBy(realClock() + MAX_DRAIN_MS);
+  line.drain(finish);
+}
+
+/** Puts a simulated network, both ways, in front of a live link. On an ordered link, a loss shows as a stall. */
+export function simulateLink(link: LiveLink, options: SimulationOptions = {}): DegradedLink {
+  return new Degrader(link, options);
+}

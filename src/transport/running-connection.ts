@@ -1,0 +1,35 @@
+import { checkFunction } from '../base/index.js';
+import { type Connection, type ConnectionOptions, createConnection } from '../net/index.js';
+import { Alarm, type Clock, realClock } from './alarm.js';
+import type { LiveLink } from './live-link.js';
+
+/** How to set up a connection that runs by itself. */
+export interface RunningConnectionOptions extends ConnectionOptions {
+  readonly link: LiveLink;
+  /** Milliseconds. Give the same clock's time to whatever else drives the connection. `performance.now` by default. */
+  readonly clock?: Clock;
+}
+
+/** A `send` brings the deadline forward and tells nobody, so the deadline is read again this often. */
+export const POLL_MS = 10;
+
+/** Creates a connection, feeds it from `link` and drives it on a real clock. When either ends, so does the other. */
+export function runConnection(options: RunningConnectionOptions): Connection {
+  const connection = createConnection(options);
+  const { link, clock = realClock } = options;
+  checkFunction('link.on', link.on);
+  const alarm = new Alarm(checkFunction('clock', clock), (nowMs) => {
+    // First, so that a listener that throws does not stop the clock.
+    alarm.ringBy(nowMs + POLL_MS);
+    connection.update(nowMs);
+    alarm.ringBy(connection.deadlineMs);
+  });
+  link.on('packet', (packet) => connection.receive(packet, clock()));
+  link.on('close', ({ reason }) => connection.abort(reason));
+  connection.on('close', () => {
+    alarm.stop();
+    link.close();
+  });
+  alarm.ringBy(-Infinity);
+  return connection;
+}
