@@ -1,5 +1,6 @@
-import type { Object3D, Quaternion, Vector3 } from 'three';
+import type { Bone, Object3D, Quaternion } from 'three';
 import { BONE_LENGTH, type Pose } from '../pose/index.js';
+import { deferEuler, type QuaternionFields } from './deferred-euler.js';
 
 /** A node whose parent is its bone's parent, so that local values go straight into it. */
 export interface DirectBone {
@@ -12,14 +13,15 @@ export interface DirectBone {
 }
 
 /**
- * Blends two poses straight into nodes. This is most of what a crowd costs, and most of that is reaching into three's
- * objects and the Euler angles that a quaternion's setter works out. So it touches only what has changed.
+ * Blends two poses straight into nodes. This is most of what a crowd costs, and most of that is waiting for three's
+ * scattered objects to come from memory. So it compares in an array of its own, and touches only what has changed.
  */
 export class BoneWriter {
   readonly #bones: readonly DirectBone[];
   readonly #nodes: Object3D[];
-  readonly #positions: Vector3[];
-  readonly #quaternions: Quaternion[];
+  readonly #quaternions: (Quaternion & QuaternionFields)[];
+  readonly #isDeferred: Uint8Array;
+  readonly #resumes: (() => void)[] = [];
   readonly #offsets: Int32Array;
   /** What was last written, laid out as a pose. */
   readonly #shown: Float32Array;
@@ -27,39 +29,29 @@ export class BoneWriter {
   constructor(bones: readonly DirectBone[], poseLength: number) {
     this.#bones = bones;
     this.#nodes = bones.map(({ node }) => node);
-    this.#positions = bones.map(({ node }) => node.position);
-    this.#quaternions = bones.map(({ node }) => node.quaternion);
+    this.#quaternions = bones.map(({ node }) => node.quaternion as Quaternion & QuaternionFields);
+    this.#isDeferred = new Uint8Array(bones.length);
+    bones.forEach(({ node }, i) => {
+      if (!(node as Bone).isBone || !Object.hasOwn(node.rotation, '_x')) return;
+      this.#resumes.push(deferEuler(node, () => (this.#isDeferred[i] = 0)));
+      this.#isDeferred[i] = 1;
+    });
     this.#offsets = Int32Array.from(bones, ({ bone }) => BONE_LENGTH * bone);
     this.#shown = new Float32Array(poseLength).fill(NaN);
   }
 
-  /** Positions blend linearly, and rotations by normalised linear blending, the short way round. */
   write(from: Pose, to: Pose, amount: number): void {
     const offsets = this.#offsets;
     const shown = this.#shown;
     for (let i = 0; i < offsets.length; i++) {
       const at = offsets[i]!;
-      const moved = blendVector(from, to, amount, at, shown);
-      if (moved) this.#positions[i]!.fromArray(shown, at).multiplyScalar(this.#bones[i]!.perMetre);
-
-      const ax = from[at + 3]!;
-      const ay = from[at + 4]!;
-      const az = from[at + 5]!;
-      const aw = from[at + 6]!;
-      const side = ax * to[at + 3]! + ay * to[at + 4]! + az * to[at + 5]! + aw * to[at + 6]! < 0 ? -1 : 1;
-      const x = Math.fround(ax + (side * to[at + 3]! - ax) * amount);
-      const y = Math.fround(ay + (side * to[at + 4]! - ay) * amount);
-      const z = Math.fround(az + (side * to[at + 5]! - az) * amount);
-      const w = Math.fround(aw + (side * to[at + 6]! - aw) * amount);
-      if (x !== shown[at + 3] || y !== shown[at + 4] || z !== shown[at + 5] || w !== shown[at + 6]) {
-        shown[at + 3] = x;
-        shown[at + 4] = y;
-        shown[at + 5] = z;
-        shown[at + 6] = w;
-        const unit = 1 / Math.sqrt(x * x + y * y + z * z + w * w);
-        this.#quaternions[i]!.set(x * unit, y * unit, z * unit, w * unit);
-      } else if (!moved) continue;
-
+      const hasMoved = blendVector(from, to, amount, at, shown);
+      if (hasMoved) {
+        const { node, perMetre } = this.#bones[i]!;
+        node.position.set(shown[at]! * perMetre, shown[at + 1]! * perMetre, shown[at + 2]! * perMetre);
+      }
+      if (blendRotation(from, to, amount, at + 3, shown)) this.#turn(i, at + 3);
+      else if (!hasMoved) continue;
       const node = this.#nodes[i]!;
       if (!node.matrixAutoUpdate) node.updateMatrix();
     }
@@ -73,6 +65,27 @@ export class BoneWriter {
       if (!node.matrixAutoUpdate) node.updateMatrix();
     }
   }
+
+  /** Leaves the nodes as three made them. */
+  release(): void {
+    for (const resume of this.#resumes) resume();
+  }
+
+  #turn(i: number, at: number): void {
+    const shown = this.#shown;
+    const x = shown[at]!;
+    const y = shown[at + 1]!;
+    const z = shown[at + 2]!;
+    const w = shown[at + 3]!;
+    const unit = 1 / Math.sqrt(x * x + y * y + z * z + w * w);
+    const quaternion = this.#quaternions[i]!;
+    if (this.#isDeferred[i]) {
+      quaternion._x = x * unit;
+      quaternion._y = y * unit;
+      quaternion._z = z * unit;
+      quaternion._w = w * unit;
+    } else quaternion.set(x * unit, y * unit, z * unit, w * unit);
+  }
 }
 
 /** Blends three floats into `shown`, and says whether that changed it. */
@@ -84,5 +97,24 @@ function blendVector(from: Pose, to: Pose, amount: number, at: number, shown: Fl
   shown[at] = x;
   shown[at + 1] = y;
   shown[at + 2] = z;
+  return true;
+}
+
+/** The same for a quaternion, linearly and the short way round. It is left to be normalised. */
+function blendRotation(from: Pose, to: Pose, amount: number, at: number, shown: Float32Array): boolean {
+  const ax = from[at]!;
+  const ay = from[at + 1]!;
+  const az = from[at + 2]!;
+  const aw = from[at + 3]!;
+  const side = ax * to[at]! + ay * to[at + 1]! + az * to[at + 2]! + aw * to[at + 3]! < 0 ? -1 : 1;
+  const x = Math.fround(ax + (side * to[at]! - ax) * amount);
+  const y = Math.fround(ay + (side * to[at + 1]! - ay) * amount);
+  const z = Math.fround(az + (side * to[at + 2]! - az) * amount);
+  const w = Math.fround(aw + (side * to[at + 3]! - aw) * amount);
+  if (x === shown[at] && y === shown[at + 1] && z === shown[at + 2] && w === shown[at + 3]) return false;
+  shown[at] = x;
+  shown[at + 1] = y;
+  shown[at + 2] = z;
+  shown[at + 3] = w;
   return true;
 }

@@ -28,7 +28,7 @@ export function createInbox(
     messages++;
     bytes += size;
     // Read at once, beside those ahead of it. A view is copied, since the socket may reuse its buffer.
-    const read = blob ? blob.arrayBuffer().then(viewOf, () => undefined) : view!.slice();
+    const read = blob ? blob.arrayBuffer().then(viewOf, () => undefined) : new Uint8Array(view!);
     last = last.then(async () => {
       const ready = await read;
       messages--;
@@ -40,6 +40,7 @@ export function createInbox(
 
 /** It goes by tag and not by class, since a buffer from a worker, a frame or a test runner has another realm's. */
 function viewOf(data: unknown): Uint8Array | undefined {
+  if (data instanceof Uint8Array) return data.length > 0 ? data : undefined;
   if (ArrayBuffer.isView(data))
     return data.buffer.byteLength ? new Uint8Array(data.buffer, data.byteOffset, data.byteLength) : undefined;
   const isBuffer =

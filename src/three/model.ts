@@ -19,30 +19,33 @@ export class Model {
   /** Whether a skinned mesh here is moved by bones that are not. */
   readonly hasOutsideBones: boolean;
   readonly #hasChanged: () => boolean;
-  /** Meshes and groups, and where each hung. Swapping a model or an item moves one of these. */
-  readonly #parts: Object3D[] = [];
-  readonly #hooks: (Object3D | null)[] = [];
   readonly #undo: (() => void)[] = [];
-  #frame = 0;
+  #frame: number;
+  #hasLostPart = false;
 
   constructor(object: Object3D, roots: Roots) {
     this.skeletons = ownSkeletons(object, roots);
     this.#hasChanged = watchTree(object, roots);
     // Avatars that join together must not all be checked in the same frame.
     this.#frame = object.id;
+    const onRemoved = (): void => void (this.#hasLostPart = true);
+    let skinnedMeshes = 0;
     walk(object, roots, (node) => {
-      if ((node as SkinnedMesh).skeleton) this.#undo.push(followBones(node as SkinnedMesh));
+      if ((node as SkinnedMesh).skeleton) {
+        skinnedMeshes++;
+        this.#undo.push(followBones(node as SkinnedMesh));
+      }
+      // Swapping a model or an item removes a mesh or a group, so that is seen at once.
       if (node === object || (node as Bone).isBone) return;
-      this.#parts.push(node);
-      this.#hooks.push(node.parent);
+      node.addEventListener('removed', onRemoved);
+      this.#undo.push(() => node.removeEventListener('removed', onRemoved));
     });
-    this.hasOutsideBones = this.#undo.length > this.skeletons.length;
+    this.hasOutsideBones = skinnedMeshes > this.skeletons.length;
   }
 
   /** Whether the tree has changed. A crowd cannot afford to walk every tree every frame, so only `eager` does. */
   isStale(eager: boolean): boolean {
-    for (let i = 0; i < this.#parts.length; i++) if (this.#parts[i]!.parent !== this.#hooks[i]) return true;
-    return (++this.#frame % CHECK_INTERVAL === 0 || eager) && this.#hasChanged();
+    return this.#hasLostPart || ((++this.#frame % CHECK_INTERVAL === 0 || eager) && this.#hasChanged());
   }
 
   release(): void {

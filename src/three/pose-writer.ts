@@ -100,6 +100,10 @@ export class PoseWriter {
     this.#isNew = false;
   }
 
+  release(): void {
+    this.#direct.release();
+  }
+
   boneOf(node: Object3D): number | undefined {
     const listed = this.#tree.nodes[this.#tree.bones.get(node)!];
     const bone = listed ? this.#nodes.indexOf(listed) : -1;
@@ -111,21 +115,22 @@ export class PoseWriter {
   }
 
   #place(bone: number, sample: Sample, rootOf: (bone: number) => Transform): void {
-    const { rig } = this;
-    const linkAt = (at: number, out: Transform): Transform => {
-      if (rig.parents[at]! < 0) return rootOf(at);
-      blendBone(rig, sample, at, out);
-      return out;
-    };
-    const own = linkAt(bone, world);
+    const { parents } = this.rig;
+    const own = this.#link(bone, sample, rootOf);
     world.position.copy(own.position);
     world.quaternion.copy(own.quaternion);
     world.scale.copy(own.scale).multiplyScalar(this.#units[bone]!);
-    for (let above = rig.parents[bone]!; above >= 0; above = rig.parents[above]!) {
-      const { position, quaternion, scale } = linkAt(above, link);
+    for (let above = parents[bone]!; above >= 0; above = parents[above]!) {
+      const { position, quaternion, scale } = this.#link(above, sample, rootOf);
       transformBy(matrix.compose(position, quaternion, scale), world, world);
     }
     setWorldTransform(this.#nodes[bone]!, world);
+  }
+
+  #link(bone: number, sample: Sample, rootOf: (bone: number) => Transform): Transform {
+    if (this.rig.parents[bone]! < 0) return rootOf(bone);
+    blendBone(this.rig, sample, bone, link);
+    return link;
   }
 }
 

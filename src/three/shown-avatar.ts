@@ -76,7 +76,7 @@ export class ShownAvatar implements Avatar, Actor {
 
   setMask(mask: Mask | undefined): void {
     this.#mask = checkMask(mask);
-    this.#writer = undefined;
+    this.#unbindRig();
   }
 
   respawn(): void {
@@ -188,7 +188,7 @@ export class ShownAvatar implements Avatar, Actor {
     const old = this.#model;
     old?.release();
     this.#model = new Model(object, this.#screen.stage.roots);
-    this.#writer = undefined;
+    this.#unbindRig();
     // A mesh that was taken out of the tree never reaches `despawn`. If it is drawn again, three makes it a new texture.
     for (const skeleton of old?.skeletons ?? []) if (!this.#model.skeletons.includes(skeleton)) skeleton.dispose();
   }
@@ -197,6 +197,7 @@ export class ShownAvatar implements Avatar, Actor {
     const { rig } = this.#remote;
     // The rig is then that of the model on its way, and would mangle this one, which only keeps its place.
     const isOutdated = this.#isLoading && this.#writer !== undefined;
+    this.#unbindRig();
     this.#writer = new PoseWriter(rig, object, this.#screen.stage.roots, this.#mask, isOutdated);
     this.#roots = [...rig.parents.keys()].filter((bone) => rig.parents[bone]! < 0);
     for (const bone of this.#roots) if (!this.#motions.has(bone)) this.#motions.set(bone, new RootMotion(bone));
@@ -218,6 +219,11 @@ export class ShownAvatar implements Avatar, Actor {
     return this.#writer;
   }
 
+  #unbindRig(): void {
+    this.#writer?.release();
+    this.#writer = undefined;
+  }
+
   #reportOnce(code: string, message: string): void {
     if (message === this.#lastReport) return;
     this.#lastReport = message;
@@ -232,7 +238,8 @@ export class ShownAvatar implements Avatar, Actor {
     this.#model!.release();
     if (this.#isWaiting) object.visible = true;
     this.#isWaiting = false;
-    this.object = this.#model = this.#writer = undefined;
+    this.#unbindRig();
+    this.object = this.#model = undefined;
     roots.delete(object);
     // Whoever rides it stays in the scene.
     const riders: Object3D[] = [];

@@ -266,9 +266,10 @@ test.each([0, 500_000])('physics at 60 Hz under a 72 Hz display is smooth, with 
 });
 
 describe('a tree that changes', () => {
-  test('does not make the avatar hitch on other screens', () => {
+  test.each([undefined, 200])('does not make the avatar hitch on other screens (fixed delay: %s)', (delayMs) => {
     const source = createFigure();
     const { game, watcher } = mirror(source, source);
+    watcher.sync.setDelay(delayMs);
     const walk = () => (source.position.x += 0.05);
     game.run(3000, walk);
     named(source, 'Hand').add(createStick('Sword', 1));
@@ -305,4 +306,24 @@ test('an object may have 1,024 nodes, and one more is refused in words, at publi
   expect(watcher.shown.position.x).toBeCloseTo(1, 2);
   expect(sender.errors.map(({ code }) => code)).toEqual(['unsendable-rig']);
   expect(() => sender.publish(source.clone())).toThrow(/1025 nodes.*mask/);
+});
+
+test("a shown bone's Euler angles are right whenever the game reads or writes them", () => {
+  const source = createFigure();
+  const { game, watcher, me } = mirror(source, source);
+  const { shown } = watcher;
+  const turnAll = (angle: number) => {
+    for (const name of ['Arm', 'Leg', 'Head', 'Spine']) named(source, name).rotation.set(angle, 0.2, 0);
+    game.settle();
+  };
+  turnAll(0.5);
+  expect(named(shown, 'Arm').rotation.x).toBeCloseTo(0.5, 2);
+  expect(new Euler().copy(named(shown, 'Leg').rotation).y).toBeCloseTo(0.2, 2);
+  named(shown, 'Head').rotation.y = 0;
+  expect(named(shown, 'Head').quaternion.x).toBeCloseTo(Math.sin(0.25), 2);
+  turnAll(1);
+  expect(named(shown, 'Arm').rotation.x).toBeCloseTo(1, 2);
+  me.unpublish();
+  game.settle();
+  expect(Object.getOwnPropertyDescriptor(named(shown, 'Spine').rotation, '_x')!.value).toBeCloseTo(1, 2);
 });
