@@ -1,0 +1,59 @@
+import { useFrame } from '@react-three/fiber';
+import { type ReactNode, useEffect, useLayoutEffect, useReducer, useRef, useState } from 'react';
+import type { Object3D } from 'three';
+import { type Avatar, createPoseSync, type PoseSync, type PoseSyncOptions } from '../three/index.js';
+import { type Session, SessionContext } from './session.js';
+
+/** The options of `createPoseSync`, less `spawn` and `despawn`, which `<RemoteAvatars>` takes the place of. */
+export interface PoseSyncProviderProps extends Omit<PoseSyncOptions, 'spawn' | 'despawn'> {
+  /** Connects the socket's messages to `receive`, and returns the function that disconnects them. */
+  readonly subscribe?: (receive: PoseSync['receive']) => () => void;
+  readonly children?: ReactNode;
+}
+
+/**
+ * Owns a `PoseSync` and updates it every frame. Put it inside `<Canvas>`. Functions may be written inline. A new
+ * `room`, `delivery`, `rate`, `codec` or `maxError` starts it afresh.
+ */
+export function PoseSyncProvider(props: PoseSyncProviderProps): ReactNode {
+  const { room, delivery, rate, codec, maxError, delayMs, subscribe, children } = props;
+  const latest = useRef(props);
+  useLayoutEffect(() => void (latest.current = props));
+  const [session, setSession] = useState<Session>();
+  const [turn, updateLast] = useReducer((count: number) => count + 1, 0);
+
+  // Not a layout effect: Suspense undoes those while it shows a fallback, and the player would leave the room.
+  useEffect(() => {
+    const groups = new Map<Avatar, Object3D>();
+    const sync = createPoseSync({
+      ...latest.current,
+      send: room ? undefined : latest.current.send && ((bytes) => latest.current.send?.(bytes)),
+      canSend: () => latest.current.canSend?.() ?? true,
+      spawn: (avatar) => groups.get(avatar),
+      // React removes the group, a moment later.
+      despawn: (_, group) => void (group.visible = false),
+    });
+    const opened = { sync, groups, updateLast, isClosed: false };
+    setSession(opened);
+    return () => {
+      opened.isClosed = true;
+      sync.dispose();
+    };
+  }, [room, delivery, rate, codec, maxError]);
+
+  useEffect(() => session && subscribe?.(session.sync.receive), [session, subscribe]);
+  useEffect(() => session?.sync.setDelay(delayMs), [session, delayMs]);
+
+  return (
+    <SessionContext.Provider value={session}>
+      {children}
+      {session && <Updater key={turn} sync={session.sync} />}
+    </SessionContext.Provider>
+  );
+}
+
+/** Frame callbacks run in the order that they mounted, and a later priority would switch off automatic rendering. */
+function Updater({ sync }: { readonly sync: PoseSync }): null {
+  useFrame(() => sync.update());
+  return null;
+}

@@ -1,0 +1,4 @@
+export { PoseSyncProvider, type PoseSyncProviderProps } from './provider.js';
+export { RemoteAvatars, type RemoteAvatarsProps } from './remote-avatars.js';
+export { usePoseSync } from './session.js';
+export { usePublish } from './use-publish.js';

@@ -1,0 +1,174 @@
+import { useFrame } from '@react-three/fiber';
+import { act, create } from '@react-three/test-renderer';
+import { PoseSyncProvider, RemoteAvatars, usePoseSync, usePublish } from 'posewire/react';
+import { Fragment, type ReactNode, StrictMode, Suspense, use, useMemo, useRef } from 'react';
+import type { Group, Object3D, SkinnedMesh } from 'three';
+import { clone } from 'three/addons/utils/SkeletonUtils.js';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { worstVertexError } from '../../bench/plugin/vertex-error.js';
+import { createGame, FRAME_MS } from '../support/three-game.js';
+import { createFigure, dance, named } from '../support/three-models.js';
+
+Object.assign(globalThis, { IS_REACT_ACT_ENVIRONMENT: true });
+
+const figure = createFigure();
+
+function Model({ loading }: { loading: Promise<Object3D> }) {
+  const model = use(loading);
+  return <primitive object={useMemo(() => clone(model), [model])} />;
+}
+
+function later() {
+  let resolve!: (model: Object3D) => void;
+  let reject!: (error: Error) => void;
+  const loading = new Promise<Object3D>((...settlers) => ([resolve, reject] = settlers));
+  return {
+    loading,
+    resolve: () => act(async () => resolve(figure)),
+    reject: () => act(async () => reject(new Error('404'))),
+  };
+}
+
+/** A React screen under StrictMode and Suspense, and a plain player at the other end of its socket. */
+async function mount(children: ReactNode, Mode = StrictMode) {
+  const game = createGame();
+  const listeners = new Set<(data: unknown) => void>();
+  const outbox: Uint8Array[] = [];
+  const other = game.join(figure, { send: (bytes) => outbox.push(bytes) });
+  const tree = (inner: ReactNode) => (
+    <Mode>
+      <Suspense fallback={null}>
+        <PoseSyncProvider
+          clock={() => game.nowMs}
+          send={(bytes) => other.link.send(bytes, game.nowMs)}
+          subscribe={(receive) => (listeners.add(receive), () => listeners.delete(receive))}
+        >
+          {inner}
+        </PoseSyncProvider>
+      </Suspense>
+    </Mode>
+  );
+  const screen = await create(tree(children));
+  onTestFinished(() => screen.unmount());
+  async function run(frames = 40) {
+    for (; frames > 0; frames--) {
+      game.run(FRAME_MS);
+      await act(async () => {
+        for (const bytes of outbox.splice(0)) for (const receive of listeners) receive(bytes);
+        await screen.advanceFrames(1, FRAME_MS / 1000);
+      });
+    }
+  }
+  const update = (inner: ReactNode) => screen.update(tree(inner));
+  return { other, run, update, screen, listeners, scene: screen.scene.instance as Object3D };
+}
+
+function Player({ name, loading }: { name: string; loading?: Promise<Object3D> }) {
+  if (loading) use(loading);
+  const ref = useRef<Group>(null);
+  usePublish(ref, { meta: { name } });
+  return <group ref={ref} position-x={2} />;
+}
+
+test('StrictMode publishes once, meta follows its prop, and unmounting leaves nothing', async () => {
+  const { other, run, update, screen, listeners } = await mount(<Player name="Ada" />);
+  const joined = vi.fn();
+  other.sync.on('join', joined);
+  await run();
+  await update(<Player name="Bo" />);
+  await run();
+  expect([joined.mock.calls.length, other.avatar.meta, listeners.size]).toEqual([1, { name: 'Bo' }, 1]);
+  expect(other.shown.position.x).toBeCloseTo(2, 2);
+  await screen.unmount();
+  await run(5);
+  expect([other.sync.avatars.size, listeners.size]).toEqual([0, 0]);
+});
+
+// StrictMode runs effects again when Suspense reveals, so there the player leaves and joins.
+test.each([false, true])(
+  'a provider that suspends again keeps its player in the room (strict: %s)',
+  async (isStrict) => {
+    const { other, run, update } = await mount(<Player name="Ada" />, isStrict ? StrictMode : Fragment);
+    await run();
+    const { id } = other.avatar;
+    const load = later();
+    await update(<Player name="Ada" loading={load.loading} />);
+    await run();
+    expect(other.avatar.id).toBe(id);
+    await load.resolve();
+    await run();
+    expect([other.sync.avatars.size, other.shown.visible, other.avatar.id === id]).toEqual([1, true, !isStrict]);
+  },
+);
+
+test('a player who mounts late is still captured after their own useFrame', async () => {
+  const sent: number[][] = [];
+  function Walker({ loading }: { loading: Promise<Object3D> }) {
+    use(loading);
+    const ref = useRef<Group>(null);
+    const sync = usePoseSync();
+    useFrame(() => ref.current!.position.x++);
+    usePublish(ref);
+    useMemo(
+      () => sync?.room.on('pose', ({ pose }) => sent.push([Math.round(pose[0]!), ref.current!.position.x])),
+      [sync],
+    );
+    return <group ref={ref} />;
+  }
+  const load = later();
+  const { run } = await mount(
+    <Suspense fallback={null}>
+      <Walker loading={load.loading} />
+    </Suspense>,
+  );
+  await run(2);
+  await load.resolve();
+  await run(10);
+  expect(sent.length).toBeGreaterThan(3);
+  expect(sent.map(([x, actual]) => x! - actual!)).toEqual(sent.map(() => 0));
+});
+
+test('slow, failing and swapped models affect only their own avatar, are never unposed, and leak nothing', async () => {
+  vi.spyOn(console, 'error').mockImplementation(() => {});
+  vi.stubGlobal('reportError', () => {});
+  onTestFinished(() => void (vi.restoreAllMocks(), vi.unstubAllGlobals()));
+  const loads = { slow: later(), broken: later(), next: later() };
+  const onError = vi.fn();
+  const { other, run, scene } = await mount(
+    <RemoteAvatars onError={onError}>
+      {({ meta }) => <Model key={String(meta.model)} loading={loads[meta.model as 'slow'].loading} />}
+    </RemoteAvatars>,
+  );
+  const source = clone(figure);
+  dance(source, 3);
+  const me = other.publish(source, { meta: { model: 'slow' } });
+  other.publish(clone(figure), { meta: { model: 'broken' } });
+  await run();
+  expect(scene.children).toEqual([]);
+
+  const skeletons: SkinnedMesh['skeleton'][] = [];
+  function expectShown() {
+    expect(scene.children.map(({ visible }) => visible)).toEqual([true]);
+    expect(worstVertexError(source, scene.children[0]!)).toBeLessThanOrEqual(0.001);
+    skeletons.push(named<SkinnedMesh>(scene, 'Body').skeleton.computeBoneTexture());
+  }
+  await loads.broken.reject();
+  await loads.slow.resolve();
+  expectShown();
+  expect(onError.mock.calls[0]).toMatchObject([{ message: '404' }, { meta: { model: 'broken' } }]);
+
+  me.setMeta({ model: 'next' });
+  await run();
+  await loads.next.resolve();
+  expectShown();
+  me.unpublish();
+  await run();
+  expect(scene.children).toEqual([]);
+  expect(skeletons.map(({ boneTexture }) => boneTexture)).toEqual([null, null]);
+});
+
+test('the hooks say so when there is no provider', async () => {
+  vi.spyOn(console, 'error').mockImplementation(() => {});
+  onTestFinished(() => void vi.restoreAllMocks());
+  await expect(create(<Player name="Ada" />)).rejects.toThrow(/usePublish must be used inside <PoseSyncProvider>/);
+});
