@@ -17,3 +17,17 @@ export type {
   Sample,
   Traffic,
 } from './room.js';
+export type {
+  AssetOptions,
+  Attachment,
+  Disconnection,
+  DismissalCode,
+  HostedClient,
+  HostedClientOptions,
+  HostedEntities,
+  HostedRoom,
+  HostedRoomEvents,
+  HostedRoomOptions,
+  Player,
+  SharedAsset,
+} from './hosted/hosted-room.js';

@@ -1,0 +1,74 @@
+import { checkInteger, describe } from '../base/index.js';
+import { RIG_LIMITS } from '../pose/index.js';
+
+/** What clients can make a host do and hold. docs/hosted-rooms.md gives the defaults. */
+export interface RelayLimits {
+  readonly rooms: number;
+  /** Links that have not been let in yet. One more ends the oldest. */
+  readonly halfOpen: number;
+  /** How long a client may be silent, and joining may take. */
+  readonly timeoutMs: number;
+  /** The largest packet, either way. */
+  readonly packetBytes: number;
+  /** What one client may send. Beyond either, over a few seconds, it is sent away. */
+  readonly uploadBytesPerSecond: number;
+  readonly packetsPerSecond: number;
+  /** What one player may have passed on, with two seconds' worth at once. The rest is dropped, and they are told. */
+  readonly posesPerSecond: number;
+  readonly eventsPerSecond: number;
+  readonly chatsPerSecond: number;
+  readonly avatarsPerPlayer: number;
+  readonly avatarsPerRoom: number;
+  /** In one avatar, and in all of one player's. A weight counts as a bone. */
+  readonly bones: number;
+  readonly bonesPerPlayer: number;
+  /** One asset, or large message. */
+  readonly assetBytes: number;
+  readonly assetsPerPlayer: number;
+  readonly assetBytesPerPlayer: number;
+  readonly assetBytesPerRoom: number;
+  readonly assetBytesPerHost: number;
+  /** Banned ids and users. One more lifts the oldest. */
+  readonly bans: number;
+  /** Other nodes in one room, and how long one may be silent before its players leave. */
+  readonly nodes: number;
+  readonly nodeTimeoutMs: number;
+}
+
+const MIB = 2 ** 20;
+const RANGES: Record<keyof RelayLimits, readonly [usual: number, min: number, max: number]> = {
+  rooms: [1000, 1, Infinity],
+  halfOpen: [1024, 1, Infinity],
+  timeoutMs: [10_000, 2000, Infinity],
+  packetBytes: [16_384, 1200, 65_000],
+  uploadBytesPerSecond: [MIB, 4096, Infinity],
+  packetsPerSecond: [2000, 10, Infinity],
+  posesPerSecond: [4096, 1, Infinity],
+  eventsPerSecond: [60, 0, Infinity],
+  chatsPerSecond: [5, 0, Infinity],
+  avatarsPerPlayer: [64, 0, 16_384],
+  avatarsPerRoom: [2048, 0, 16_384],
+  bones: [RIG_LIMITS.bones, 1, RIG_LIMITS.bones + RIG_LIMITS.weights],
+  bonesPerPlayer: [8192, 1, Infinity],
+  assetBytes: [4 * MIB, 0, 8 * MIB],
+  assetsPerPlayer: [32, 0, 1024],
+  assetBytesPerPlayer: [8 * MIB, 0, Infinity],
+  assetBytesPerRoom: [128 * MIB, 0, Infinity],
+  assetBytesPerHost: [512 * MIB, 0, Infinity],
+  bans: [65_536, 2, Infinity],
+  nodes: [64, 1, 4096],
+  nodeTimeoutMs: [5000, 1500, Infinity],
+};
+
+/** Fills in the defaults, and throws on a limit that is unknown or out of range. */
+export function resolveLimits(given: Partial<RelayLimits> = {}): RelayLimits {
+  const unknown = Object.keys(given).find((name) => !Object.hasOwn(RANGES, name));
+  if (unknown !== undefined) {
+    throw new RangeError(`limits has no ${describe(unknown)}; there are ${Object.keys(RANGES).join(', ')}`);
+  }
+  const entries = Object.entries(RANGES).map(([name, [usual, min, max]]) => [
+    name,
+    checkInteger(`limits.${name}`, given[name as keyof RelayLimits] ?? usual, min, max),
+  ]);
+  return Object.freeze(Object.fromEntries(entries) as RelayLimits);
+}
