@@ -1,0 +1,2 @@
+export { adaptVrm } from './vrm-adapter.js';
+export type { VrmModel } from './vrm-model.js';
