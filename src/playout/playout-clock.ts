@@ -90,7 +90,6 @@ export class PlayoutClock {
     if (gapMs > 0) this.#bucketWaitMs = Math.max(this.#bucketWaitMs, transitMs + gapMs);
     this.#bucketTransitsMs += transitMs;
     this.#bucketCount++;
-    if (this.#waits.length < LEARNING_BUCKETS) this.#learn(this.#bucketWaitMs - this.#floorMs);
     if (this.#buckets > 0) return;
     // The first arrivals may be a backlog, so they set the offsets outright.
     this.#arrivalOffsetMs = this.#floorMs;
@@ -123,13 +122,14 @@ export class PlayoutClock {
   }
 
   get #targetMs(): number {
-    return this.#floorMs + this.#waitMs + MARGIN_MS + JITTER_MARGIN * this.jitterMs;
+    const waitMs = this.#waits.length < LEARNING_BUCKETS ? Math.max(this.#waitMs, this.#shortWaitMs) : this.#waitMs;
+    return this.#floorMs + waitMs + MARGIN_MS + JITTER_MARGIN * this.jitterMs;
   }
 
-  /** On a new link every short wait counts at once, since there is nothing yet to call it a lone hiccup by. */
-  #learn(waitMs: number): void {
-    if (waitMs <= LEARNT_INTERVALS * this.intervalMs) this.#earlyWaitMs = Math.max(this.#earlyWaitMs, waitMs);
-    this.#waitMs = Math.max(this.#waitMs, this.#earlyWaitMs);
+  /** The longest short wait so far. On a new link it counts at once, with nothing yet to call it a lone hiccup by. */
+  get #shortWaitMs(): number {
+    const waitMs = this.#bucketWaitMs - this.#floorMs;
+    return Math.max(this.#earlyWaitMs, waitMs <= LEARNT_INTERVALS * this.intervalMs ? waitMs : 0);
   }
 
   #startBucket(nowMs: number): void {
@@ -143,6 +143,7 @@ export class PlayoutClock {
   }
 
   #closeBucket(): void {
+    this.#earlyWaitMs = this.#shortWaitMs;
     this.#floors[this.#buckets++ % FLOOR_BUCKETS] = this.#bucketFloorMs;
     this.#floorMs = Math.min(...this.#floors);
     const floorMs = Math.max(this.#floorMs, this.#bucketFloorMs - ROUTE_CHANGE_MS);

@@ -23,6 +23,8 @@ const IDLE_MS = 250;
 const REWIND_MS = 250;
 /** Messages that may wait for an update. Beyond it they are stale, and a keyframe takes their place. */
 const MAX_QUEUED = 32;
+/** A heartbeat may go this early, or a timer of one second that fired a little soon would skip a beat. */
+const QUIET_SLACK_MS = 10;
 const REFRESH_INTERVAL_MS = 250;
 const REFRESH_BURST = 3;
 
@@ -220,7 +222,7 @@ export class PublishedAvatar implements Publication {
 
   /** Repeats the last pose if anyone needs it, and says whether it did. */
   #standStill(timeMs: number): boolean {
-    if (timeMs - this.#frameMs < this.#quietMs && !this.#revised && !this.#refreshDue) return false;
+    if (timeMs - this.#frameMs < this.#quietMs - QUIET_SLACK_MS && !this.#revised && !this.#refreshDue) return false;
     if (this.#refreshDue) this.#stream!.encoder.requestKeyframe();
     this.#queueFrame(undefined, timeMs, true, false);
     return true;

@@ -73,6 +73,11 @@ export class ReceivedAvatar implements RemoteAvatar {
     return { delayMs: this.#fixedDelayMs ?? this.clock.delayMs, loss, bytes, bytesPerSecond };
   }
 
+  /** The newest description that has come, which may not be in effect yet. */
+  get description(): Description {
+    return this.#description;
+  }
+
   /** Whether it cannot go on without its description and a keyframe. */
   get needsRefresh(): boolean {
     return this.#lost && this.#stream !== undefined;

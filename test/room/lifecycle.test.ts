@@ -160,6 +160,19 @@ describe('leaving', () => {
     expect(view.log).toEqual(['join', 'leave']);
   });
 
+  it('by the time-out is not undone by a replay, but is by a return', () => {
+    const { lobby, sender, view } = pair();
+    const wire = tap(sender);
+    lobby.run(1000);
+    lobby.pause(sender, 15_000);
+    lobby.run(12_000);
+    for (const packet of wire.packets) lobby.forward(sender, packet);
+    lobby.run(2900);
+    expect(view.log).toEqual(['join', 'leave']);
+    lobby.run(400);
+    expect(view.log).toEqual(['join', 'leave', 'join']);
+  });
+
   it("on the game's word is at once, outlasts stragglers, and allows a return", () => {
     const { lobby, sender, receiver, view } = pair();
     sender.from = '17';
@@ -217,8 +230,10 @@ describe('a hidden tab', () => {
     const { lobby, sender, view } = pair();
     lobby.run(1000);
     sender.capture = () => {};
-    sender.frameMs = () => 1000;
+    sender.frameMs = () => 999;
+    const wire = tap(sender);
     lobby.run(30_000);
+    expect(wire.packets.length).toBeGreaterThan(26);
     const late = watch(lobby.join());
     lobby.run(2500);
     expect([view.log, late.log]).toEqual([['join'], ['join']]);

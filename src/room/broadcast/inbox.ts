@@ -2,10 +2,9 @@ import { ByteReader } from '../../bits/index.js';
 import { Joiner } from '../../net/index.js';
 import { decodeRig, MAX_RIG_BYTES } from '../../pose/index.js';
 import { decodeDescription, decodeEvent, decodeFrame } from '../avatar-messages.js';
-import type { ReceivedAvatar } from '../received-avatar.js';
 import type { RoomCore } from '../room-core.js';
 import { BROADCAST_VERSION, EVERY_SLOT, PacketReader } from './packet-format.js';
-import type { PeerLimits, PeerTable } from './peer-table.js';
+import type { PeerLimits, PeerTable, Seat } from './peer-table.js';
 import type { Requests } from './requests.js';
 import type { TrafficMeter } from './traffic-meter.js';
 
@@ -113,14 +112,14 @@ export class Inbox {
   }
 
   /** The avatar in `slot`, now counted as heard. */
-  #hear(slot: number): ReceivedAvatar | undefined {
+  #hear(slot: number): Seat | undefined {
     const { table } = this.#settings;
     const peer = table.peers.get(this.#peerId);
     const seat = peer?.seats.get(slot);
     if (!seat) return undefined;
     seat.heardAtMs = peer!.heardAtMs = table.activeMs;
     seat.avatar.meter.bytes += this.#messageBytes;
-    return seat.avatar;
+    return seat;
   }
 
   /** Why this sender cannot add the avatar in `slot`, if it cannot. */
@@ -142,10 +141,12 @@ export class Inbox {
   #readFrame(slot: number, bytes: Uint8Array, start: number, end: number): string | void {
     const frame = decodeFrame(bytes, start, end);
     if (!frame) return 'malformed';
-    const avatar = this.#hear(slot);
-    if (!avatar) return this.#askForUnknown(slot);
-    avatar.receiveFrame(frame, this.#nowMs);
-    if (avatar.needsRefresh) this.#settings.requests.askAvatar(this.#peerId, slot, this.#nowMs);
+    const seat = this.#hear(slot);
+    if (!seat) return this.#askForUnknown(slot);
+    const { table, requests } = this.#settings;
+    if (seat.wireTime === undefined && table.isReplay(this.#peerId, slot, frame.wireTime)) return 'departed';
+    if (seat.avatar.receiveFrame(frame, this.#nowMs) !== undefined) seat.wireTime = frame.wireTime;
+    if (seat.avatar.needsRefresh) requests.askAvatar(this.#peerId, slot, this.#nowMs);
   }
 
   #readDescription(slot: number, body: Uint8Array): string | void {
@@ -157,7 +158,7 @@ export class Inbox {
       if (refusal) return refusal;
       table.seat(table.admit(this.#peerId, this.#from), slot, description);
     }
-    const avatar = this.#hear(slot);
+    const avatar = this.#hear(slot)?.avatar;
     avatar?.describe(description);
     if (avatar?.missingRig !== undefined) requests.askRig(this.#peerId, avatar.missingRig, this.#nowMs);
   }
@@ -165,7 +166,7 @@ export class Inbox {
   #readEvent(slot: number, body: Uint8Array): string | void {
     const event = decodeEvent(body);
     if (!event) return 'malformed';
-    const avatar = this.#hear(slot);
+    const avatar = this.#hear(slot)?.avatar;
     return avatar ? avatar.receiveEvent(event, this.#nowMs) : this.#askForUnknown(slot);
   }
 

@@ -1,5 +1,5 @@
 import type { Joiner } from '../../net/index.js';
-import { PlayoutClock } from '../../playout/index.js';
+import { PlayoutClock, TICK_MS, unwrapTime } from '../../playout/index.js';
 import type { Description } from '../avatar-messages.js';
 import { HEARTBEAT_MS } from '../limits.js';
 import { ReceivedAvatar } from '../received-avatar.js';
@@ -10,7 +10,9 @@ import { EVERY_SLOT } from './packet-format.js';
 const VACANT_MS = 2.5 * HEARTBEAT_MS;
 /** After the game's word that a peer has gone, its packets count as stragglers for this long. */
 const DISCONNECTED_MS = 1000;
-/** Departures, and first holders of ids, that are remembered. */
+/** How long the last frame of an avatar that went without a goodbye is remembered. Wire times tell little beyond it. */
+const REPLAY_MS = 600_000;
+/** Departures, last frames, and first holders of ids, that are remembered. */
 export const MAX_REMEMBERED = 8192;
 
 /** The limits of a room's options. */
@@ -24,6 +26,15 @@ export interface PeerLimits {
 export interface Seat {
   readonly avatar: ReceivedAvatar;
   heardAtMs: number;
+  /** The time in its last frame, once it has joined. */
+  wireTime?: number;
+}
+
+/** Where an avatar had got to when it left. A later stream may have turned its clock back. */
+interface LastFrame {
+  readonly stream: number;
+  readonly timeMs: number;
+  readonly untilMs: number;
 }
 
 /** Another room, known by the random id in its packets. */
@@ -58,6 +69,7 @@ export class PeerTable {
   readonly #limits: PeerLimits;
   /** Until when each goodbye holds. */
   readonly #departures = new Map<string, number>();
+  readonly #lastFrames = new Map<string, LastFrame>();
   readonly #firstHolders = new Map<number, string | undefined>();
   /** Avatars by peer name. A peer that has none counts as one. */
   readonly #usage = new Map<string, number>();
@@ -80,8 +92,17 @@ export class PeerTable {
   }
 
   hasLeft(peerId: number, from: string | undefined, slot: number, nowMs: number): boolean {
-    const holds = (gone: number): boolean => nowMs < (this.#departures.get(`${peerId} ${gone} ${from}`) ?? -Infinity);
+    const holds = (gone: number): boolean => nowMs < (this.#departures.get(keyOf(peerId, gone, from)) ?? -Infinity);
     return holds(EVERY_SLOT) || holds(slot);
+  }
+
+  /** Whether a seated avatar's frame is from before it last left, so that it must not bring the avatar back. */
+  isReplay(peerId: number, slot: number, wireTime: number): boolean {
+    const { from, seats } = this.peers.get(peerId)!;
+    const last = this.#lastFrames.get(keyOf(peerId, slot, from));
+    if (!last || this.activeMs > last.untilMs || seats.get(slot)!.avatar.description.stream > last.stream) return false;
+    const ageMs = last.timeMs - unwrapTime(wireTime, last.timeMs);
+    return ageMs >= 0 && ageMs < REPLAY_MS;
   }
 
   /** Whether this sender could have one more avatar. */
@@ -121,7 +142,7 @@ export class PeerTable {
 
   /** Takes a goodbye, for one slot or every one. No later packet undoes it. */
   leave(peerId: number, from: string | undefined, slot: number): void {
-    remember(this.#departures, `${peerId} ${slot} ${from}`, Infinity);
+    remember(this.#departures, keyOf(peerId, slot, from), Infinity);
     const peer = this.peers.get(peerId);
     if (!peer) return;
     if (slot !== EVERY_SLOT) this.#unseat(peer, slot);
@@ -132,7 +153,7 @@ export class PeerTable {
   disconnect(name: string, nowMs: number): void {
     for (const peer of this.peers.values()) {
       if (peer.name !== name) continue;
-      remember(this.#departures, `${peer.id} ${EVERY_SLOT} ${peer.from}`, nowMs + DISCONNECTED_MS);
+      remember(this.#departures, keyOf(peer.id, EVERY_SLOT, peer.from), nowMs + DISCONNECTED_MS);
       if (this.#firstHolders.get(peer.id) === peer.from) this.#firstHolders.delete(peer.id);
       this.#remove(peer);
     }
@@ -150,6 +171,7 @@ export class PeerTable {
   clear(): void {
     for (const peer of this.peers.values()) this.#remove(peer);
     this.#departures.clear();
+    this.#lastFrames.clear();
     this.#firstHolders.clear();
   }
 
@@ -164,6 +186,11 @@ export class PeerTable {
     if (!seat) return;
     peer.seats.delete(slot);
     if (peer.seats.size > 0) this.#use(peer, -1);
+    if (seat.wireTime !== undefined) {
+      const { stream } = seat.avatar.description;
+      const last = { stream, timeMs: seat.wireTime * TICK_MS, untilMs: this.activeMs + REPLAY_MS };
+      remember(this.#lastFrames, keyOf(peer.id, slot, peer.from), last);
+    }
     seat.avatar.leave();
   }
 
@@ -173,6 +200,10 @@ export class PeerTable {
     else this.#usage.delete(name);
     this.#totalUsage += change;
   }
+}
+
+function keyOf(peerId: number, slot: number, from: string | undefined): string {
+  return `${peerId} ${slot} ${from}`;
 }
 
 function remember<Key, Value>(table: Map<Key, Value>, key: Key, value: Value): void {
