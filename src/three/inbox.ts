@@ -14,7 +14,9 @@ export function createInbox(
   let messages = 0;
   let bytes = 0;
   let hasDropped = false;
-  return (data, from) => {
+  return (data, given) => {
+    // Passed straight to `ws`, this is called with a flag in that place.
+    const from = typeof given === 'string' || typeof given === 'number' ? given : undefined;
     const blob = typeof (data as Blob | undefined)?.arrayBuffer === 'function' ? (data as Blob) : undefined;
     const view = blob ? undefined : viewOf(data);
     if (view && messages === 0) return deliver(view, from);

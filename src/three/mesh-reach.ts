@@ -1,4 +1,4 @@
-import { type InstancedMesh, Matrix4, type Mesh, type Object3D, type SkinnedMesh, Sphere, Vector3 } from 'three';
+import { type InstancedMesh, Matrix4, type Mesh, type Object3D, type SkinnedMesh, Vector3 } from 'three';
 
 /** How far a mesh's vertices lie from the nodes that carry them. */
 export interface Reach {
@@ -62,29 +62,3 @@ export function measureReach(node: Object3D): Reach | undefined {
   cache.set(geometry, reach);
   return reach;
 }
-
-/**
- * Makes a skinned mesh's bounding sphere follow its bones. three measures it once, so an avatar whose hips leave
- * their root would be culled in plain view. It is worked out when three asks, from that frame's matrices.
- * Returns the function that undoes this.
- */
-export function followBones(mesh: SkinnedMesh): () => void {
-  const radii = measureReach(mesh)?.radii ?? [];
-  const sphere = new Sphere();
-  const get = (): Sphere => {
-    const { bones } = mesh.skeleton;
-    sphere.makeEmpty();
-    for (let bone = 0; bone < radii.length; bone++) {
-      if (radii[bone] === 0 || !bones[bone]) continue;
-      const { matrixWorld } = bones[bone]!;
-      ball.center.setFromMatrixPosition(matrixWorld);
-      ball.radius = radii[bone]! * matrixWorld.getMaxScaleOnAxis();
-      sphere.union(ball);
-    }
-    return sphere.applyMatrix4(mesh.bindMatrixInverse);
-  };
-  Object.defineProperty(mesh, 'boundingSphere', { get, set() {}, configurable: true });
-  return () => Object.defineProperty(mesh, 'boundingSphere', { value: null, writable: true });
-}
-
-const ball = /* @__PURE__ */ new Sphere();

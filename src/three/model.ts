@@ -1,5 +1,5 @@
 import type { Bone, Object3D, Skeleton, SkinnedMesh } from 'three';
-import { followBones } from './mesh-reach.js';
+import { followBones } from './culling-bounds.js';
 import { type Roots, walk, watchTree } from './node-tree.js';
 
 /** Frames between full comparisons of a tree with its remembered shape. */
@@ -33,7 +33,7 @@ export class Model {
     walk(object, roots, (node) => {
       if ((node as SkinnedMesh).skeleton) {
         skinnedMeshes++;
-        this.#undo.push(followBones(node as SkinnedMesh));
+        this.#undo.push(followBones(node as SkinnedMesh, () => this.#frame));
       }
       // Swapping a model or an item removes a mesh or a group, so that is seen at once.
       if (node === object || (node as Bone).isBone) return;

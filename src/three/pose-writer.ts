@@ -20,6 +20,7 @@ import { createWeightWriter } from './weight-writer.js';
 const matrix = /* @__PURE__ */ new Matrix4();
 const world = /* @__PURE__ */ createTransform();
 const link = /* @__PURE__ */ createTransform();
+const frames: Matrix4[] = [];
 const point = /* @__PURE__ */ new Vector3();
 
 /** A rig bound to the nodes of an object that shows it. */
@@ -27,12 +28,16 @@ export class PoseWriter {
   readonly rig: Rig;
   /** Names of the bones that have no node here, and no node below them either. */
   readonly unmatched: readonly string[];
+  /** The root bones whose world transforms `write` will ask for. */
+  readonly roots: readonly number[];
   readonly #tree: NodeTree;
   readonly #nodes: (Object3D | undefined)[];
   readonly #units: ArrayLike<number>;
   readonly #direct: BoneWriter;
   /** Bones that hang elsewhere here than on the sender, roots among them, parents first. They go by world transform. */
   readonly #loose: number[] = [];
+  /** The ancestors of those, in the rig. */
+  readonly #above: number[];
   readonly #driven = new Set<Object3D>();
   readonly #writeWeights: (sample: Sample) => void;
   readonly #senderSizes: number[];
@@ -52,9 +57,12 @@ export class PoseWriter {
     // A rig that was not made from an object says nothing of units, so this model keeps its own.
     this.#units = (!rootOnly && units) || nodes.map((node) => ownUnit(node));
 
-    const isCovered = nodes.map(Boolean);
-    for (let bone = rig.boneCount - 1; bone > 0; bone--) if (isCovered[bone]) isCovered[rig.parents[bone]!] = true;
-    this.unmatched = rig.names.filter((_, bone) => !isCovered[bone]);
+    const bones = [...nodes.keys()];
+    const aboveMatches = ancestors(
+      rig,
+      bones.filter((bone) => nodes[bone]),
+    );
+    this.unmatched = rig.names.filter((_, bone) => !nodes[bone] && !aboveMatches.has(bone));
 
     const isMasked = maskTest(rootOnly ? (node) => node !== nodes[0] : mask, object);
     const direct: DirectBone[] = [];
@@ -73,6 +81,8 @@ export class PoseWriter {
       node.scale.copy(isOwnScale ? scale : point);
     });
     this.#loose.sort((a, b) => matches[a]! - matches[b]!);
+    this.#above = [...ancestors(rig, this.#loose)].sort((a, b) => a - b);
+    this.roots = [...new Set([...this.#above, ...this.#loose])].filter((bone) => rig.parents[bone]! < 0);
     this.#direct = new BoneWriter(direct, rig.poseLength);
 
     const morphable = tree.nodes.filter((node) => (node as SkinnedMesh).morphTargetInfluences && !isMasked(node));
@@ -90,7 +100,7 @@ export class PoseWriter {
     const { rig } = this;
     this.#direct.write(sample.from, sample.to, sample.amount);
     if (rig.scales) this.#direct.writeScales(sample.from, sample.to, sample.amount, rig.scaleOffset);
-    for (const bone of this.#loose) this.#place(bone, sample, rootOf);
+    this.#place(sample, rootOf);
     this.#writeWeights(sample);
     const { adapters } = this.#tree;
     for (let i = 0; i < adapters.length; i++) {
@@ -114,17 +124,22 @@ export class PoseWriter {
     return frameNode(this.#tree, this.#nodes[bone]);
   }
 
-  #place(bone: number, sample: Sample, rootOf: (bone: number) => Transform): void {
+  /** Poses the loose bones, from the world matrices that the rig gives their parents. */
+  #place(sample: Sample, rootOf: (bone: number) => Transform): void {
     const { parents } = this.rig;
-    const own = this.#link(bone, sample, rootOf);
-    world.position.copy(own.position);
-    world.quaternion.copy(own.quaternion);
-    world.scale.copy(own.scale).multiplyScalar(this.#units[bone]!);
-    for (let above = parents[bone]!; above >= 0; above = parents[above]!) {
-      const { position, quaternion, scale } = this.#link(above, sample, rootOf);
-      transformBy(matrix.compose(position, quaternion, scale), world, world);
+    for (const bone of this.#above) {
+      const { position, quaternion, scale } = this.#link(bone, sample, rootOf);
+      const frame = (frames[bone] ??= new Matrix4()).compose(position, quaternion, scale);
+      if (parents[bone]! >= 0) frame.premultiply(frames[parents[bone]!]!);
     }
-    setWorldTransform(this.#nodes[bone]!, world);
+    for (const bone of this.#loose) {
+      const own = this.#link(bone, sample, rootOf);
+      world.position.copy(own.position);
+      world.quaternion.copy(own.quaternion);
+      world.scale.copy(own.scale).multiplyScalar(this.#units[bone]!);
+      if (parents[bone]! >= 0) transformBy(frames[parents[bone]!]!, world, world);
+      setWorldTransform(this.#nodes[bone]!, world);
+    }
   }
 
   #link(bone: number, sample: Sample, rootOf: (bone: number) => Transform): Transform {
@@ -132,6 +147,14 @@ export class PoseWriter {
     blendBone(this.rig, sample, bone, link);
     return link;
   }
+}
+
+function ancestors({ parents }: Rig, bones: readonly number[]): Set<number> {
+  const found = new Set(bones.map((bone) => parents[bone]!));
+  // A set's iterator also visits what is added on the way.
+  for (const bone of found) found.add(parents[bone] ?? -1);
+  found.delete(-1);
+  return found;
 }
 
 function ownUnit(node: Object3D | undefined): number {

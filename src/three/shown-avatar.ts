@@ -21,6 +21,9 @@ export interface Screen {
 
 /** How many unmatched names an error lists. */
 const LISTED_NAMES = 12;
+/** A longer chain of riders is posed in parts, each a frame behind the last, so that it cannot overflow the stack. */
+const MAX_RIDER_DEPTH = 32;
+let riderDepth = 0;
 
 /** Another player's avatar on this screen: its object from `spawn` to `despawn`, posed each frame. */
 export class ShownAvatar implements Avatar, Actor {
@@ -35,8 +38,8 @@ export class ShownAvatar implements Avatar, Actor {
   #model: Model | undefined;
   #writer: PoseWriter | undefined;
   /** One for each root bone, by its index. They outlive rigs and models, so that a swap does not jolt the avatar. */
-  readonly #motions = new Map<number, RootMotion>();
-  #roots: number[] = [];
+  readonly #motions: RootMotion[] = [];
+
   /** The `meta.model` that `spawn` last saw, as JSON. */
   #spawnedFor: string | undefined;
   #wantsSpawn = true;
@@ -124,7 +127,14 @@ export class ShownAvatar implements Avatar, Actor {
   }
 
   nodeOf(bone: number): Object3D | undefined {
-    this.show();
+    if (riderDepth < MAX_RIDER_DEPTH) {
+      riderDepth++;
+      try {
+        this.show();
+      } finally {
+        riderDepth--;
+      }
+    }
     return this.#isPlaced ? this.#writer?.nodeOf(bone) : undefined;
   }
 
@@ -157,7 +167,7 @@ export class ShownAvatar implements Avatar, Actor {
   }
 
   #pose(object: Object3D, sample: Sample): void {
-    // A listener to an event that `sample` fired may have disposed of everything.
+    // A listener that `sample` called may have disposed of everything.
     if (this.#hasLeft) return;
     const { stage, frame } = this.#screen;
     const { rig } = this.#remote;
@@ -165,8 +175,8 @@ export class ShownAvatar implements Avatar, Actor {
     const writer = this.#writer?.rig === rig ? this.#writer : this.#bindRig(object);
 
     let isFound = true;
-    for (const bone of this.#roots) {
-      if (!this.#motions.get(bone)!.update(rig, sample, stage, this.peer, frame.nowMs)) isFound = false;
+    for (const bone of writer.roots) {
+      if (!this.#motions[bone]!.update(rig, sample, stage, this.peer, frame.nowMs)) isFound = false;
     }
     if (isFound) this.#isPlaced = true;
     else if (sample.toParent && 'anchor' in sample.toParent && !stage.anchors.has(sample.toParent.anchor)) {
@@ -182,7 +192,7 @@ export class ShownAvatar implements Avatar, Actor {
     if (this.#isPlaced) writer.write(sample, this.#rootOf);
   }
 
-  readonly #rootOf = (bone: number): Transform => this.#motions.get(bone)!.world;
+  readonly #rootOf = (bone: number): Transform => this.#motions[bone]!.world;
 
   #bindModel(object: Object3D): void {
     const old = this.#model;
@@ -199,8 +209,7 @@ export class ShownAvatar implements Avatar, Actor {
     const isOutdated = this.#isLoading && this.#writer !== undefined;
     this.#unbindRig();
     this.#writer = new PoseWriter(rig, object, this.#screen.stage.roots, this.#mask, isOutdated);
-    this.#roots = [...rig.parents.keys()].filter((bone) => rig.parents[bone]! < 0);
-    for (const bone of this.#roots) if (!this.#motions.has(bone)) this.#motions.set(bone, new RootMotion(bone));
+    for (const bone of this.#writer.roots) this.#motions[bone] ??= new RootMotion(bone);
 
     const { unmatched } = this.#writer;
     if (this.#model!.hasOutsideBones) {

@@ -266,10 +266,15 @@ test.each([0, 500_000])('physics at 60 Hz under a 72 Hz display is smooth, with 
 });
 
 describe('a tree that changes', () => {
-  test.each([undefined, 200])('does not make the avatar hitch on other screens (fixed delay: %s)', (delayMs) => {
+  test.each([
+    [20, undefined],
+    [20, 200],
+    [80, undefined],
+  ])('does not make the avatar hitch on other screens (latency %d, fixed delay %s)', (latencyMs, delayMs) => {
+    const game = createGame({ ordered: true, conditions: { latencyMs } });
     const source = createFigure();
-    const { game, watcher } = mirror(source, source);
-    watcher.sync.setDelay(delayMs);
+    const watcher = game.join(createFigure(), { delayMs });
+    game.join().publish(source);
     const walk = () => (source.position.x += 0.05);
     game.run(3000, walk);
     named(source, 'Hand').add(createStick('Sword', 1));

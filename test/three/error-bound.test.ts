@@ -10,7 +10,7 @@ import { createFigure, createStick, dance, hang, named, skin } from '../support/
 function play(source: Object3D, shown: Object3D, move = (s: number) => dance(source, s), options: any = {}) {
   const { sender, step } = showSentFrames(shown);
   const me = sender.publish(source, options);
-  const rigs = new Set();
+  const rigs = new Set([me.rig]);
   let worst = 0;
   let missed = 0;
   for (let frame = 0; frame < 5; frame++) step();

@@ -165,3 +165,14 @@ test.each([false, true])('a teleport jumps and never slides (its packets lost: %
   game.run(1000, walk, expectNoSlide);
   expect(watcher.shown.position.x).toBeCloseTo(100, 2);
 });
+
+test.each([32, 200])('a chain of %d riders, listed last first, falls into place', (length) => {
+  const game = createGame();
+  const [sender, watcher] = [game.join(), game.join(() => new Group())];
+  const links = Array.from({ length }, () => hang(undefined, new Group(), '', 0.125));
+  for (const link of links) sender.publish(link, { rate: 2 });
+  links.forEach((link, index) => links[index + 1]?.add(link));
+  for (let tries = 0; tries < 20 && !(watcher.shown?.position.x > 0.124 * length); tries++)
+    game.run(500, undefined, undefined, 50);
+  expect(watcher.shown.position.x / length).toBeCloseTo(0.125, 2);
+});

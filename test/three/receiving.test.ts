@@ -105,3 +105,9 @@ test('a buffer that was transferred away is ignored', () => {
   for (const data of [view, view.buffer]) createInbox(deliver, vi.fn())(data, undefined);
   expect(deliver).not.toHaveBeenCalled();
 });
+
+test('the flag that `ws` passes after the data is not taken for a sender', () => {
+  const deliver = vi.fn();
+  createInbox(deliver, vi.fn())(Buffer.of(1), true as any);
+  expect(deliver.mock.calls[0]![1]).toBeUndefined();
+});
