@@ -1,6 +1,6 @@
 // Finds the weights of velocity and acceleration that leave the smallest residuals.
 import { trustOf } from '../../src/codec/predictive/forecast.js';
-import { type Model, MODE_NEAR, MODES, TRUSTS } from '../../src/codec/predictive/model.js';
+import { MODE_NEAR, MODES, TRUSTS } from '../../src/codec/predictive/model.js';
 import { eachSample, type Situation, type Stream } from './samples.js';
 
 const SITUATIONS: Situation[] = [
@@ -43,9 +43,9 @@ function descend(rows: readonly number[]): [number, number] {
   return best;
 }
 
-export function trainWeights(streams: readonly Stream[], model: Model): number[] {
+export function trainWeights(streams: readonly Stream[]): number[] {
   const classes: number[][] = Array.from({ length: (MODES - MODE_NEAR) * TRUSTS }, () => []);
-  eachSample(streams, SITUATIONS, model, 7, ({ forecast, lattice }, frame, references, weight) => {
+  eachSample(streams, SITUATIONS, undefined, 7, ({ forecast, lattice }, frame, references, weight) => {
     forecast.begin(references, frame[lattice.refinementAt]!);
     if (references.count < 3 || forecast.mode < MODE_NEAR) return;
     const [a, b, c] = references.frames;

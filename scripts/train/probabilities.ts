@@ -1,17 +1,17 @@
 // Counts symbols by context, and turns the counts into the flag chances and a small set of residual distributions.
+import { FORECAST_ROWS } from '../../src/codec/predictive/forecast.js';
 import {
-  FLAG_BITS,
+  EVEN_ODDS,
   FLAG_CONTEXTS,
-  type Model,
   NEARBY_LEVELS,
+  nearbyLevel,
+  nextNearby,
   PAST_LEVELS,
   RESIDUAL_CONTEXTS,
   sizeOf,
   SIZES,
-  type Tables,
-  TOKEN_BITS,
 } from '../../src/codec/predictive/model.js';
-import { listSymbols, SYMBOL_FLAG, SYMBOL_RESIDUAL } from '../../src/codec/predictive/symbols.js';
+import { type Tables, weightOf } from '../../src/codec/predictive/tables.js';
 import { eachSample, type Situation, type Stream } from './samples.js';
 
 const SITUATIONS: Situation[] = [
@@ -26,7 +26,10 @@ const SITUATIONS: Situation[] = [
   [3, 4, 1, 2],
   [3, 7, 1, 0.5],
 ];
-const DISTRIBUTIONS = 40;
+const ROUNDS = 12;
+const DISTRIBUTIONS = 32;
+/** A context repeats its neighbour's choice unless another saves this many bits in training. The table then packs well. */
+const BITS_TO_DIFFER = 160;
 /** How many samples' worth of its neighbours' evidence a context borrows, so that rare ones do not fit noise. */
 const BORROWED_SAMPLES = 40;
 
@@ -63,53 +66,80 @@ const meanSize = (counts: Float64Array): number => sum(counts.map((count, size) 
 /** k-means, with the bits that a distribution would spend on a context as the distance. Sorted by mean size. */
 function cluster(contexts: readonly Float64Array[]): { choices: number[]; clusters: Float64Array[] } {
   let choices = contexts.map((counts) =>
-    Math.min(DISTRIBUTIONS - 1, Math.floor((meanSize(counts) / 13) * DISTRIBUTIONS)),
+    Math.min(DISTRIBUTIONS - 1, Math.floor((meanSize(counts) / 20) * DISTRIBUTIONS)),
   );
   let clusters: Float64Array[] = [];
-  for (let round = 0; round < 12; round++) {
+  for (let round = 0; round < ROUNDS; round++) {
     clusters = rows(DISTRIBUTIONS, SIZES);
     contexts.forEach((counts, context) => addInto(clusters[choices[context]!]!, counts, 1));
     clusters = clusters.filter((counts) => sum(counts) > 0).sort((a, b) => meanSize(a) - meanSize(b));
-    const bits = clusters.map((counts) => counts.map((count) => -Math.log2(count / sum(counts) + 2 ** -TOKEN_BITS)));
-    choices = contexts.map((counts) => {
-      const costs = bits.map((row) => row.reduce((total, cost, size) => total + cost * counts[size]!, 0));
-      return costs.indexOf(Math.min(...costs));
+    const bits = clusters.map((counts) => counts.map((count) => -Math.log2(count / sum(counts) + 2 ** -15)));
+    const toll = round === ROUNDS - 1 ? BITS_TO_DIFFER : 0;
+    choices = [];
+    contexts.forEach((counts, context) => {
+      const costs = bits.map((row, choice) => {
+        const differs = +(choice !== choices[context - 1]) + +(choice !== choices[context - NEARBY_LEVELS]);
+        return row.reduce((total, cost, size) => total + cost * counts[size]!, (toll * differs) / 2);
+      });
+      choices.push(costs.indexOf(Math.min(...costs)));
     });
   }
   return { choices, clusters };
 }
 
-function frequenciesOf(counts: Float64Array): number[] {
-  const perCount = (2 ** TOKEN_BITS - 2 * SIZES) / sum(counts) / 2;
-  const frequencies = Array.from(counts.subarray(1), (count) => Math.max(1, Math.floor(count * perCount)));
-  while (frequencies.at(-1) === 1) frequencies.pop();
-  return frequencies;
+const textOf = (numbers: readonly number[]): string => String.fromCharCode(...numbers.map((number) => 48 + number));
+
+/** The table number from 0 to 72 whose weight is nearest in ratio. */
+function numberFor(weight: number): number {
+  const misses = Array.from({ length: 73 }, (_, number) => Math.abs(Math.log(weightOf(number) / Math.max(weight, 1))));
+  return misses.indexOf(Math.min(...misses));
 }
 
-/** Two significant figures of the rarer outcome are all that matter, and keep the table small. */
-function chanceOf([same, changed]: Float64Array): number {
-  const whole = 2 ** FLAG_BITS;
-  const rarer = Number(((whole * (Math.min(same!, changed!) + 2)) / (same! + changed! + 4)).toPrecision(2));
-  const chance = Math.max(4, Math.round(rarer));
-  return same! < changed! ? chance : whole - chance;
+function distributionOf(counts: Float64Array): string {
+  const numbers = Array.from(counts, (count, size) => numberFor(((size > 0 ? 1 : 2) * count * 2 ** 16) / sum(counts)));
+  while (numbers.at(-1) === 0) numbers.pop();
+  return textOf(numbers);
 }
 
-export function trainProbabilities(streams: readonly Stream[], model: Model, stride: number): Omit<Tables, 'weights'> {
+function oddsOf([same, changed]: Float64Array): number {
+  return numberFor((weightOf(EVEN_ODDS) * (same! + 2)) / (changed! + 2));
+}
+
+export function trainProbabilities(
+  streams: readonly Stream[],
+  weights: readonly number[],
+  stride: number,
+): Omit<Tables, 'weights'> {
   const flags = rows(FLAG_CONTEXTS, 2);
   const residuals = rows(RESIDUAL_CONTEXTS, SIZES);
-  const symbols = new Int32Array(1 << 16);
-  eachSample(streams, SITUATIONS, model, stride, ({ lattice, forecast }, frame, references, weight) => {
-    const length = listSymbols(lattice, forecast, frame, references, symbols);
-    for (let i = 0; i < length; i += 2) {
-      const [type, context, value] = [symbols[i]! & 3, symbols[i]! >> 2, symbols[i + 1]!];
-      if (type === SYMBOL_FLAG) flags[context]![value]! += weight;
-      if (type === SYMBOL_RESIDUAL) residuals[context]![sizeOf(Math.abs(value))]! += weight;
+  // The walk of `frame-writer.ts`, counting where that codes.
+  eachSample(streams, SITUATIONS, weights, stride, ({ lattice, forecast }, frame, references, weight) => {
+    forecast.begin(references, frame[lattice.refinementAt]!);
+    const differs = (from: number, to: number): boolean => {
+      for (let k = from; k < to; k++) if (frame[k] !== forecast.base[k]) return true;
+      return false;
+    };
+    for (const part of lattice.parts) {
+      if (!differs(part.from, part.to)) continue;
+      forecast.predict(part);
+      const recent = [0, 0, 0, 0];
+      for (let k = part.from, row = 0, nearby = 0; k < part.to; k += 3, row += 8) {
+        const changed = differs(k, k + 3) ? 1 : 0;
+        const past = (FORECAST_ROWS[row]! >> 2) & 3;
+        flags[FORECAST_ROWS[row]! + recent[past]!]![changed]! += weight;
+        recent[past] = (2 * recent[past]! + changed) & 3;
+        for (let axis = 0; axis < 3 * changed; axis++) {
+          const magnitude = Math.abs(frame[k + axis]! - FORECAST_ROWS[row + axis + 1]!);
+          residuals[FORECAST_ROWS[row + axis + 4]! + nearbyLevel(nearby)]![sizeOf(magnitude)]! += weight;
+          nearby = nextNearby(nearby, magnitude);
+        }
+      }
     }
   });
   const { choices, clusters } = cluster(smooth(residuals));
   return {
-    flags: flags.map(chanceOf),
-    choices: String.fromCharCode(...choices.map((choice) => 48 + choice)),
-    distributions: clusters.map(frequenciesOf),
+    flags: textOf(flags.map(oddsOf)),
+    choices: textOf(choices),
+    distributions: clusters.map(distributionOf),
   };
 }

@@ -1,5 +1,4 @@
 import type { Frame, References } from '../../src/codec/frame-codec.js';
-import type { Model } from '../../src/codec/predictive/model.js';
 import { PredictiveCodec } from '../../src/codec/predictive/predictive-codec.js';
 import { PredictiveQuantizer } from '../../src/codec/predictive/predictive-quantizer.js';
 import type { Pose, Rig } from '../../src/pose/index.js';
@@ -46,12 +45,12 @@ export function quantize({ rig, poses }: Motion, micrometres: number, importance
 export function eachSample(
   streams: readonly Stream[],
   situations: readonly Situation[],
-  model: Model,
+  weights: readonly number[] | undefined,
   stride: number,
   visit: (codec: PredictiveCodec, frame: Frame, references: References, weight: number) => void,
 ): void {
   for (const { rig, micrometres, frames, weight } of streams) {
-    const codec = new PredictiveCodec(rig, micrometres, model);
+    const codec = new PredictiveCodec(rig, micrometres, weights);
     situations.forEach((situation, offset) => {
       for (let index = offset % stride; index < frames.length; index += stride) {
         visit(codec, frames[index]!, referencesAt(frames, index, situation), weight * situation[3]);

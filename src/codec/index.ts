@@ -4,5 +4,5 @@ export { type CodecName, type CodecOptions, type EncoderOptions, resolveEncoderO
 export { type DecodeCode, FrameStore } from './frame-store.js';
 export { WEIGHT_STEP } from './predictive/lattice.js';
 export { isKeyframe, packetSequence, POSE_SEQUENCE_BITS } from './stream/packet-header.js';
-export { KEYFRAME, type ReferencePlan } from './stream/reference-plan.js';
+export { countOf, gapOf, KEYFRAME, planOf, type ReferencePlan, WINDOW } from './stream/reference-plan.js';
 export { type Delivery, ReferencePlanner } from './stream/reference-planner.js';

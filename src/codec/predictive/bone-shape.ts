@@ -2,6 +2,7 @@ import { BONE_LENGTH, restScales, type Rig } from '../../pose/index.js';
 
 type Vector = readonly [number, number, number];
 type Quaternion = readonly [number, number, number, number];
+type Basis = readonly [Quaternion, Quaternion, Quaternion, Quaternion];
 
 /** What a bone's place in the rest pose says about how its error spreads. Lengths are in metres. */
 export interface BoneShape {
@@ -12,13 +13,15 @@ export interface BoneShape {
   /** The way to its furthest child, in its own space: the axis of its twist. */
   readonly axis: Vector;
   /** How far that child is: the lever of a swing. */
-  length: number;
+  readonly length: number;
   /** How far any child is from the axis: the lever of a twist. */
-  width: number;
+  readonly width: number;
   /** How far anything that it carries can be: the lever of its scale. */
-  reach: number;
-  /** 4 × 4, row by row: from a rotation about the bone's own axes, relative to rest, to its local quaternion. */
-  readonly basis: readonly number[];
+  readonly reach: number;
+  /** Its rest position, in its parent's units. */
+  readonly rest: Vector;
+  /** The columns of the matrix from a rotation relative to rest, with `axis` as z, to the bone's local quaternion. */
+  readonly basis: Basis;
 }
 
 /** A child this close is at the same joint. */
@@ -47,14 +50,11 @@ function rotate(q: Quaternion, v: Vector): Vector {
 }
 
 /** The matrix of q ↦ rest × align × q × align⁻¹, where `align` is the least turn from z to the line of `axis`. */
-function basisOf(rest: Quaternion, [x, y, z]: Vector): number[] {
+function basisOf(rest: Quaternion, [x, y, z]: Vector): Basis {
   const align = normalize(z < 0 ? [y, -x, 0, 1 - z] : [-y, x, 0, 1 + z]);
   const left = multiply(rest, align);
-  const columns = [0, 1, 2, 3].map((i) => {
-    const unit: Quaternion = [+(i === 0), +(i === 1), +(i === 2), +(i === 3)];
-    return multiply(multiply(left, unit), inverse(align));
-  });
-  return [0, 1, 2, 3].flatMap((row) => columns.map((column) => column[row]!));
+  const column = (...unit: Quaternion): Quaternion => multiply(multiply(left, unit), inverse(align));
+  return [column(1, 0, 0, 0), column(0, 1, 0, 0), column(0, 0, 1, 0), column(0, 0, 0, 1)];
 }
 
 export function measureBones(rig: Rig): BoneShape[] {
@@ -91,6 +91,7 @@ export function measureBones(rig: Rig): BoneShape[] {
       length,
       width,
       reach,
+      rest: [rest[at]!, rest[at + 1]!, rest[at + 2]!],
       basis: basisOf(turn, axis),
     };
 

@@ -1,70 +1,51 @@
-// The mirror of `symbols.ts`. The two share no loop, so that each stays monomorphic.
+// The mirror of `frame-writer.ts`.
 import type { Frame, References } from '../frame-codec.js';
-import type { Forecast } from './forecast.js';
-import { type Lattice, MAX_REFINEMENT } from './lattice.js';
-import {
-  FLAG_CLASSES,
-  KIND_TURN,
-  type Model,
-  nextNearby,
-  REFINEMENT_BITS,
-  residualContext,
-  SAME_BONES,
-  SAME_EXTRAS,
-  SAME_REFINEMENT,
-  SLOTS,
-} from './model.js';
+import { type Forecast, FORECAST_ROWS } from './forecast.js';
+import type { FrameLayout, Part } from './frame-layout.js';
+import { MAX_REFINEMENT } from './lattice.js';
+import { MODEL, nearbyLevel, nextNearby, REFINEMENT_BITS, SAME_REFINEMENT } from './model.js';
 import type { RangeReader } from './range-reader.js';
+
+const { flags, choices } = MODEL;
+const rows = FORECAST_ROWS;
 
 /** Fills `out`. False when the frame names a refinement that does not exist. */
 export function readFrame(
   reader: RangeReader,
-  model: Model,
-  lattice: Lattice,
+  layout: FrameLayout,
   forecast: Forecast,
   references: References,
   out: Frame,
 ): boolean {
-  const { scalesAt, weightsAt, refinementAt } = lattice;
-  const expected = references.count > 0 ? references.frames[0][refinementAt]! : 0;
+  const expected = references.count > 0 ? references.frames[0][layout.refinementAt]! : 0;
   const refinement = reader.flag(SAME_REFINEMENT) ? reader.raw(REFINEMENT_BITS) : expected;
   if (refinement > MAX_REFINEMENT) return false;
   forecast.begin(references, refinement);
   out.set(forecast.base);
-  out[refinementAt] = refinement;
-  if (reader.flag(SAME_BONES)) readPart(reader, model, forecast, 0, scalesAt, out);
-  if (scalesAt < weightsAt && reader.flag(SAME_EXTRAS)) readPart(reader, model, forecast, scalesAt, weightsAt, out);
-  if (weightsAt < refinementAt && reader.flag(SAME_EXTRAS))
-    readPart(reader, model, forecast, weightsAt, refinementAt, out);
+  out[layout.refinementAt] = refinement;
+  for (const part of layout.parts) if (reader.flag(part.sameChance)) readPart(reader, forecast, part, out);
   return true;
 }
 
-function readPart(reader: RangeReader, model: Model, forecast: Forecast, from: number, to: number, out: Frame): void {
-  forecast.predict(from, to);
-  const { guesses, levels, classes, mode } = forecast;
-  const { flags, choices } = model;
+function readPart(reader: RangeReader, forecast: Forecast, part: Part, out: Frame): void {
+  forecast.predict(part);
   let recentFlags = 0;
-  let nearbyTurns = 0;
-  let nearbyOthers = 0;
-  for (let k = from, triple = (from / 3) | 0; k < to; k += 3, triple++) {
-    const flagClass = classes[triple]!;
-    const recent = (recentFlags >> (2 * flagClass)) & 3;
-    const changed = reader.flag(flags[4 * (FLAG_CLASSES * mode + flagClass) + recent]!);
-    recentFlags ^= (recent ^ (((recent << 1) | changed) & 3)) << (2 * flagClass);
+  let nearby = 0;
+  for (let k = part.from, row = 0; k < part.to; k += 3, row += 8) {
+    const flagContext = rows[row]!;
+    const place = (flagContext >> 1) & 6;
+    const recent = (recentFlags >> place) & 3;
+    const changed = reader.flag(flags[flagContext | recent]!);
+    recentFlags ^= (recent ^ (((recent << 1) | changed) & 3)) << place;
     if (changed === 0) continue;
 
-    const isTurn = flagClass >> 2 === KIND_TURN;
-    let nearby = isTurn ? nearbyTurns : nearbyOthers;
     for (let axis = 0; axis < 3; axis++) {
-      const context = residualContext(SLOTS * mode + (isTurn ? axis + 1 : 0), levels[k + axis]!, nearby);
-      const token = reader.token(model, choices[context]!);
+      const token = reader.token(choices[rows[row + axis + 4]! + nearbyLevel(nearby)]!);
       const size = (token + 1) >> 1;
-      const magnitude = size < 8 ? size : (1 << (size - 5)) | reader.raw(size - 5);
+      const magnitude = size < 16 ? size : (1 << (size - 12)) | reader.raw(size - 12);
       const sign = (token & 1) - 1;
-      out[k + axis] = guesses[k + axis]! + ((magnitude ^ sign) - sign);
+      out[k + axis] = rows[row + axis + 1]! + ((magnitude ^ sign) - sign);
       nearby = nextNearby(nearby, magnitude);
     }
-    if (isTurn) nearbyTurns = nearby;
-    else nearbyOthers = nearby;
   }
 }

@@ -1,7 +1,7 @@
 import { describe } from '../../base/index.js';
 import { BONE_LENGTH, checkPose, type Pose } from '../../pose/index.js';
 import type { Frame, Quantizer, References } from '../frame-codec.js';
-import { BoneFitter, RANGE_IN_MAX_ERRORS, SPACE_LENGTH } from './bone-fitter.js';
+import { BoneFitter, RANGE_IN_MAX_ERRORS } from './bone-fitter.js';
 import { type Lattice, MAX_REFINEMENT, WEIGHT_STEP } from './lattice.js';
 import type { PredictiveCodec } from './predictive-codec.js';
 import { ScaleFitter } from './scale-fitter.js';
@@ -26,7 +26,7 @@ export class PredictiveQuantizer implements Quantizer {
   constructor({ lattice, restFrame }: PredictiveCodec) {
     this.#lattice = lattice;
     this.#bones = new BoneFitter(lattice);
-    this.#scales = lattice.rig.scales ? new ScaleFitter(lattice, this.#bones.spaces) : undefined;
+    this.#scales = lattice.rig.scales ? new ScaleFitter(lattice, this.#bones.joints) : undefined;
     this.#restFrame = restFrame;
     this.#lastPose = new Float32Array(lattice.rig.poseLength);
   }
@@ -39,7 +39,6 @@ export class PredictiveQuantizer implements Quantizer {
     const before = previous ?? this.#restFrame;
     this.#fitWeights(pose, out);
     this.#fitAtCoarsest(pose, before, out);
-    this.#bones.commit();
     this.#lastPose.set(pose);
     return !previous || !sameFrame(out, previous);
   }
@@ -55,7 +54,7 @@ export class PredictiveQuantizer implements Quantizer {
       const before = refinement === current ? previous : this.#restFrame;
       out[refinementAt] = refinement;
       let failed = scales?.fit(pose, before, out) ?? -1;
-      if (failed < 0) failed = this.#bones.fit(pose, before, refinement, scales !== undefined, out);
+      if (failed < 0) failed = this.#bones.fit(pose, this.#lastPose, before, refinement, scales !== undefined, out);
       if (failed < 0 && scales) failed = scales.findBoneOutside(pose, out);
       if (failed < 0) break;
       this.#throwIfHopeless(pose, failed, refinement === MAX_REFINEMENT, scales !== undefined);
@@ -82,8 +81,7 @@ export class PredictiveQuantizer implements Quantizer {
     checkPose(rig, pose, 'pose');
     const name = `bone ${describe(rig.names[bone])} (index ${bone})`;
     const offset = pose.subarray(BONE_LENGTH * bone, BONE_LENGTH * bone + 3);
-    const distance =
-      Math.max(...offset.map(Math.abs)) * (scaled ? this.#bones.spaces[SPACE_LENGTH * (rig.parents[bone]! + 1)]! : 1);
+    const distance = Math.max(...offset.map(Math.abs)) * (scaled ? this.#bones.joints[bone]!.parent.unit : 1);
     const range = RANGE_IN_MAX_ERRORS * maxErrorMetres;
     if (distance > range) {
       throw new RangeError(

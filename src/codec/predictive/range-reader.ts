@@ -1,95 +1,83 @@
-import { FLAG_BITS, type Model, RAW_CHUNK_BITS, STARTS_STRIDE, TOKEN_BITS } from './model.js';
-import { closingBytes } from './range-writer.js';
+import { MODEL } from './model.js';
+import { closingBytes, MAX_BODY_BYTES } from './range-writer.js';
 
-const NO_BYTES = /* @__PURE__ */ new Uint8Array(0);
+const { starts, shortcuts } = MODEL;
+/** A copy of the body, so that reading on past a damaged one needs no test. `finish` refuses such a body. */
+const body = /* @__PURE__ */ new DataView(/* @__PURE__ */ new ArrayBuffer(MAX_BODY_BYTES + 8));
 
-/** Reads what `writeSymbols` wrote. Every read takes bounded time and gives some value; `close` says if all was well. */
+/** Reads what `RangeWriter` wrote. Every read takes bounded time and gives some value; `finish` says if all was well. */
 export class RangeReader {
-  #bytes: Uint8Array = NO_BYTES;
-  #start = 0;
+  #length = 0;
   #at = 0;
-  #end = 0;
-  #mask = 0;
   /** Unsigned 32-bit numbers, held as signed ones. */
   #code = 0;
   #range = 0;
   #failed = false;
 
-  open(bytes: Uint8Array, start: number, end: number, mask: number): void {
-    this.#bytes = bytes;
-    this.#start = start;
-    this.#at = start + 4;
-    this.#end = end;
-    this.#mask = mask;
-    this.#code = this.#window();
+  /** The body's first byte is xored with `mask`. */
+  begin(bytes: Uint8Array, start: number, end: number, mask: number): void {
+    const length = end - start;
+    for (let at = 0; at < length; at++) body.setUint8(at, bytes[start + at]!);
+    body.setUint8(0, bytes[start]! ^ mask);
+    body.setInt32(length, 0);
+    this.#length = length;
+    this.#at = 4;
+    this.#code = body.getInt32(0);
     this.#range = -1;
     this.#failed = false;
   }
 
   /** Whether the bytes were exactly those that the writer would have written for what was read. */
-  close(): boolean {
-    const count = closingBytes((this.#window() - this.#code) | 0, this.#range >>> 0);
-    this.#bytes = NO_BYTES;
-    return !this.#failed && this.#end === this.#at - 4 + count && this.#code >>> (32 - 8 * count) === 0;
+  finish(): boolean {
+    const window = this.#at - 4;
+    const count = closingBytes((body.getInt32(window) - this.#code) | 0, this.#range);
+    return !this.#failed && this.#length === window + count && this.#code >>> (32 - 8 * count) === 0;
   }
 
-  /** 0 with the given chance in 4,096ths, and 1 otherwise. */
+  /** `chance` is that of a 0, in 4,096ths. */
   flag(chance: number): number {
-    const split = Math.imul(this.#range >>> FLAG_BITS, chance);
+    const split = Math.imul(this.#range >>> 12, chance);
     const bit = this.#code >>> 0 < split >>> 0 ? 0 : 1;
     this.#narrow(split & -bit, bit === 0 ? split : (this.#range - split) | 0);
     return bit;
   }
 
-  /** A token from one of the model's distributions. */
-  token({ starts, shortcuts }: Model, distribution: number): number {
-    const unit = this.#range >>> TOKEN_BITS;
-    const place = this.#place(unit, TOKEN_BITS);
-    const row = STARTS_STRIDE * distribution;
-    let token = shortcuts[256 * distribution + (place >> (TOKEN_BITS - 8))]!;
-    while (starts[row + token + 1]! <= place) token++;
-    const start = starts[row + token]!;
-    this.#narrow(Math.imul(unit, start), Math.imul(unit, starts[row + token + 1]! - start));
+  /** A token of the distribution whose rows in the model start at `row`. */
+  token(row: number): number {
+    const unit = this.#range >>> 15;
+    const place = this.#place(unit, 15);
+    let token = shortcuts[(row << 2) | (place >> 6)]!;
+    let end = starts[(row | token) + 1]!;
+    while (end <= place) end = starts[(row | ++token) + 1]!;
+    const start = starts[row | token]!;
+    this.#narrow(Math.imul(unit, start), Math.imul(unit, end - start));
     return token;
   }
 
-  /** Up to 31 bits, all values being equally likely. */
+  /** Up to 31 bits. */
   raw(width: number): number {
     let value = 0;
-    for (let left = width; left > 0; left -= RAW_CHUNK_BITS) {
-      const bits = Math.min(left, RAW_CHUNK_BITS);
+    for (let left = width; left > 0; left -= 12) {
+      const bits = Math.min(left, 12);
       const unit = this.#range >>> bits;
       const place = this.#place(unit, bits);
-      this.#narrow(Math.imul(unit, place), unit);
+      this.#narrow(Math.imul(unit, place), unit | 0);
       value = (value << bits) | place;
     }
     return value;
   }
 
   #place(unit: number, bits: number): number {
-    const place = ((this.#code >>> 0) / (unit >>> 0)) >>> 0;
-    if (place >>> bits === 0) return place;
+    const place = ((this.#code >>> 0) / unit) >>> 0;
+    if (place >>> bits === 0) return place | 0;
     this.#failed = true;
     return 0;
   }
 
-  #narrow(offset: number, narrowed: number): void {
-    let code = (this.#code - offset) | 0;
-    let range = narrowed;
-    for (; range >>> 24 === 0; range <<= 8) {
-      const at = this.#at++;
-      code = (code << 8) | (at < this.#end ? this.#bytes[at]! : 0);
-    }
-    this.#code = code;
-    this.#range = range;
-  }
-
-  /** The last four bytes taken in, with zeros past the end. */
-  #window(): number {
-    let window = 0;
-    for (let at = this.#at - 4; at < this.#at; at++) {
-      window = (window << 8) | ((at < this.#end ? this.#bytes[at]! : 0) ^ (at === this.#start ? this.#mask : 0));
-    }
-    return window;
+  #narrow(offset: number, range: number): void {
+    const shift = Math.clz32(range) & 24;
+    this.#code = ((this.#code - offset) << shift) | (body.getUint16(this.#at) >> (16 - shift));
+    this.#at = (this.#at + (shift >> 3)) | 0;
+    this.#range = range << shift;
   }
 }

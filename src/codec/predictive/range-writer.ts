@@ -1,73 +1,72 @@
-// A 32-bit range coder that carries into the bytes already written.
-import { FLAG_BITS, type Model, RAW_CHUNK_BITS, sizeOf, STARTS_STRIDE, TOKEN_BITS } from './model.js';
-import { SYMBOL_FLAG, SYMBOL_RAW, SYMBOL_RESIDUAL } from './symbols.js';
+// A 32-bit range coder. Each step's offset is added at the byte where the window then stands, and the carries are
+// worked out once, at the end, so that coding a symbol takes no branch.
+
+/** No body is longer: the largest rig has 3,414 triples, of at most 19 bytes. */
+export const MAX_BODY_BYTES = 65_000;
+
+const offsets = /* @__PURE__ */ new Int32Array(MAX_BODY_BYTES);
 
 /**
  * How many bytes end a body: the fewest for which every continuation stays inside the final interval. No body is then
  * the start of another, so a reader can tell any truncation and any trailing byte.
  */
 export function closingBytes(low: number, range: number): number {
-  return (-low & 0xff_ffff) + 2 ** 24 <= range ? 1 : 2;
+  return (-low & 0xff_ffff) + 2 ** 24 <= range >>> 0 ? 1 : 2;
 }
 
-function carry(out: Uint8Array, end: number): void {
-  for (let at = end - 1; ++out[at]! === 256;) at--;
-}
+/** One body at a time, in all streams: symbols, then `finish`. */
+export class RangeWriter {
+  #at = 0;
+  /** An unsigned 32-bit number, held as a signed one. */
+  #range = -1;
 
-/** Codes `length` integers of `symbols` at `out[start]`, and returns where they end. */
-export function writeSymbols(
-  model: Model,
-  symbols: Int32Array,
-  length: number,
-  out: Uint8Array,
-  start: number,
-): number {
-  const { flags, choices, starts } = model;
-  let at = start;
-  let low = 0;
-  let range = -1;
-  let raw = 0;
-  let rawBits = 0;
-  for (let i = 0; i < length || rawBits > 0;) {
-    let offset: number;
-    if (rawBits > 0) {
-      const bits = Math.min(rawBits, RAW_CHUNK_BITS);
-      rawBits -= bits;
-      range = range >>> bits;
-      offset = Math.imul(range, (raw >>> rawBits) & ((1 << bits) - 1));
-    } else {
-      const type = symbols[i]! & 3;
-      const context = symbols[i++]! >> 2;
-      const value = symbols[i++]!;
-      if (type === SYMBOL_RESIDUAL) {
-        const sign = value >> 31;
-        raw = ((value ^ sign) - sign) | 0;
-        const size = sizeOf(raw);
-        const entry = STARTS_STRIDE * choices[context]! + (size === 0 ? 0 : 2 * size - 1 - sign);
-        const unit = range >>> TOKEN_BITS;
-        offset = Math.imul(unit, starts[entry]!);
-        range = Math.imul(unit, starts[entry + 1]! - starts[entry]!);
-        rawBits = size < 8 ? 0 : size - 5;
-      } else if (type === SYMBOL_RAW) {
-        raw = value;
-        rawBits = context;
-        continue;
-      } else {
-        const split = Math.imul(range >>> FLAG_BITS, type === SYMBOL_FLAG ? flags[context]! : context);
-        offset = value === 0 ? 0 : split;
-        range = value === 0 ? split : (range - split) | 0;
-      }
-    }
-    low = (low + offset) | 0;
-    if (low >>> 0 < offset >>> 0) carry(out, at);
-    for (; range >>> 24 === 0; range <<= 8, low <<= 8) out[at++] = low >>> 24;
+  /** `chance` is that of a 0, in 4,096ths. */
+  flag(chance: number, bit: number): void {
+    const split = Math.imul(this.#range >>> 12, chance);
+    this.#narrow(split & -bit, bit === 0 ? split : (this.#range - split) | 0);
   }
 
-  const count = closingBytes(low, range >>> 0);
-  const rounding = -low & (-1 >>> (8 * count));
-  low = (low + rounding) | 0;
-  if (low >>> 0 < rounding) carry(out, at);
-  out[at++] = low >>> 24;
-  if (count === 2) out[at++] = low >>> 16;
-  return at;
+  /** The share of the range from `start` to `end`, in 32,768ths. */
+  token(start: number, end: number): void {
+    const unit = this.#range >>> 15;
+    this.#narrow(Math.imul(unit, start), Math.imul(unit, end - start));
+  }
+
+  /** The low `width` bits of `value`, all being equally likely: at most 12 at a time, high ones first. */
+  raw(value: number, width: number): void {
+    for (let left = width; left > 0;) {
+      const bits = Math.min(left, 12);
+      const unit = this.#range >>> bits;
+      left -= bits;
+      this.#narrow(Math.imul(unit, (value >>> left) & ((1 << bits) - 1)), unit | 0);
+    }
+  }
+
+  /** Writes the body at `out[start]`, and returns where it ends. It may scribble on the three bytes after that. */
+  finish(out: Uint8Array, start: number): number {
+    const last = this.#at;
+    let low = 0;
+    for (let at = Math.max(0, last - 2); at <= last; at++) low = ((low << 8) + offsets[at]!) | 0;
+    const count = closingBytes(low, this.#range);
+    offsets[last]! += -low & (-1 >>> (8 * count));
+
+    let carry = 0;
+    for (let at = last; at >= 0; at--) {
+      const byte = (offsets[at]! & 255) + (carry & 255);
+      out[start + at + 3] = byte;
+      carry = (offsets[at]! >>> 8) + (carry >> 8) + (byte >> 8);
+      offsets[at] = 0;
+    }
+    for (let at = 2; at >= 0; at--, carry >>= 8) out[start + at] = carry;
+    this.#at = 0;
+    this.#range = -1;
+    return start + last + count;
+  }
+
+  #narrow(offset: number, range: number): void {
+    const shift = Math.clz32(range) & 24;
+    offsets[this.#at]! += offset;
+    this.#at = (this.#at + (shift >> 3)) | 0;
+    this.#range = range << shift;
+  }
 }

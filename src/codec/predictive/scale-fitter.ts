@@ -1,6 +1,7 @@
 import { BONE_LENGTH, createErrorMeter, type ErrorMeter, type Pose, restScales } from '../../pose/index.js';
 import type { Frame } from '../frame-codec.js';
-import { LARGEST_VALUE, SPACE_LENGTH } from './bone-fitter.js';
+import { LARGEST_VALUE } from './bone-fitter.js';
+import type { Joint } from './joint.js';
 import { type Lattice, restorePose, restoreScales, scaleFactor } from './lattice.js';
 
 /** The share of `maxError` that scales of nearly 1 may take and still count as 1. Fitting bones leaves twice that. */
@@ -14,7 +15,7 @@ const STICKY_STEPS = 0.6;
  */
 export class ScaleFitter {
   readonly #lattice: Lattice;
-  readonly #spaces: Float64Array;
+  readonly #joints: readonly Joint[];
   readonly #restUnits: Float64Array;
   readonly #restsAtOne: boolean;
   /** Per bone, after one slot for the world: how far from 1 its space's scale may be, and how far that moves it. */
@@ -22,10 +23,10 @@ export class ScaleFitter {
   readonly #shown: Pose;
   #meter: ErrorMeter | undefined;
 
-  constructor(lattice: Lattice, spaces: Float64Array) {
+  constructor(lattice: Lattice, joints: readonly Joint[]) {
     const { rig } = lattice;
     this.#lattice = lattice;
-    this.#spaces = spaces;
+    this.#joints = joints;
     this.#restUnits = restScales(rig);
     this.#restsAtOne = rig.rest.subarray(rig.scaleOffset, rig.weightOffset).every((scale) => scale === 1);
     this.#noise = new Float64Array(2 * rig.boneCount + 2);
@@ -83,14 +84,12 @@ export class ScaleFitter {
 
   #measureSpaces(pose: Pose): void {
     const { rig } = this.#lattice;
-    const spaces = this.#spaces;
     for (let bone = 0, at = rig.scaleOffset; bone < rig.boneCount; bone++, at += 3) {
-      const up = SPACE_LENGTH * (rig.parents[bone]! + 1);
-      const own = SPACE_LENGTH * (bone + 1);
-      spaces[own] = spaces[up]! * largestOf(pose, at);
-      spaces[own + 1] = spaces[up + 1]! * largestOf(this.#shown, at);
-      for (let axis = 0; axis < 3; axis++) spaces[own + 2 + axis] = pose[at + axis]! < 0 ? -1 : 1;
-      spaces[own + 5] = spaces[own]! / this.#restUnits[bone]!;
+      const joint = this.#joints[bone]!;
+      joint.unit = joint.parent.unit * largestOf(pose, at);
+      joint.shownUnit = joint.parent.shownUnit * largestOf(this.#shown, at);
+      joint.growth = joint.unit / this.#restUnits[bone]!;
+      joint.mirrored = (pose[at]! < 0 ? 1 : 0) | (pose[at + 1]! < 0 ? 2 : 0) | (pose[at + 2]! < 0 ? 4 : 0);
     }
   }
 }
