@@ -1,4 +1,4 @@
-import type { Bone, Object3D, Quaternion } from 'three';
+import type { Bone, Object3D, Quaternion, Vector3 } from 'three';
 import { BONE_LENGTH, type Pose } from '../pose/index.js';
 import { deferEuler, type QuaternionFields } from './deferred-euler.js';
 
@@ -18,17 +18,23 @@ export interface DirectBone {
  */
 export class BoneWriter {
   readonly #bones: readonly DirectBone[];
-  readonly #nodes: Object3D[];
+  readonly #positions: Vector3[];
+  readonly #perMetre: number[];
   readonly #quaternions: (Quaternion & QuaternionFields)[];
   readonly #isDeferred: Uint8Array;
   readonly #resumes: (() => void)[] = [];
   readonly #offsets: Int32Array;
   /** What was last written, laid out as a pose. */
   readonly #shown: Float32Array;
+  /** The nodes with `matrixAutoUpdate` off. */
+  #manual: Set<Object3D>;
+  #probe = 0;
 
   constructor(bones: readonly DirectBone[], poseLength: number) {
     this.#bones = bones;
-    this.#nodes = bones.map(({ node }) => node);
+    this.#positions = bones.map(({ node }) => node.position);
+    this.#perMetre = bones.map(({ perMetre }) => perMetre);
+    this.#manual = manualNodes(bones);
     this.#quaternions = bones.map(({ node }) => node.quaternion as Quaternion & QuaternionFields);
     this.#isDeferred = new Uint8Array(bones.length);
     bones.forEach(({ node }, i) => {
@@ -45,30 +51,33 @@ export class BoneWriter {
     const shown = this.#shown;
     for (let i = 0; i < offsets.length; i++) {
       const at = offsets[i]!;
-      const hasMoved = blendVector(from, to, amount, at, shown);
-      if (hasMoved) {
-        const { node, perMetre } = this.#bones[i]!;
-        node.position.set(shown[at]! * perMetre, shown[at + 1]! * perMetre, shown[at + 2]! * perMetre);
+      if (blendVector(from, to, amount, at, shown)) {
+        const perMetre = this.#perMetre[i]!;
+        this.#positions[i]!.set(shown[at]! * perMetre, shown[at + 1]! * perMetre, shown[at + 2]! * perMetre);
       }
       if (blendRotation(from, to, amount, at + 3, shown)) this.#turn(i, at + 3);
-      else if (!hasMoved) continue;
-      const node = this.#nodes[i]!;
-      if (!node.matrixAutoUpdate) node.updateMatrix();
     }
+    this.#updateManualMatrices();
   }
 
+  /** For a rig with scales. Call it before `write`. */
   writeScales(from: Pose, to: Pose, amount: number, scaleOffset: number): void {
     for (const { node, bone, fold } of this.#bones) {
       const at = scaleOffset + 3 * bone;
-      if (!blendVector(from, to, amount, at, this.#shown)) continue;
-      node.scale.fromArray(this.#shown, at).multiplyScalar(fold);
-      if (!node.matrixAutoUpdate) node.updateMatrix();
+      if (blendVector(from, to, amount, at, this.#shown)) node.scale.fromArray(this.#shown, at).multiplyScalar(fold);
     }
   }
 
   /** Leaves the nodes as three made them. */
   release(): void {
     for (const resume of this.#resumes) resume();
+  }
+
+  /** Asking every node for its flag would be a cache miss each. Games set it on a whole tree, so one a frame is asked. */
+  #updateManualMatrices(): void {
+    const probe = this.#bones[(this.#probe = (this.#probe + 1) % this.#bones.length)]?.node;
+    if (probe && probe.matrixAutoUpdate === this.#manual.has(probe)) this.#manual = manualNodes(this.#bones);
+    if (this.#manual.size > 0) for (const node of this.#manual) node.updateMatrix();
   }
 
   #turn(i: number, at: number): void {
@@ -86,6 +95,10 @@ export class BoneWriter {
       quaternion._w = w * unit;
     } else quaternion.set(x * unit, y * unit, z * unit, w * unit);
   }
+}
+
+function manualNodes(bones: readonly DirectBone[]): Set<Object3D> {
+  return new Set(bones.map(({ node }) => node).filter((node) => !node.matrixAutoUpdate));
 }
 
 /** Blends three floats into `shown`, and says whether that changed it. */

@@ -3,7 +3,7 @@ import { followBones } from './culling-bounds.js';
 import { type Roots, walk, watchTree } from './node-tree.js';
 
 /** Frames between full comparisons of a tree with its remembered shape. */
-const CHECK_INTERVAL = 64;
+const CHECK_INTERVAL = 128;
 
 /** The skeletons in a tree whose bones are in it too. Any other belongs to the model that this one was copied from. */
 export function ownSkeletons(root: Object3D, roots: Roots): Skeleton[] {

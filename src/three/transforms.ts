@@ -12,6 +12,7 @@ export function createTransform(): Transform {
 }
 
 const ONE = /* @__PURE__ */ new Vector3(1, 1, 1);
+const IDENTITY = /* @__PURE__ */ new Matrix4();
 const matrix = /* @__PURE__ */ new Matrix4();
 const parentMatrix = /* @__PURE__ */ new Matrix4();
 const scratch = /* @__PURE__ */ createTransform();
@@ -65,14 +66,15 @@ export function isUsable({ position: p, quaternion: q, scale: s }: Transform): b
 
 /** Moves a node so that it has this world transform, whatever its parents do. */
 export function setWorldTransform(node: Object3D, world: Transform): void {
-  const local = transformBy(worldMatrix(node.parent, parentMatrix).invert(), world, scratch);
+  worldMatrix(node.parent, parentMatrix);
+  const local = parentMatrix.equals(IDENTITY) ? world : transformBy(parentMatrix.invert(), world, scratch);
   if (!isUsable(local)) return;
   node.position.copy(local.position);
-  node.quaternion.copy(local.quaternion);
+  if (!node.quaternion.equals(local.quaternion)) node.quaternion.copy(local.quaternion);
   node.scale.copy(local.scale);
   if (node.pivot) {
     node.updateMatrix();
-    node.position.multiplyScalar(2).sub(local.position.setFromMatrixPosition(node.matrix));
+    node.position.multiplyScalar(2).sub(scratch.position.setFromMatrixPosition(node.matrix));
   }
   if (!node.matrixAutoUpdate) node.updateMatrix();
 }

@@ -91,6 +91,15 @@ test('matrixAutoUpdate = false still moves, at both ends', () => {
   expect(worstVertexError(source, watcher.shown)).toBeLessThanOrEqual(0.001);
 });
 
+test('matrixAutoUpdate can be switched off on an avatar that is already shown', () => {
+  const source = createFigure();
+  const { game, watcher } = mirror(source, source);
+  watcher.shown.traverse((node) => (node.matrixAutoUpdate = false));
+  dance(source, 1);
+  game.settle();
+  expect(worstVertexError(source, watcher.shown)).toBeLessThanOrEqual(0.001);
+});
+
 describe('a mask on the receiver', () => {
   test("leaves the legs to the receiver's mixer", () => {
     const game = createGame();
