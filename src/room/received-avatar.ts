@@ -45,8 +45,10 @@ export class ReceivedAvatar implements RemoteAvatar {
   #description: Description;
   /** Undefined while the described rig is not here. */
   #stream: Stream | undefined;
-  /** What is shown: the stream's playout, once that has a pose. Undefined before the avatar joins. */
+  /** What is shown. Undefined before the avatar joins. */
   #playout: PosePlayout | undefined;
+  /** A new stream's playout, with the meta that goes with it, until its first pose is due. */
+  #next: { readonly playout: PosePlayout; readonly startMs: number; meta: Meta } | undefined;
   #events: EventQueue | undefined;
   readonly #held = new HeldFrames();
   #teleports = 0;
@@ -91,9 +93,11 @@ export class ReceivedAvatar implements RemoteAvatar {
   setDelay(delayMs: number | undefined): void {
     this.#fixedDelayMs = delayMs === undefined ? undefined : checkNumber('delayMs', delayMs, 0, ROOM_LIMITS.delayMs);
     this.#playout?.setDelay(delayMs);
+    this.#next?.playout.setDelay(delayMs);
   }
 
   sample(nowMs: number): Sample {
+    if (this.#next) this.#switchIfDue(nowMs);
     const sample = this.#playout!.sample(nowMs);
     // Times were rounded for the wire.
     if (this.#events) this.#fireEvents(sample.timeMs + TICK_MS / 2);
@@ -105,7 +109,8 @@ export class ReceivedAvatar implements RemoteAvatar {
     const known = this.#description;
     if (this.#left || description.revision <= known.revision) return;
     const parent = isSameParent(description.parent, known.parent) ? known.parent : description.parent;
-    this.#description = { ...description, parent };
+    const meta = isSameMeta(description.meta, known.meta) ? known.meta : description.meta;
+    this.#description = { ...description, parent, meta };
     if (description.stream !== known.stream || description.rigHash !== known.rigHash) {
       this.#core.rigs.retain(description.rigHash);
       this.#core.rigs.release(known.rigHash);
@@ -154,6 +159,7 @@ export class ReceivedAvatar implements RemoteAvatar {
   update(nowMs: number): void {
     this.meter.update(nowMs);
     if (!this.#stream) this.resume();
+    if (this.#next) this.#switchIfDue(nowMs);
   }
 
   /** Fires the events that are still waiting, and leaves the room. */
@@ -229,7 +235,7 @@ export class ReceivedAvatar implements RemoteAvatar {
     timed.cut = frame.teleports;
     timed.parent = this.#description.parent;
     this.meter.countPose(result.sequence);
-    if (playout !== this.#playout) this.#prepareToShow(playout, timeMs, nowMs);
+    if (playout !== (this.#next?.playout ?? this.#playout)) this.#queuePlayout(playout, timeMs, nowMs);
     playout.insert(timed, nowMs);
     if (!newest) return result.sequence;
 
@@ -237,25 +243,36 @@ export class ReceivedAvatar implements RemoteAvatar {
     this.#teleports = frame.teleports;
     guard.accept(timeMs);
     this.#lost = false;
-    if (playout !== this.#playout || this.meta !== this.#description.meta) this.#adoptDescription(playout);
-    if (this.#core.events.has('pose')) this.#tap(timed, teleported);
+    const { meta } = this.#description;
+    if (this.#next) {
+      this.#next.meta = meta;
+      this.#switchIfDue(nowMs);
+    } else if (meta !== this.meta) this.#show(playout, meta);
+    if (this.#core.events.has('pose')) this.#tap(playout.rig, meta, timed, teleported);
     if (!this.#held.isEmpty) this.#retryHeld(timeMs, nowMs);
     return result.sequence;
   }
 
-  #prepareToShow(playout: PosePlayout, timeMs: number, nowMs: number): void {
+  #queuePlayout(playout: PosePlayout, timeMs: number, nowMs: number): void {
     playout.setDelay(this.#fixedDelayMs);
     const rewound = timeMs < (this.#playout?.buffer.newest!.timeMs ?? -Infinity);
     if (rewound && timeMs < this.clock.latestAt(nowMs) - STALL_MS / 2) this.clock.reset();
+    this.#next = { playout, meta: this.#description.meta, startMs: this.#playout && !rewound ? timeMs : -Infinity };
   }
 
-  #adoptDescription(playout: PosePlayout): void {
+  /** Shows the next playout once the old one has been played up to its first pose. */
+  #switchIfDue(nowMs: number): void {
+    const next = this.#next!;
+    if (this.#left || next.playout.buffer.timeAt(nowMs) < next.startMs) return;
+    this.#next = undefined;
+    this.#show(next.playout, next.meta);
+  }
+
+  #show(playout: PosePlayout, meta: Meta): void {
     const { avatars, events } = this.#core;
-    const { meta } = this.#description;
     const [shown, oldMeta] = [this.#playout, this.meta];
     this.#playout = playout;
-    if (isSameMeta(meta, oldMeta)) this.#description = { ...this.#description, meta: oldMeta };
-    else this.meta = meta;
+    this.meta = meta;
     if (!shown) {
       avatars.set(this.id, this);
       return events.emit('join', this);
@@ -264,8 +281,8 @@ export class ReceivedAvatar implements RemoteAvatar {
     if (shown.rig.hash !== playout.rig.hash && !this.#left) events.emit('change', this, 'rig');
   }
 
-  #tap({ pose, parent, still, timeMs: sentMs }: TimedPose, teleported: boolean): void {
-    const { id, peer, rig, meta } = this;
+  #tap(rig: Rig, meta: Meta, { pose, parent, still, timeMs: sentMs }: TimedPose, teleported: boolean): void {
+    const { id, peer } = this;
     const timeMs = sentMs + this.clock.arrivalOffsetMs;
     this.#core.events.emit('pose', { id, peer, local: false, rig, meta, pose, timeMs, parent, teleported, still });
   }

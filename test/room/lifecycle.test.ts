@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { Lobby } from '../../bench/playout/lobby.js';
 import { retainedBytes } from '../../bench/statistics.js';
 import { createBroadcastRoom, type PoseRecord } from '../../src/room/index.js';
-import { chain, FRAME_MS, JITTERY, pair, poseAt, SEEDS, tap, walk, watch } from './scene.js';
+import { chain, FRAME_MS, JITTERY, pair, poseAt, SEEDS, speeds, tap, walk, watch } from './scene.js';
 
 describe('a late joiner', () => {
   it.each(['ordered', 'lossy'] as const)(
@@ -109,6 +109,19 @@ describe('a change', () => {
     wire.open = true;
     lobby.run(1200);
     expect(view.avatar.meta).toEqual({ name: 'later' });
+  });
+
+  it.each([undefined, 300])('of rig comes at its moment, with no hitch (delay %s)', (delayMs) => {
+    const { lobby, sender, walker, view } = pair();
+    lobby.run(500);
+    view.avatar.setDelay(delayMs);
+    lobby.run(1500);
+    const rigBytes = sender.room.stats.channels.rigs!.sent;
+    walker.me.setRig((walker.rig = chain(4)));
+    lobby.run(1000);
+    expect(Math.max(...speeds(view.since(1500)).map((speed) => Math.abs(speed - 1)))).toBeLessThan(0.1);
+    expect(view.shown.find(({ pose }) => pose.length === 28)!.timeMs).toBeGreaterThan(2000);
+    expect(sender.room.stats.channels.rigs!.sent).toBeLessThan(2.5 * rigBytes);
   });
 
   it('to the same meta or rig sends nothing', () => {

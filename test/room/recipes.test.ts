@@ -1,11 +1,10 @@
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
-import { compileFunction } from 'node:vm';
 import { Scene, Vector3 } from 'three';
-import { transformWithOxc } from 'vite';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { WebSocket } from 'ws';
+import { runSample } from '../support/doc-sample.js';
 import { createFigure, dance } from '../support/three-models.js';
 
 const page = readFileSync(new URL('../../docs/recipes.md', import.meta.url), 'utf8');
@@ -14,15 +13,6 @@ const page = readFileSync(new URL('../../docs/recipes.md', import.meta.url), 'ut
 function recipe(heading: string, port: number) {
   const section = page.split(/^## /m).find((text) => text.startsWith(`${heading}\n`))!;
   return [...section.matchAll(/^```ts\n([^]*?)^```/gm)].map(([, code]) => code!.replaceAll('8080', `${port}`));
-}
-
-/** Runs a sample with the names that it takes from the reader's game, and gives the values of `results`. */
-async function run(sample: string, given: Record<string, unknown>, results: string) {
-  const { code } = await transformWithOxc(sample, 'sample.ts');
-  const body = code.replace(/^import (\{[^}]*\}) from (.*);$/gm, 'const $1 = await load($2);');
-  const names = { ...given, load: (name: string) => import(name) };
-  const compiled = compileFunction(`return (async () => { ${body}\nreturn { ${results} }; })()`, Object.keys(names));
-  return compiled(...Object.values(names));
 }
 
 async function freePort() {
@@ -68,7 +58,7 @@ it.each(RECIPES)(
   'the $name recipe shows each player the other',
   async ({ name, link, stop, hangUp, drop, identity }) => {
     const [serverSample, clientSample] = recipe(name, await freePort());
-    const { server } = await run(serverSample!, {}, 'server');
+    const { server } = await runSample(serverSample!, {}, 'server');
     onTestFinished(() => stop(server));
 
     const join = async () => {
@@ -76,7 +66,7 @@ it.each(RECIPES)(
       let timer: NodeJS.Timeout | undefined;
       const renderer = { render() {}, setAnimationLoop: (frame: () => void) => (timer = setInterval(frame, 16)) };
       const given = { scene, player, renderer, model: createFigure(), camera: {}, WebSocket };
-      const { sync, connection } = await run(clientSample!, given, `sync, connection: ${link}`);
+      const { sync, connection } = await runSample(clientSample!, given, `sync, connection: ${link}`);
       const errors: unknown[] = [];
       sync.on('error', (error: unknown) => errors.push(error));
       onTestFinished(() => {

@@ -90,6 +90,7 @@ export function createBroadcastRoom(options: BroadcastRoomOptions): BroadcastRoo
     { core, peer: nameOfPeer(peerId), delivery, canSend },
     peerId,
     limits.maxAvatarsPerPeer,
+    rigSender,
   );
   const outbox = new Outbox({
     core,

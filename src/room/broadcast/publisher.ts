@@ -4,6 +4,7 @@ import type { Publication, PublishOptions } from '../room.js';
 import type { Outbox } from './outbox.js';
 import { EVERY_SLOT, type Message } from './packet-format.js';
 import { nameOfAvatar } from './peer-table.js';
+import type { RigSender } from './rig-sender.js';
 
 /** The goodbye for one slot, or every one. */
 export function goodbye(slot: number): Message {
@@ -16,10 +17,14 @@ export class Publisher {
   readonly #peerId: number;
   readonly #maxAvatars: number;
   readonly #avatars = new Map<number, PublishedAvatar>();
+  /** The rig that each avatar was last described with. */
+  readonly #describedRigs = new WeakMap<PublishedAvatar, Rig>();
+  readonly #rigSender: RigSender;
   #lastSlot = 0;
   #refreshAll = false;
 
-  constructor(carriage: Carriage, peerId: number, maxAvatars: number) {
+  constructor(carriage: Carriage, peerId: number, maxAvatars: number, rigSender: RigSender) {
+    this.#rigSender = rigSender;
     this.#carriage = carriage;
     this.#peerId = peerId;
     this.#maxAvatars = maxAvatars;
@@ -80,6 +85,14 @@ export class Publisher {
       if (kind === 'frame') outbox.add({ kind, slot, body });
       else if (kind === 'redescription') outbox.add({ kind: 'description', slot, body });
       else outbox.addNews({ kind, slot, body }, nowMs);
+      if (kind === 'description') this.#pushNewRig(avatar, nowMs);
     });
+  }
+
+  /** Everyone watching needs an avatar's new rig, and would see it freeze for the round trip of asking. */
+  #pushNewRig(avatar: PublishedAvatar, nowMs: number): void {
+    const rig = avatar.rig!;
+    if ((this.#describedRigs.get(avatar) ?? rig) !== rig) this.#rigSender.request(rig, nowMs);
+    this.#describedRigs.set(avatar, rig);
   }
 }

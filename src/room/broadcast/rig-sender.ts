@@ -9,6 +9,8 @@ const PART_BYTES = 280;
 const REST_MS = 300;
 /** When poses have left no room for this long, parts get a packet of their own. */
 const PATIENCE_MS = 100;
+/** Rigs in the queue. Whoever wants another asks again. */
+const MAX_SENDING = 256;
 
 /** Sends the rigs that were asked for, a packet's worth a tick. Everyone hears the parts, so many askers share them. */
 export class RigSender {
@@ -24,7 +26,8 @@ export class RigSender {
 
   request(rig: Rig, nowMs: number): void {
     const restsUntilMs = this.#known.get(rig)?.restsUntilMs ?? -Infinity;
-    if (nowMs >= restsUntilMs && !this.#sending.has(rig)) this.#sending.set(rig, 0);
+    if (nowMs < restsUntilMs || this.#sending.has(rig) || this.#sending.size >= MAX_SENDING) return;
+    this.#sending.set(rig, 0);
   }
 
   /** Adds parts after the tick's other messages. */
