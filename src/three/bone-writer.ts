@@ -26,15 +26,14 @@ export class BoneWriter {
   readonly #offsets: Int32Array;
   /** What was last written, laid out as a pose. */
   readonly #shown: Float32Array;
-  /** The nodes with `matrixAutoUpdate` off. */
-  #manual: Set<Object3D>;
-  #probe = 0;
+  /** The nodes that had `matrixAutoUpdate` off when they were bound. Asking each frame would be a cache miss each. */
+  readonly #manual: Object3D[];
 
   constructor(bones: readonly DirectBone[], poseLength: number) {
     this.#bones = bones;
     this.#positions = bones.map(({ node }) => node.position);
     this.#perMetre = bones.map(({ perMetre }) => perMetre);
-    this.#manual = manualNodes(bones);
+    this.#manual = bones.map(({ node }) => node).filter((node) => !node.matrixAutoUpdate);
     this.#quaternions = bones.map(({ node }) => node.quaternion as Quaternion & QuaternionFields);
     this.#isDeferred = new Uint8Array(bones.length);
     bones.forEach(({ node }, i) => {
@@ -57,7 +56,7 @@ export class BoneWriter {
       }
       if (blendRotation(from, to, amount, at + 3, shown)) this.#turn(i, at + 3);
     }
-    this.#updateManualMatrices();
+    for (const node of this.#manual) node.updateMatrix();
   }
 
   /** For a rig with scales. Call it before `write`. */
@@ -71,13 +70,6 @@ export class BoneWriter {
   /** Leaves the nodes as three made them. */
   release(): void {
     for (const resume of this.#resumes) resume();
-  }
-
-  /** Asking every node for its flag would be a cache miss each. Games set it on a whole tree, so one a frame is asked. */
-  #updateManualMatrices(): void {
-    const probe = this.#bones[(this.#probe = (this.#probe + 1) % this.#bones.length)]?.node;
-    if (probe && probe.matrixAutoUpdate === this.#manual.has(probe)) this.#manual = manualNodes(this.#bones);
-    if (this.#manual.size > 0) for (const node of this.#manual) node.updateMatrix();
   }
 
   #turn(i: number, at: number): void {
@@ -95,10 +87,6 @@ export class BoneWriter {
       quaternion._w = w * unit;
     } else quaternion.set(x * unit, y * unit, z * unit, w * unit);
   }
-}
-
-function manualNodes(bones: readonly DirectBone[]): Set<Object3D> {
-  return new Set(bones.map(({ node }) => node).filter((node) => !node.matrixAutoUpdate));
 }
 
 /** Blends three floats into `shown`, and says whether that changed it. */

@@ -22,12 +22,17 @@ export class Model {
   readonly #undo: (() => void)[] = [];
   #frame: number;
   #hasLostPart = false;
+  /** Games turn `matrixAutoUpdate` off for a whole tree or skeleton at once, so one bone speaks for all. */
+  readonly #probe: Object3D;
+  readonly #wasAutomatic: boolean;
 
   constructor(object: Object3D, roots: Roots) {
     this.skeletons = ownSkeletons(object, roots);
     this.#hasChanged = watchTree(object, roots);
     // Avatars that join together must not all be checked in the same frame.
     this.#frame = object.id;
+    this.#probe = object.getObjectByProperty('isBone', true) ?? object.children[0] ?? object;
+    this.#wasAutomatic = this.#probe.matrixAutoUpdate;
     const onRemoved = (): void => void (this.#hasLostPart = true);
     let skinnedMeshes = 0;
     walk(object, roots, (node) => {
@@ -45,7 +50,8 @@ export class Model {
 
   /** Whether the tree has changed. A crowd cannot afford to walk every tree every frame, so only `eager` does. */
   isStale(eager: boolean): boolean {
-    return this.#hasLostPart || ((++this.#frame % CHECK_INTERVAL === 0 || eager) && this.#hasChanged());
+    if (this.#hasLostPart || this.#probe.matrixAutoUpdate !== this.#wasAutomatic) return true;
+    return (++this.#frame % CHECK_INTERVAL === 0 || eager) && this.#hasChanged();
   }
 
   release(): void {

@@ -94,23 +94,29 @@ export function frameNode(tree: NodeTree, node: Object3D | undefined): Object3D 
   return tree.adapters.find(({ frames }) => frames.has(node!))?.frames.get(node!) ?? node;
 }
 
-/** Remembers a tree's shape, and returns a test for any later change to its nodes or their geometry. */
+/** Remembers a tree, and returns a test of whether its nodes, their geometry or flags have changed since last asked. */
 export function watchTree(root: Object3D, roots: Roots): () => boolean {
   const shape: unknown[] = [];
-  walk(root, roots, (node) => shape.push(node, node === root || node.parent, (node as Mesh).geometry));
   let at = 0;
   let same = true;
-  const compare = (node: Object3D): void => {
-    same &&=
-      shape[at] === node &&
-      shape[at + 1] === (node === root || node.parent) &&
-      shape[at + 2] === (node as Mesh).geometry;
-    at += 3;
+  const note = (value: unknown): void => {
+    if (shape[at] !== value) same = false;
+    shape[at++] = value;
   };
-  return () => {
+  const visit = (node: Object3D): void => {
+    note(node);
+    note(node === root || node.parent);
+    note((node as Mesh).geometry);
+    note(node.matrixAutoUpdate);
+  };
+  const hasChanged = (): boolean => {
     at = 0;
     same = true;
-    walk(root, roots, compare);
-    return !same || at !== shape.length;
+    walk(root, roots, visit);
+    if (at !== shape.length) same = false;
+    shape.length = at;
+    return !same;
   };
+  hasChanged();
+  return hasChanged;
 }

@@ -149,7 +149,6 @@ export class PublishedObject implements LocalAvatar, Actor {
   #renewRig(): void {
     const { roots } = this.#sender.stage;
     this.#rigCredit--;
-    this.#hasTreeChanged = watchTree(this.object, roots);
     try {
       const reader = new PoseReader(this.object, roots, this.#options, this.#reader);
       if (reader.fits(this.#reader)) return;
