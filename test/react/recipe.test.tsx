@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { act, create } from '@react-three/test-renderer';
 import { StrictMode } from 'react';
@@ -11,10 +11,10 @@ Object.assign(globalThis, { IS_REACT_ACT_ENVIRONMENT: true });
 
 async function importRecipe() {
   const page = readFileSync(new URL('../../docs/react.md', import.meta.url), 'utf8');
-  const folder = new URL('../../.scratch/react-recipe/', import.meta.url);
-  mkdirSync(folder, { recursive: true });
+  // Inside the project, so that the recipe's imports resolve.
+  const folder = mkdtempSync(fileURLToPath(new URL('.recipe-', import.meta.url)));
   onTestFinished(() => rmSync(folder, { recursive: true }));
-  const file = fileURLToPath(new URL('recipe.tsx', folder));
+  const file = `${folder}/recipe.tsx`;
   writeFileSync(file, /```tsx\n(.*?)```/s.exec(page)![1]!);
   return import(file);
 }

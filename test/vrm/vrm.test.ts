@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import {
   VRM,
   VRMExpression,
@@ -11,9 +12,10 @@ import {
   VRMUtils,
 } from '@pixiv/three-vrm';
 import { adaptVrm } from 'posewire/vrm';
-import { Bone, Group, type Object3D, Quaternion, Vector3 } from 'three';
-import { expect, test } from 'vitest';
-import { createGame, gapBetween, mirror, positionOf } from '../support/three-game.js';
+import { Bone, Group, type Object3D, Quaternion, Timer, Vector3 } from 'three';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { runSample } from '../support/doc-sample.js';
+import { createGame, flush, gapBetween, mirror, positionOf } from '../support/three-game.js';
 import { createStick, hang, named, skin } from '../support/three-models.js';
 
 /** Each bone's offset, facing +Z. */
@@ -193,4 +195,31 @@ test("a prop in the hand of a VRM inside a group stays in another model's hand",
 
 test('anything but a VRM is refused in words', () => {
   expect(() => adaptVrm({ scene: new Group() } as any)).toThrow(/gltf\.userData\.vrm/);
+});
+
+test('the sample in docs/vrm.md shows one player to another, and clears up after them', async () => {
+  vi.useFakeTimers({ toFake: ['performance'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const sample = /```ts\n(.*?)```/s.exec(readFileSync(new URL('../../docs/vrm.md', import.meta.url), 'utf8'))![1]!;
+  const loops: (() => void)[] = [];
+  const players: any[] = [];
+  for (const index of [0, 1]) {
+    const socket = { send: (data: Uint8Array) => players[1 - index].socket.onmessage({ data }) };
+    const renderer = { setAnimationLoop: (loop: () => void) => loops.push(loop) };
+    const given = { socket, renderer, scene: new Group(), timer: new Timer(), mine: createVrm(), VRMUtils };
+    players.push({
+      ...given,
+      ...(await runSample(sample, { ...given, loadVrm: async () => createVrm() }, 'sync, others')),
+    });
+  }
+  strikePose(players[0].mine);
+  for (let frame = 0; frame < 40; frame++) {
+    vi.advanceTimersByTime(20);
+    for (const loop of loops) loop();
+    await flush();
+  }
+  const [shown] = players[1].others.values();
+  expect(gapBetween(raw(players[0].mine, 'leftHand'), raw(shown, 'leftHand'))).toBeLessThan(0.001);
+  for (const { sync } of players) sync.dispose();
+  expect([players[1].others.size, players[1].scene.children]).toEqual([0, []]);
 });
