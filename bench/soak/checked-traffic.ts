@@ -65,7 +65,7 @@ export class CheckedTraffic {
   /** Starts a file, which is now and then one that deflates well. */
   sendFile(bytes: number): void {
     const number = this.sent.files++;
-    const compress = this.#random() < 0.3;
+    const compress = this.#random() < 0.1;
     const data = noise(bytes, number).map((byte) => (compress ? byte & 15 : byte));
     this.#hashes.set(number, sha256(data));
     const onProgress = ({ state, failure }: Transfer): void => {

@@ -3,6 +3,7 @@ import { createSimulatedLink, type SimulatedLink, type SimulatedLinkOptions } fr
 
 type EndOptions = Partial<Omit<ConnectionOptions, 'role' | 'link'>>;
 
+/** The links, and each end's own options on top of those for `both`. */
 export interface PairOptions extends SimulatedLinkOptions {
   readonly both?: EndOptions;
   readonly client?: EndOptions;

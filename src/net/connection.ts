@@ -134,6 +134,9 @@ export interface CallOptions {
   readonly timeoutMs?: number;
 }
 
+/** What a handler gives back: the result, or nothing if the call declares no result fields. */
+export type Reply<Result> = keyof Result extends never ? Result | void : Result;
+
 /** One end of a connection. It owns no socket, timer or clock: feed it with `receive`, and drive it with `update`. */
 export interface Connection {
   readonly state: ConnectionState;
@@ -171,7 +174,7 @@ export interface Connection {
   /** Answers a call, and returns the function that stops that. The message of what `handler` throws reaches the caller. */
   handle<Request, Result>(
     rpc: Rpc<Request, Result>,
-    handler: (request: Request) => NoInfer<Result> | PromiseLike<NoInfer<Result>>,
+    handler: (request: Request) => Reply<NoInfer<Result>> | PromiseLike<Reply<NoInfer<Result>>>,
   ): () => void;
 
   /** Opens lane `id`, from 0 to 7, which is the same at both ends. Its bytes are counted under `name`. */

@@ -123,7 +123,7 @@ class Endpoint implements Connection {
 
   update(nowMs: number): void {
     this.#setTime(nowMs);
-    if (!this.#busy && this.#isDue) this.#work(undefined);
+    if (!this.#busy && (this.#isDue || this.#context.unheard.length > 0)) this.#work(undefined);
   }
 
   flush(nowMs: number): void {

@@ -94,8 +94,8 @@ export class Outbox {
     for (const path of paths) {
       if (context.state === 'closed') return;
       if (path.frameBytes > 0 && (flush || context.nowMs >= path.sealByMs)) path.seal();
-      // Again when a long ack did not fit beside the data.
-      while (path.link && context.state !== ('closed' as string) && context.nowMs >= path.controlDueMs) path.seal();
+      // Also when a long ack did not fit beside the data.
+      if (path.link && context.nowMs >= path.controlDueMs) path.seal();
       path.report();
     }
     this.records.sender.watch();
@@ -112,7 +112,7 @@ export class Outbox {
       this.#packer.pack(main.ordered ? 'last-messages' : 'messages');
       for (const path of all) if (path.frameBytes > 0) path.seal();
       main.report();
-    } while (main.ordered && !this.records.sender.idle && this.#context.linkFailure === undefined);
+    } while (main.ordered && this.records.sender.ready);
   }
 
   clear(reason: string): void {

@@ -10,6 +10,7 @@ export type {
   Lane,
   LaneHandlers,
   RefusalCode,
+  Reply,
   Traffic,
   Transfer,
   TransferOptions,

@@ -105,8 +105,8 @@ export class SegmentSender<S extends Segment> implements Source, Shipper<Slot<S>
       const oldest = this.#window.shift()!;
       this.#supply.onArrived(oldest.segment!);
       oldest.segment = undefined;
+      this.#progressAtMs = this.idle ? Infinity : this.#context.nowMs;
     }
-    this.#progressAtMs = this.idle ? Infinity : this.#context.nowMs;
     if (this.ready) this.#packer.wake(this, 0, this.#context.limits.poolMs);
   }
 
