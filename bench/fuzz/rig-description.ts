@@ -1,0 +1,31 @@
+import { createDecoder, createEncoder, decodeRig, encodeRig, type Rig } from 'posewire/codec';
+import { createRandom } from '../../src/base/index.js';
+import { ByteWriter, deflate } from '../../src/bits/index.js';
+import { rigBytes } from '../../src/pose/rig.js';
+import { mutate } from '../fuzzing/mutation.js';
+import { sampleRig } from '../fuzzing/sample-rig.js';
+
+/** Mutated descriptions. One that is accepted must keep its hash, and give finite poses whatever packets follow. */
+export function fuzz(seed: number, inputs: number): void {
+  const random = createRandom(seed);
+  let source = sampleRig(random);
+  for (let input = 0; input < inputs; input++) {
+    if (input % 50 === 0) source = sampleRig(random);
+    // Damage to deflated bytes seldom gets past inflating, so most inputs are damaged first and deflated after.
+    const plain = mutate(rigBytes(source), random);
+    const packed = new ByteWriter().varint(plain.length).blob(deflate(plain)).take();
+    const rig = decodeRig(random() < 0.2 ? mutate(packed, random) : packed);
+    const fault = rig && faultIn(rig, source, random);
+    if (fault) throw new Error(`seed ${seed}, input ${input}: ${fault}`);
+  }
+}
+
+function faultIn(rig: Rig, source: Rig, random: () => number): string | undefined {
+  if (decodeRig(encodeRig(rig))?.hash !== rig.hash) return 'the rig changed its hash on the way';
+  const pose = source.rest.map((value) => value + 0.3 * random());
+  const keyframe = createEncoder(source).encode(pose);
+  new DataView(keyframe.buffer).setUint32(3, rig.hash, true);
+  const out = new Float32Array(rig.poseLength);
+  createDecoder(rig).decode(keyframe, out);
+  return out.every(Number.isFinite) ? undefined : 'a pose was not finite';
+}
