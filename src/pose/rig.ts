@@ -6,7 +6,7 @@ import { BONE_LENGTH, checkPose, type Pose, type PoseLayout } from './pose-layou
 export const DEFAULT_RADIUS = 0.03;
 
 /** The most that a rig may hold. */
-export const RIG_LIMITS = { bones: 1024, weights: 1024, nameBytes: 255, radiusMetres: 1000 } as const;
+export const RIG_LIMITS = { bones: 1024, weights: 1024, nameBytes: 255, radiusMetres: 1000, restScale: 1e9 } as const;
 
 /** What `defineRig` takes. */
 export interface RigDefinition {
@@ -104,6 +104,11 @@ function copyRest(layout: PoseLayout, given: ArrayLike<number>): Pose {
   }
   checkPose(layout, whole, 'rest');
   const rest = Float32Array.from(whole);
+  // A decoder multiplies rest scales by whatever a packet says, and the product must stay finite.
+  rest.subarray(layout.scaleOffset, layout.weightOffset).forEach((scale, i) => {
+    const name = `the rest scale of bone ${describe(layout.names[Math.floor(i / 3)])}`;
+    checkNumber(name, scale, -RIG_LIMITS.restScale, RIG_LIMITS.restScale);
+  });
   for (let at = 3; at < layout.scaleOffset; at += BONE_LENGTH) {
     let square = 0;
     for (let k = at; k < at + 4; k++) square += rest[k]! * rest[k]!;

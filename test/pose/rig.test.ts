@@ -49,6 +49,7 @@ describe('defineRig', () => {
     [{ ...pair, rest: pair.rest.with(6, 0) }, /zero quaternion for bone "a"/],
     [{ ...pair, radii: [0.03, -1] }, /radii\[1\]/],
     [{ ...pair, weights: Array(1025).fill('') }, /weights.length/],
+    [{ ...pair, scales: true, rest: [...pair.rest, 1, 1, 1, 1, 2e9, 1] }, /rest scale of bone "b"/],
     [undefined, /defineRig takes/],
   ])('names what is wrong: %#', (definition, message) => {
     expect(() => defineRig(definition as never)).toThrow(message);

@@ -4,6 +4,7 @@
 import type { Pose } from '../../pose/index.js';
 import type { Frame } from '../frame-codec.js';
 import { type BoneGrid, restoreRotation } from './bone-grid.js';
+import { SCRATCH_LENGTH } from './frame-layout.js';
 import { Joint } from './joint.js';
 import { gridsAt, type Lattice, refinementFactor } from './lattice.js';
 
@@ -25,12 +26,14 @@ const work = {
   px: 0.5, py: 0.5, pz: 0.5, qx: 0.5, qy: 0.5, qz: 0.5, qw: 0.5,
   // Metres per unit of that space, its radius now, and how far its origin misses.
   unit: 0.5, radius: 0.5, missSquared: 0.5,
-  // Its integers.
-  moveX: 0, moveY: 0, moveZ: 0, swingA: 0, swingB: 0, twist: 0,
   // The limits for this pose.
   range: 0.5, limitSquared: 0.5, tipLimitSquared: 0.5, factorSquared: 0.5,
 };
-// With a buffer of its own, a small array has a fixed address that V8 compiles in.
+// Copies of the pose, the last pose and the frame, and the shown rotation. V8 compiles in the address and length of a
+// constant array that has a buffer of its own, which more than pays for the copying.
+const pose = /* @__PURE__ */ new Float32Array(SCRATCH_LENGTH);
+const lastPose = /* @__PURE__ */ new Float32Array(SCRATCH_LENGTH);
+const values = /* @__PURE__ */ new Int32Array(SCRATCH_LENGTH);
 const shownTurn = /* @__PURE__ */ new Float32Array(/* @__PURE__ */ new ArrayBuffer(16));
 
 export class BoneFitter {
@@ -38,6 +41,7 @@ export class BoneFitter {
   readonly #lattice: Lattice;
   /** Bones by depth. Neighbours then seldom wait on each other, and the processor overlaps their long divisions. */
   readonly #order: number[];
+  readonly #fitted: Int32Array;
 
   constructor(lattice: Lattice) {
     const { rig, shapes, maxErrorMetres } = lattice;
@@ -46,13 +50,14 @@ export class BoneFitter {
       this.joints.push(new Joint(shape.isRoot ? world : this.joints[rig.parents[bone]!], shape, maxErrorMetres));
     });
     this.#lattice = lattice;
+    this.#fitted = values.subarray(0, lattice.scalesAt);
     const depths: number[] = [];
     for (const parent of rig.parents) depths.push(parent < 0 ? 0 : depths[parent]! + 1);
     this.#order = depths.map((_, bone) => bone).sort((a, b) => depths[a]! - depths[b]!);
   }
 
   /** Fills the bones of `out`. Returns the first bone that cannot be brought within the bound, or -1. */
-  fit(pose: Pose, lastPose: Pose, previous: Frame, refinement: number, scaled: boolean, out: Frame): number {
+  fit(given: Pose, lastGiven: Pose, previous: Frame, refinement: number, scaled: boolean, out: Frame): number {
     const { joints } = this;
     const { maxErrorMetres } = this.#lattice;
     const grids = gridsAt(this.#lattice, refinement);
@@ -61,41 +66,32 @@ export class BoneFitter {
     work.range = RANGE_IN_MAX_ERRORS * maxErrorMetres;
     work.limitSquared = USABLE_SHARE * USABLE_SHARE * maxErrorMetres * maxErrorMetres;
     work.tipLimitSquared = KEPT_TIP_SHARE * KEPT_TIP_SHARE * maxErrorMetres * maxErrorMetres * work.factorSquared;
+    pose.set(given);
+    lastPose.set(lastGiven);
+    values.set(previous);
     const order = this.#order;
-    const { movesAt } = this.#lattice;
     for (let i = 0; i < order.length; i++) {
+      // The masks change nothing, but show V8 that every index is in range.
       const bone = order[i]! & 1023;
-      const t = 3 * bone;
-      const m = (movesAt & 4095) + t;
+      const turnAt = 3 * bone;
+      const moveAt = (this.#lattice.movesAt & 4095) + turnAt;
       const joint = joints[bone]!;
       const grid = grids[bone]!;
-      work.moveX = previous[m]!;
-      work.moveY = previous[m + 1]!;
-      work.moveZ = previous[m + 2]!;
-      work.swingA = previous[t]!;
-      work.swingB = previous[t + 1]!;
-      work.twist = previous[t + 2]!;
-      if (!aim(joint, pose, 7 * bone, scaled)) return bone;
-      placeOrigin(joint, grid);
+      if (!aim(joint, 7 * bone, scaled)) return bone;
+      placeOrigin(joint, grid, moveAt);
       // Cheapest first: keep the rotation, then turn with a lean, then turn to the nearest, and only then move.
-      if (!(isResting(pose, lastPose, 7 * bone + 3) && fits(joint, grid) && landsChildren(joint))) {
-        turn(joint, grid, true);
-        if (!fits(joint, grid) && !fitsAtNearest(joint, grid)) return bone;
-      }
-      out[m] = work.moveX;
-      out[m + 1] = work.moveY;
-      out[m + 2] = work.moveZ;
-      out[t] = work.swingA;
-      out[t + 1] = work.swingB;
-      out[t + 2] = work.twist;
+      if (isResting(7 * bone + 3) && fits(joint, grid, turnAt) && landsChildren(joint)) continue;
+      turn(joint, grid, turnAt, true);
+      if (!fits(joint, grid, turnAt) && !fitsAtNearest(joint, grid, turnAt, moveAt)) return bone;
     }
+    out.set(this.#fitted);
     return -1;
   }
 }
 
 /** target = the parent's gap × the true local transform. False when the bone is out of range. */
 // oxfmt-ignore
-function aim(joint: Joint, pose: Pose, at: number, scaled: boolean): boolean {
+function aim(joint: Joint, at: number, scaled: boolean): boolean {
   const { parent } = joint;
   let px = pose[at]!, py = pose[at + 1]!, pz = pose[at + 2]!;
   let ex = parent.missX, ey = parent.missY, ez = parent.missZ;
@@ -137,13 +133,13 @@ function aim(joint: Joint, pose: Pose, at: number, scaled: boolean): boolean {
 
 /** Keeps the move if it is close enough, or takes the nearest. Records the miss in the true bone's space. */
 // oxfmt-ignore
-function placeOrigin(joint: Joint, grid: BoneGrid): void {
+function placeOrigin(joint: Joint, grid: BoneGrid, at: number): void {
   const { unit, qx, qy, qz, qw } = work;
-  const dx = work.px - unit * Math.fround(grid.restX + work.moveX * grid.moveStep);
-  const dy = work.py - unit * Math.fround(grid.restY + work.moveY * grid.moveStep);
-  const dz = work.pz - unit * Math.fround(grid.restZ + work.moveZ * grid.moveStep);
+  const dx = work.px - unit * Math.fround(grid.restX + values[at]! * grid.moveStep);
+  const dy = work.py - unit * Math.fround(grid.restY + values[at + 1]! * grid.moveStep);
+  const dz = work.pz - unit * Math.fround(grid.restZ + values[at + 2]! * grid.moveStep);
   const missSquared = dx * dx + dy * dy + dz * dz;
-  if (missSquared > joint.keptMissSquared * work.factorSquared && moveToNearest(grid)) return placeOrigin(joint, grid);
+  if (missSquared > joint.keptMissSquared * work.factorSquared && moveToNearest(grid, at)) return placeOrigin(joint, grid, at);
 
   const cx = 2 * (dy * qz - dz * qy), cy = 2 * (dz * qx - dx * qz), cz = 2 * (dx * qy - dy * qx);
   joint.missX = dx + qw * cx + cy * qz - cz * qy;
@@ -153,15 +149,15 @@ function placeOrigin(joint: Joint, grid: BoneGrid): void {
 }
 
 /** False when the move is the nearest already. Under a scale of zero there is no nearest, and it stays. */
-function moveToNearest({ restX, restY, restZ, moveStep }: BoneGrid): boolean {
+function moveToNearest({ restX, restY, restZ, moveStep }: BoneGrid, at: number): boolean {
   const x = Math.floor((work.px / work.unit - restX) / moveStep + 0.5);
   const y = Math.floor((work.py / work.unit - restY) / moveStep + 0.5);
   const z = Math.floor((work.pz / work.unit - restZ) / moveStep + 0.5);
   if (!(Math.abs(x) + Math.abs(y) + Math.abs(z) < LARGEST_VALUE)) return false;
-  if (x === work.moveX && y === work.moveY && z === work.moveZ) return false;
-  work.moveX = x | 0;
-  work.moveY = y | 0;
-  work.moveZ = z | 0;
+  if (x === values[at]! && y === values[at + 1]! && z === values[at + 2]!) return false;
+  values[at] = x;
+  values[at + 1] = y;
+  values[at + 2] = z;
   return true;
 }
 
@@ -169,7 +165,7 @@ function moveToNearest({ restX, restY, restZ, moveStep }: BoneGrid): boolean {
  * Whether the true rotation is as in the last pose, but for float noise and the sign of its quaternion. Only such a
  * bone may hold on to a lattice point that is not its nearest: a slowly turning one would move in jumps.
  */
-function isResting(pose: Pose, lastPose: Pose, at: number): boolean {
+function isResting(at: number): boolean {
   for (let k = at; k < at + 4; k++) if (!(Math.abs(Math.abs(pose[k]!) - Math.abs(lastPose[k]!)) < 1e-5)) return false;
   return true;
 }
@@ -179,7 +175,7 @@ function isResting(pose: Pose, lastPose: Pose, at: number): boolean {
  * by tip × miss, towards where the main child should be.
  */
 // oxfmt-ignore
-function turn(joint: Joint, grid: BoneGrid, lean: boolean): void {
+function turn(joint: Joint, grid: BoneGrid, at: number, lean: boolean): void {
   let { qx, qy, qz, qw } = work;
   if (lean && joint.lean > 0) {
     const { tipX, tipY, tipZ, missX, missY, missZ } = joint;
@@ -202,22 +198,22 @@ function turn(joint: Joint, grid: BoneGrid, lean: boolean): void {
   const slack = lean ? STICKY_STEPS : 0.5;
   const upright = Math.sqrt(z * z + w * w);
   const perStep = 1 / (upright * (1 + upright) * swingStep);
-  work.swingA = roundFrom(work.swingA, (x * w - y * z) * perStep, slack);
-  work.swingB = roundFrom(work.swingB, (x * z + y * w) * perStep, slack);
+  values[at] = roundFrom(values[at]!, (x * w - y * z) * perStep, slack);
+  values[at + 1] = roundFrom(values[at + 1]!, (x * z + y * w) * perStep, slack);
 
   let sine = z, cosine = w, length = upright;
   if (!lean) {
     // Rounding a wide swing twists it a little. Taking that back is slower, but it is what makes the nearest fit.
-    const a = work.swingA * swingStep, b = work.swingB * swingStep, straight = 1 - a * a - b * b;
+    const a = values[at]! * swingStep, b = values[at + 1]! * swingStep, straight = 1 - a * a - b * b;
     sine = straight * z - 2 * (a * y - b * x);
     cosine = straight * w + 2 * (a * x + b * y);
     length = 2 - straight;
   }
   // Stay on the last twist's side until well past half a turn, so that hovering there costs nothing.
-  const last = work.twist * twistStep;
+  const last = values[at + 2]! * twistStep;
   let side = 1 - 2 * +(2 * last * sine + (1 - last * last) * cosine < 0);
   if (side * cosine < -0.3 * length) side = -side;
-  work.twist = roundFrom(work.twist, (side * sine) / ((length + side * cosine) * twistStep), slack);
+  values[at + 2] = roundFrom(values[at + 2]!, (side * sine) / ((length + side * cosine) * twistStep), slack);
 }
 
 /** `last` if that is within `slack` of `wanted`, and the nearest integer otherwise. No branch, as none would predict. */
@@ -231,8 +227,8 @@ function roundFrom(last: number, wanted: number, slack: number): number {
  * radius r is off by the root of e² + 4r|e × u| + 4r²u², which is at most that of 2e² + 8r²u².
  */
 // oxfmt-ignore
-function fits(joint: Joint, grid: BoneGrid): boolean {
-  restoreRotation(grid, work.swingA, work.swingB, work.twist, shownTurn, 0);
+function fits(joint: Joint, grid: BoneGrid, at: number): boolean {
+  restoreRotation(grid, values[at]!, values[at + 1]!, values[at + 2]!, shownTurn, 0);
   const sx = shownTurn[0]!, sy = shownTurn[1]!, sz = shownTurn[2]!, sw = shownTurn[3]!;
   const { qx, qy, qz, qw, limitSquared } = work;
   const x = (joint.turnX = sw * qx - sx * qw - sy * qz + sz * qy);
@@ -248,12 +244,12 @@ function fits(joint: Joint, grid: BoneGrid): boolean {
   return spare >= 0 && 4 * diameterSquared * (cx * cx + cy * cy + cz * cz) <= spare * spare;
 }
 
-function fitsAtNearest(joint: Joint, grid: BoneGrid): boolean {
-  turn(joint, grid, false);
-  if (fits(joint, grid)) return true;
-  moveToNearest(grid);
-  placeOrigin(joint, grid);
-  return fits(joint, grid);
+function fitsAtNearest(joint: Joint, grid: BoneGrid, turnAt: number, moveAt: number): boolean {
+  turn(joint, grid, turnAt, false);
+  if (fits(joint, grid, turnAt)) return true;
+  moveToNearest(grid, moveAt);
+  placeOrigin(joint, grid, moveAt);
+  return fits(joint, grid, turnAt);
 }
 
 /** Whether the gap that `fits` recorded leaves the bone's children close enough to need no move of their own. */

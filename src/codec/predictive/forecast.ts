@@ -1,6 +1,6 @@
 // What the references say about a frame, in wrapping 32-bit integers alone. Writer and reader both start from it.
 import type { Frame, References } from '../frame-codec.js';
-import { KIND_TURN, type Part } from './frame-layout.js';
+import { KIND_TURN, type Part, SCRATCH_LENGTH } from './frame-layout.js';
 import { gridsAt, type Lattice } from './lattice.js';
 import {
   levelOf,
@@ -27,10 +27,12 @@ const rows = /* @__PURE__ */ new Int32Array(8 * 1024);
  */
 export const FORECAST_ROWS = rows;
 
-/** The references, copied to where V8 can compile in their address. The largest frame has 10,243 values. */
-const a = /* @__PURE__ */ new Int32Array(10_496);
-const b = /* @__PURE__ */ new Int32Array(10_496);
-const c = /* @__PURE__ */ new Int32Array(10_496);
+/** The references, copied to where V8 can compile in their address. */
+const a = /* @__PURE__ */ new Int32Array(SCRATCH_LENGTH);
+const b = /* @__PURE__ */ new Int32Array(SCRATCH_LENGTH);
+const c = /* @__PURE__ */ new Int32Array(SCRATCH_LENGTH);
+/** What `begin` leaves: what an unchanged triple equals. */
+export const FORECAST_BASE = a;
 /** The mode's weights, times how far ahead the frame is. */
 const stretched = /* @__PURE__ */ new Int32Array(32);
 let stretchedFrom: readonly number[] | undefined;
@@ -79,13 +81,13 @@ export class Forecast {
     let usable = 0;
     while (usable < count && frames[usable]![this.#refinementAt] === refinement) usable++;
     this.base = usable > 0 ? frames[0] : this.#restFrame;
+    a.set(this.base);
     if (usable < 2) {
       this.mode = usable === 0 ? MODE_KEYFRAME : MODE_SINGLE;
       this.#stretch = usable === 0 ? 0 : Math.min(levelOf(age), 7);
       return;
     }
     this.#hasThird = usable > 2;
-    a.set(frames[0]);
     b.set(frames[1]);
     c.set(frames[usable > 2 ? 2 : 1]);
     this.mode = age < 2 * gap ? MODE_NEAR : age < 4 * gap ? MODE_MID : MODE_FAR;
@@ -129,7 +131,9 @@ export class Forecast {
   #extrapolate({ from, to }: Part, flagContext: number, context0: number, perAxis: number): void {
     const hasThird = this.#hasThird, stretch = this.#stretch, fineness = this.#fineness;
     const context1 = context0 + perAxis, context2 = context1 + perAxis;
-    for (let k = from, row = 0; k < to; k += 3, row += 8) {
+    for (let triple = 0; from + 3 * triple < to; triple++) {
+      // The masks change nothing, but show V8 that every index is in range.
+      const k = (from + 3 * triple) & 16_383, row = 8 * (triple & 1023);
       const a0 = a[k]!, a1 = a[k + 1]!, a2 = a[k + 2]!, b0 = b[k]!, b1 = b[k + 1]!, b2 = b[k + 2]!;
       const v0 = (a0 - b0) | 0, v1 = (a1 - b1) | 0, v2 = (a2 - b2) | 0;
       let d0 = (v0 - b0 + c[k]!) | 0, d1 = (v1 - b1 + c[k + 1]!) | 0, d2 = (v2 - b2 + c[k + 2]!) | 0;

@@ -24,6 +24,9 @@ export interface FrameLayout {
   readonly parts: readonly Part[];
 }
 
+/** The length of the arrays that hot loops copy frames and poses into. The largest of either has 11,264 values. */
+export const SCRATCH_LENGTH = 16_448;
+
 /** In most rigs only the root and the hips ever leave their rest positions. */
 const LEAD_BONES = 2;
 

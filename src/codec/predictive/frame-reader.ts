@@ -31,7 +31,11 @@ function readPart(reader: RangeReader, forecast: Forecast, part: Part, out: Fram
   forecast.predict(part);
   let recentFlags = 0;
   let nearby = 0;
-  for (let k = part.from, row = 0; k < part.to; k += 3, row += 8) {
+  const { from, to } = part;
+  for (let triple = 0; from + 3 * triple < to; triple++) {
+    // The masks change nothing, but show V8 that every index is in range.
+    const k = (from + 3 * triple) & 16_383;
+    const row = 8 * (triple & 1023);
     const flagContext = rows[row]!;
     const place = (flagContext >> 1) & 6;
     const recent = (recentFlags >> place) & 3;

@@ -1,12 +1,14 @@
 // `frame-reader.ts` mirrors this file. The two share no loop, so that each stays monomorphic.
 import type { Frame, References } from '../frame-codec.js';
-import { type Forecast, FORECAST_ROWS } from './forecast.js';
-import type { FrameLayout, Part } from './frame-layout.js';
+import { type Forecast, FORECAST_BASE, FORECAST_ROWS } from './forecast.js';
+import { type FrameLayout, type Part, SCRATCH_LENGTH } from './frame-layout.js';
 import { MODEL, nearbyLevel, nextNearby, REFINEMENT_BITS, SAME_REFINEMENT, sizeOf } from './model.js';
 import type { RangeWriter } from './range-writer.js';
 
 const { flags, choices, starts } = MODEL;
 const rows = FORECAST_ROWS;
+const base = FORECAST_BASE;
+const values = /* @__PURE__ */ new Int32Array(SCRATCH_LENGTH);
 
 /** The refinement if it is new, then a flag for each part, and the part if it has changed. */
 export function writeFrame(
@@ -21,28 +23,32 @@ export function writeFrame(
   writer.flag(SAME_REFINEMENT, refinement === expected ? 0 : 1);
   if (refinement !== expected) writer.raw(refinement, REFINEMENT_BITS);
   forecast.begin(references, refinement);
+  values.set(frame);
   for (const part of layout.parts) {
-    const changed = differs(frame, forecast.base, part);
+    const changed = differs(part);
     writer.flag(part.sameChance, changed ? 1 : 0);
-    if (changed) writePart(writer, forecast, part, frame);
+    if (changed) writePart(writer, forecast, part);
   }
 }
 
-function differs(frame: Frame, base: Frame, { from, to }: Part): boolean {
-  for (let k = from; k < to; k++) if (frame[k] !== base[k]) return true;
+function differs({ from, to }: Part): boolean {
+  for (let k = from; k < to; k++) if (values[k] !== base[k]) return true;
   return false;
 }
 
 /** A flag for each triple, and three residuals for each that has changed. */
-function writePart(writer: RangeWriter, forecast: Forecast, part: Part, frame: Frame): void {
+function writePart(writer: RangeWriter, forecast: Forecast, part: Part): void {
   forecast.predict(part);
-  const { base } = forecast;
   // The last two flags of each of the four classes of past.
   let recentFlags = 0;
   let nearby = 0;
-  for (let k = part.from, row = 0; k < part.to; k += 3, row += 8) {
+  const { from, to } = part;
+  for (let triple = 0; from + 3 * triple < to; triple++) {
+    // The masks change nothing, but show V8 that every index is in range.
+    const k = (from + 3 * triple) & 16_383;
+    const row = 8 * (triple & 1023);
     const flagContext = rows[row]!;
-    const difference = (frame[k]! ^ base[k]!) | (frame[k + 1]! ^ base[k + 1]!) | (frame[k + 2]! ^ base[k + 2]!);
+    const difference = (values[k]! ^ base[k]!) | (values[k + 1]! ^ base[k + 1]!) | (values[k + 2]! ^ base[k + 2]!);
     const changed = (Math.clz32(difference) >> 5) ^ 1;
     const place = (flagContext >> 1) & 6;
     const recent = (recentFlags >> place) & 3;
@@ -51,7 +57,7 @@ function writePart(writer: RangeWriter, forecast: Forecast, part: Part, frame: F
     if (changed === 0) continue;
 
     for (let axis = 0; axis < 3; axis++) {
-      const residual = (frame[k + axis]! - rows[row + axis + 1]!) | 0;
+      const residual = (values[k + axis]! - rows[row + axis + 1]!) | 0;
       const sign = residual >> 31;
       const magnitude = ((residual ^ sign) - sign) | 0;
       const size = sizeOf(magnitude);
