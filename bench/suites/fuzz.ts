@@ -1,0 +1,60 @@
+import { readdirSync } from 'node:fs';
+import { retainedBytes } from '../statistics.js';
+import type { Suite, Table } from '../suite.js';
+
+/** Each file in `fuzz/` exports one. It throws on a fault, and names its seed. */
+type Fuzzer = (seed: number, inputs: number) => void | Promise<void>;
+
+const INPUTS = 1_000_000;
+const SEEDS = 20;
+/** About a byte an input: any leak would be more, and compiled code is less. */
+const MOST_GROWTH_KIB = 512;
+
+async function runFuzzer(fuzz: Fuzzer, onFault: (error: unknown) => void): Promise<Record<string, number>> {
+  const startMs = performance.now();
+  let faults = 0;
+  let halfwayBytes = 0;
+  for (let seed = 1; seed <= SEEDS; seed++) {
+    try {
+      await fuzz(seed, INPUTS / SEEDS);
+    } catch (error) {
+      faults++;
+      onFault(error);
+    }
+    if (seed === SEEDS / 2) halfwayBytes = retainedBytes();
+  }
+  const growthKiB = (retainedBytes() - halfwayBytes) / 1024;
+  return { inputs: INPUTS, faults, 'growth KiB': growthKiB, seconds: (performance.now() - startMs) / 1000 };
+}
+
+export const suite: Suite = {
+  about: 'a million mutated inputs and scripted schedules for each parser',
+  async run({ progress }) {
+    const only = process.env.PARSER?.split(',');
+    const parsers = readdirSync(new URL('../fuzz', import.meta.url)).map((file) => file.replace(/\.ts$/, ''));
+    const rows: Table['rows'][number][] = [];
+    for (const parser of parsers.filter((name) => only?.includes(name) ?? true)) {
+      progress(parser);
+      const { fuzz } = (await import(`../fuzz/${parser}.js`)) as { fuzz: Fuzzer };
+      rows.push({ parser, ...(await runFuzzer(fuzz, (error) => progress(`${parser}: ${String(error)}`))) });
+    }
+    if (rows.length === 0) throw new Error(`PARSER must name some of ${parsers.join(', ')}`);
+    const most = (column: string): number => Math.max(...rows.map((row) => Number(row[column])));
+    const note =
+      `${SEEDS} seeds each. A fault is a throw, a NaN, a change made by refused input, or valid traffic that fails ` +
+      'afterwards. Growth is the memory retained over the second half of the run. Set PARSER=name,name to run only some.';
+    return {
+      tables: [{ title: 'Fuzzing', rows, note }],
+      targets: [
+        { name: 'seeds with a fault, in the worst parser', unit: '', measured: most('faults'), rule: '<=', limit: 0 },
+        {
+          name: 'growth, in the worst parser',
+          unit: 'KiB',
+          measured: most('growth KiB'),
+          rule: '<=',
+          limit: MOST_GROWTH_KIB,
+        },
+      ],
+    };
+  },
+};
