@@ -40,10 +40,10 @@ function abuse(rig: Rig, options: EncoderOptions, random: () => number): string 
     if (!result.ok && out.some((value, i) => value !== before[i])) return 'a refused packet changed the pose';
   }
 
-  // Damage that parsed may have taken sequence numbers up to a window ahead.
-  for (let i = 0; i < 130; i++) {
+  // Damage that parsed may have claimed sequence numbers ahead: at worst 1,024, which the stream has to catch up with.
+  for (let tries = 0, inARow = 0; tries < 1200 && inARow < 70; tries++) {
     encoder.requestKeyframe();
-    decoder.decode(next(), out);
+    inARow = decoder.decode(next(), out).ok ? inARow + 1 : 0;
   }
   const result = decoder.decode(next(), out);
   encoder.restore(before);

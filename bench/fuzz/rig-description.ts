@@ -1,6 +1,6 @@
 import { createDecoder, createEncoder, decodeRig, encodeRig, type Rig } from 'posewire/codec';
 import { createRandom } from '../../src/base/index.js';
-import { ByteWriter, deflate } from '../../src/bits/index.js';
+import { ByteWriter } from '../../src/bits/index.js';
 import { rigBytes } from '../../src/pose/rig.js';
 import { mutate } from '../fuzzing/mutation.js';
 import { sampleRig } from '../fuzzing/sample-rig.js';
@@ -9,15 +9,25 @@ import { sampleRig } from '../fuzzing/sample-rig.js';
 export function fuzz(seed: number, inputs: number): void {
   const random = createRandom(seed);
   let source = sampleRig(random);
+  let [plain, description] = [rigBytes(source), encodeRig(source)];
   for (let input = 0; input < inputs; input++) {
-    if (input % 50 === 0) source = sampleRig(random);
-    // Damage to deflated bytes seldom gets past inflating, so most inputs are damaged first and deflated after.
-    const plain = mutate(rigBytes(source), random);
-    const packed = new ByteWriter().varint(plain.length).blob(deflate(plain)).take();
-    const rig = decodeRig(random() < 0.2 ? mutate(packed, random) : packed);
-    const fault = rig && faultIn(rig, source, random);
+    if (input % 50 === 49) {
+      source = sampleRig(random);
+      [plain, description] = [rigBytes(source), encodeRig(source)];
+    }
+    // Damage to deflated bytes seldom gets past inflating, so most inputs are damaged first and wrapped after.
+    const bytes = random() < 0.2 ? mutate(description, random) : store(mutate(plain, random));
+    const rig = decodeRig(bytes);
+    // Using a rig costs far more than parsing one.
+    const fault = rig && random() < 0.1 && faultIn(rig, source, random);
     if (fault) throw new Error(`seed ${seed}, input ${input}: ${fault}`);
   }
+}
+
+/** A description of these canonical bytes, as one deflate block that is not compressed. */
+function store(plain: Uint8Array): Uint8Array {
+  const block = new ByteWriter().u8(1).u16(plain.length).u16(~plain.length).bytes(plain).take();
+  return new ByteWriter().varint(plain.length).blob(block).take();
 }
 
 function faultIn(rig: Rig, source: Rig, random: () => number): string | undefined {

@@ -22,6 +22,9 @@ export interface FrameStoreOptions {
 
 /** How much further back frames are kept for the sake of late packets. */
 const LATE_SLACK = 16;
+/** This many keyframes in a row, rising but all this far behind, mean that it is we who are wrong about the sequence. */
+const STRAYS_TO_BELIEVE = 3;
+const STRAY_DISTANCE = 1024;
 
 const reader = /* @__PURE__ */ new ByteReader();
 const outerHeader = /* @__PURE__ */ createHeader();
@@ -40,6 +43,8 @@ export class FrameStore {
   #frames: FrameRing | undefined;
   /** The newest frame that fitted its references. A keyframe alone proves nothing about its sequence number. */
   #confirmed = -1;
+  #strays = 0;
+  #lastStray = -1;
 
   constructor(rig: Rig, options: FrameStoreOptions = {}) {
     this.#rig = rig;
@@ -136,9 +141,16 @@ export class FrameStore {
     if (sameCodec && header.sequence > frames.newest - WINDOW) return frames;
     // Past here a keyframe may lie far behind the newest. That one was then most likely a keyframe with a damaged
     // sequence number, which must not shut out all the good ones after it.
-    if (header.sequence <= this.#confirmed) return 'stale';
+    if (header.sequence <= this.#confirmed && !this.#believesStray(header.sequence)) return 'stale';
     const codec = findCodec(this.#rig, header.codecId, header.setting);
     return codec ? new FrameRing(codec) : 'malformed';
+  }
+
+  #believesStray(sequence: number): boolean {
+    if (sequence > this.#confirmed - STRAY_DISTANCE) return false;
+    if (sequence !== this.#lastStray) this.#strays = sequence > this.#lastStray ? this.#strays + 1 : 1;
+    this.#lastStray = sequence;
+    return this.#strays >= STRAYS_TO_BELIEVE;
   }
 
   #isStale(frames: FrameRing, sequence: number): boolean {
@@ -150,6 +162,8 @@ export class FrameStore {
     frames.set(sequence, frame);
     this.#frames = frames;
     this.accepted = sequence;
+    this.#strays = 0;
+    if (this.#confirmed > frames.newest) this.#confirmed = -1;
     if (plan === KEYFRAME) return;
     if (sequence > this.#confirmed) this.#confirmed = sequence;
     const slack = this.#acceptLate && plan !== STEADY ? LATE_SLACK : 0;

@@ -182,6 +182,21 @@ describe('sequence numbers', () => {
   });
 });
 
+it('follows a sender far behind once it has sent three keyframes, but not a lone old one', () => {
+  const decoder = createDecoder(rig);
+  const first = Array.from({ length: 1100 }, createSender({ delivery: 'lossy' }));
+  for (const sent of first.slice(0, -1)) deliver(decoder, sent);
+  expect([0, 0, 10, 1099, 20].map((index) => deliver(decoder, first[index]!))).toEqual([
+    'stale',
+    'stale',
+    'stale',
+    'ok',
+    'stale',
+  ]);
+  const restarted = Array.from({ length: 40 }, createSender({ delivery: 'lossy', maxError: 0.01 }));
+  expect(restarted.map((sent) => deliver(decoder, sent) === 'ok')).toEqual(restarted.map((_, index) => index >= 20));
+});
+
 describe('recoding', () => {
   it.each([1, 2, 3, 7])('gives a receiver of every %d frames exactly the poses of the source', (every) => {
     const store = new FrameStore(rig, { keepAll: true });

@@ -84,6 +84,6 @@ describe('a rig description', () => {
   });
 
   it('survives fuzzing', () => {
-    expect(() => fuzz(1, 3000)).not.toThrow();
+    expect(() => fuzz(1, 10_000)).not.toThrow();
   });
 });
