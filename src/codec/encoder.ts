@@ -110,7 +110,8 @@ class StreamEncoder implements Encoder {
   }
 
   #write(sequence: number, plan: ReferencePlan, repeated?: Uint8Array): Uint8Array<ArrayBuffer> | undefined {
-    return writePacket(this.#frames, this.#rig.hash, sequence, plan, repeated);
+    // As a signed integer the hash is not boxed.
+    return writePacket(this.#frames, this.#rig.hash | 0, sequence, plan, repeated);
   }
 
   /** A routine keyframe's second copy can lean on the keyframe before. One that was requested has to stand alone. */

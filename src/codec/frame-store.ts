@@ -86,7 +86,7 @@ export class FrameStore {
 
   /** The packet for a held frame against other references, with no second quantising. Undefined if any is not held. */
   recode(sequence: number, plan: ReferencePlan): Uint8Array<ArrayBuffer> | undefined {
-    return this.recodes ? writePacket(this.#frames!, this.#rig.hash, sequence, plan) : undefined;
+    return this.recodes ? writePacket(this.#frames!, this.#rig.hash | 0, sequence, plan) : undefined;
   }
 
   clear(): void {
@@ -110,10 +110,10 @@ export class FrameStore {
   /** Two frames: the keyframe before, in case it was lost, and this one against it. Both are taken, or neither. */
   #acceptWithRepeat(packet: Uint8Array, at: number): DecodeCode | undefined {
     const bodyAt = at + outerHeader.repeatBytes;
-    const code = readHeader(reader, innerHeader);
+    const code = readHeader(reader.open(packet.subarray(at, bodyAt)), innerHeader);
     if (code) return code;
     const follows = unwrapSequence(outerHeader.wireSequence, POSE_SEQUENCE_BITS, innerHeader.wireSequence);
-    if (innerHeader.repeatBytes > 0 || follows !== innerHeader.wireSequence + 1 || reader.offset >= bodyAt) {
+    if (innerHeader.repeatBytes > 0 || follows !== innerHeader.wireSequence + 1) {
       return 'malformed';
     }
     const frames = this.#ringFor(innerHeader);
@@ -123,7 +123,8 @@ export class FrameStore {
 
     const held = frames.get(before);
     const key =
-      held ?? readFrame(frames, packet, reader.offset, bodyAt, before, frames.references(before, innerHeader.plan));
+      held ??
+      readFrame(frames, packet, at + reader.offset, bodyAt, before, frames.references(before, innerHeader.plan));
     if (typeof key === 'string') return key;
     const frame = readFrame(frames, packet, bodyAt, packet.length, before + 1, frames.justBefore(key));
     if (typeof frame === 'string') return frame;

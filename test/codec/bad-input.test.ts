@@ -82,6 +82,11 @@ it('names a wrong argument', () => {
   for (const [misuse, message] of cases) expect(misuse).toThrow(message);
 });
 
+it('reads the packet inside a repeat no further than its length', () => {
+  const packet = Uint8Array.of(0x37, 0, 1, 0x20, 0x2e, 0xda, 0x77, 0xed, 0x6d);
+  expect(createDecoder(rig).decode(packet, rig.rest.slice())).toEqual({ ok: false, code: 'malformed' });
+});
+
 it('survives fuzzed packets', () => {
   expect(() => fuzzPackets(1, 12_000)).not.toThrow();
 });
