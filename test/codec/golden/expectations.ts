@@ -1,0 +1,12 @@
+import { decodeRig } from 'posewire/codec';
+import { expect } from 'vitest';
+import { poseDifferences } from '../../support/pose-traffic.js';
+
+/** Checks a decoder's rig hash and poses against a golden stream: to the bit, or with the slack that rotations get. */
+export function expectGolden(stream, { hash, poses }, isBitExact: boolean) {
+  expect(hash).toBe(stream.hash);
+  if (isBitExact) return expect(poses).toEqual(stream.poses);
+  const { boneCount } = decodeRig(stream.description)!;
+  const differences = stream.poses.flatMap((expected, index) => poseDifferences(boneCount, poses[index], expected));
+  expect(differences).toEqual([]);
+}
