@@ -1,0 +1,1 @@
+export { createMonitor } from './monitor.js';
