@@ -1,13 +1,13 @@
 // Installs the programs that the tests need and this machine lacks, through apt or Homebrew.
 import { spawnSync } from 'node:child_process';
-import { CHROMIUM, findProgram, IP, NATS_SERVER, requireProgram } from './programs.js';
+import { CHROMIUM, findProgram, IP, NATS_SERVER, OPENSSL, requireProgram } from './programs.js';
 
 function run(...words: string[]): void {
   console.log(words.join(' '));
   spawnSync(words[0]!, words.slice(1), { stdio: 'inherit' });
 }
 
-const needed = process.platform === 'linux' ? [CHROMIUM, NATS_SERVER, IP] : [CHROMIUM, NATS_SERVER];
+const needed = process.platform === 'linux' ? [CHROMIUM, NATS_SERVER, OPENSSL, IP] : [CHROMIUM, NATS_SERVER, OPENSSL];
 const missing = needed.filter((program) => !findProgram(program)).map((program) => program.commands[0]);
 
 if (missing.length > 0 && process.platform === 'linux') {

@@ -34,6 +34,9 @@ export const IP: Program = {
   locations: ['/usr/sbin/ip', '/sbin/ip'],
 };
 
+/** Makes the certificates of the TLS tests. */
+export const OPENSSL: Program = { setting: 'OPENSSL_PATH', commands: ['openssl'], locations: [] };
+
 function isExecutable(path: string): boolean {
   try {
     accessSync(path, constants.X_OK);

@@ -5,7 +5,8 @@ import { describe } from '../base/index.js';
 export class UsageError extends Error {}
 
 type Flags = NonNullable<ParseArgsConfig['options']>;
-type Values<Given extends Flags> = { [Name in keyof Given]?: Given[Name]['type'] extends 'string' ? string : boolean };
+type Value<Flag> = Flag extends { multiple: true } ? string[] : Flag extends { type: 'string' } ? string : boolean;
+type Values<Given extends Flags> = { [Name in keyof Given]?: Value<Given[Name]> };
 
 /** A command's flags and file names. Every command takes `--help`. */
 export function readArguments<const Given extends Flags>(

@@ -24,6 +24,7 @@ const COMMANDS = new Map<string, () => Promise<Command>>([
   ['record', async () => (await import('./record-command.js')).runRecord],
   ['inspect', async () => (await import('./inspect-command.js')).runInspect],
   ['export', async () => (await import('./export-command.js')).runExport],
+  ['relay', async () => (await import('./relay-command.js')).runRelay],
 ]);
 
 /** Runs `posewire` with the arguments after its name, and returns the exit code. */

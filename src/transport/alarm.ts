@@ -1,6 +1,7 @@
 /** Gives the time in milliseconds, and never goes back. */
 export type Clock = () => number;
 
+/** The clock of every adapter, unless it is given another. */
 export const realClock: Clock = () => performance.now();
 
 /** Longer delays overflow a timer, which then fires at once. */

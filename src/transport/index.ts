@@ -1,3 +1,3 @@
-export { Alarm, realClock } from './alarm.js';
+export { driveHost } from './host-driver.js';
 export * from './public.js';
-export { CLOSE, DATA_CHANNEL, readSignal, writeSignal } from './socket-protocol.js';
+export { CLOSE, DATA_CHANNEL, readSignal, type Signal, writeSignal } from './socket-protocol.js';

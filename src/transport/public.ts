@@ -1,7 +1,12 @@
+export type { ConnectedRoom, JoinOptions, TransportName } from './connected-room.js';
+export type { DataChannelOptions, IceServer, PeerConnectionClass } from './data-channel-link.js';
 export { type DegradedLink, simulateLink, type SimulationOptions } from './degraded-link.js';
 export { type DegradedSocket, simulateSocket, type SocketSimulationOptions } from './degraded-socket.js';
 export type { NetworkConditions } from './delay-line.js';
 export type { LinkEnd, LiveLink, LiveLinkEvents } from './live-link.js';
+export { connectLocalRoom, type LocalRoomOptions } from './local-room.js';
 export { createMemoryLinks } from './memory-link.js';
+export { type ConnectOptions, connectRoom } from './remote-room.js';
+export type { ReconnectOptions } from './retry-plan.js';
 export { runConnection, type RunningConnectionOptions } from './running-connection.js';
 export { createWebSocketLink, type WebSocketClass, type WebSocketLike } from './websocket-link.js';

@@ -11,7 +11,7 @@ export interface RunningConnectionOptions extends ConnectionOptions {
 }
 
 /** A `send` brings the deadline forward and tells nobody, so the deadline is read again this often. */
-export const POLL_MS = 10;
+const POLL_MS = 10;
 
 /** Creates a connection, feeds it from `link` and drives it on a real clock. When either ends, so does the other. */
 export function runConnection(options: RunningConnectionOptions): Connection {

@@ -13,6 +13,7 @@ export interface Signal {
   readonly body: string;
 }
 
+/** The signal as a text message. */
 export function writeSignal(signal: Signal): string {
   return JSON.stringify(signal);
 }

@@ -1,0 +1,63 @@
+import { TokenBucket } from './token-bucket.js';
+
+/** How much an entry matters. */
+export type LogLevel = 'info' | 'warn' | 'error';
+
+type LogFields = Readonly<Record<string, string | number | boolean | undefined>>;
+
+/** One thing that happened. `event` is a fixed word, and what players wrote is only ever the value of another field. */
+export interface LogEntry extends LogFields {
+  /** ISO 8601, in UTC. */
+  readonly time: string;
+  readonly level: LogLevel;
+  readonly event: string;
+}
+
+/** Writes one entry. */
+export type Log = (level: LogLevel, event: string, fields?: LogFields) => void;
+
+const MAX_FIELD_LENGTH = 2000;
+const ENTRIES_PER_SECOND = 200;
+const BURST_SECONDS = 10;
+
+/** One line of JSON. Characters that JSON lets through, and that would steer a terminal or split a line, are escaped. */
+export function formatLogEntry(entry: LogEntry): string {
+  return JSON.stringify(entry).replace(
+    /[\u007f-\u009f\u2028-\u202e\u2066-\u2069]/g,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
+/** Where entries go when the embedder names no place: errors to stderr, and the rest nowhere. */
+export function logErrors(entry: LogEntry): void {
+  if (entry.level === 'error') console.error(formatLogEntry(entry));
+}
+
+/** Stamps entries for `write`. Each level has a rate of its own, so that a flood fills no disk and hides no error. */
+export function createLog(write: (entry: LogEntry) => void): Log {
+  const allowance = (): { bucket: TokenBucket; skipped: number } => ({
+    bucket: new TokenBucket(ENTRIES_PER_SECOND, BURST_SECONDS),
+    skipped: 0,
+  });
+  const levels = { info: allowance(), warn: allowance(), error: allowance() };
+  return (level, event, fields = {}) => {
+    const limit = levels[level];
+    if (!limit.bucket.take(1, performance.now())) return void limit.skipped++;
+    const entry: Record<string, unknown> = { time: new Date().toISOString(), level, event };
+    for (const [name, value] of Object.entries(fields)) {
+      if (value !== undefined) entry[name] = typeof value === 'string' ? value.slice(0, MAX_FIELD_LENGTH) : value;
+    }
+    if (limit.skipped > 0) entry.skipped = limit.skipped;
+    limit.skipped = 0;
+    try {
+      write(entry as LogEntry);
+    } catch (error) {
+      console.error("posewire: the relay's log function threw", error);
+    }
+  };
+}
+
+/** Whatever was thrown, as text for a log. */
+export function errorText(error: unknown): string {
+  return error instanceof Error ? (error.stack ?? error.message) : String(error);
+}

@@ -1,0 +1,68 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import type { ServerOptions } from 'node:https';
+import type { Server } from 'node:net';
+import type { HostOptions } from '../relay/index.js';
+import type { TokenOptions } from './join-tokens.js';
+import type { LogEntry } from './log.js';
+
+/** What the connection itself says about a client. It is `admit`'s second argument, and a player's `context`. */
+export interface ClientInfo {
+  /** Its IP address: the socket's, or with `proxies`, the one that they forwarded. */
+  readonly address: string;
+  /** The headers of its WebSocket request, such as `cookie` and `origin`. */
+  readonly headers: IncomingHttpHeaders;
+  /** With `tokens`, the claims of its token, once that has been checked. */
+  readonly claims?: Readonly<Record<string, unknown>>;
+}
+
+/** Where data channels listen. */
+export interface WebRtcOptions {
+  /** One UDP port for all clients. Without it, each gets a free one. */
+  readonly port?: number;
+  /** The WebSocket's own address by default. */
+  readonly bindAddress?: string;
+  /** The address that clients are told, for a relay behind a NAT that forwards the same port. */
+  readonly publicAddress?: string;
+}
+
+/** How to reach NATS. */
+export interface NatsOptions {
+  /** Such as `nats://user:password@10.0.0.5:4222`, or several, of one cluster. `tls://` insists on TLS. */
+  readonly url: string | readonly string[];
+  /** Relays share rooms with those of the same prefix. `posewire` by default. */
+  readonly prefix?: string;
+}
+
+/** How a relay runs: the host's own options, and those of its sockets. */
+export interface RelayServerOptions extends HostOptions<ClientInfo> {
+  /** 8787 by default; 0 picks a free one. */
+  readonly port?: number;
+  /** The address to listen on. 127.0.0.1 by default, which only this machine can reach. */
+  readonly address?: string;
+  /** Serves `wss:`. These are the options of `https.createServer`, such as `key` and `cert`. */
+  readonly tls?: ServerOptions;
+  /** An HTTP or HTTPS server to share, in place of `port`, `address` and `tls`. */
+  readonly server?: Server;
+  /** The WebSocket's path. On a shared server it is `/posewire` by default, and otherwise any path will do. */
+  readonly path?: string;
+  /** How many proxies stand in front. Each must append to `X-Forwarded-For`, which is ignored at the default of 0. */
+  readonly proxies?: number;
+  /** The pages that may connect, such as `https://game.example` or `https://*.example`. Any by default. */
+  readonly origins?: readonly string[];
+  /** Lets in only those who bring a valid JWT. An `admit` of yours is asked after that. */
+  readonly tokens?: TokenOptions;
+  /** Turns on the routes under `/admin`, for requests that bring this as a bearer token. At least 32 characters. */
+  readonly adminSecret?: string;
+  /** Open WebSockets. 4,096 by default. */
+  readonly maxConnections?: number;
+  /** Open WebSockets from one address, other than loopback. 256 by default. */
+  readonly maxConnectionsPerAddress?: number;
+  /** Lets clients move poses to a data channel. It needs the node-datachannel package. */
+  readonly webrtc?: WebRtcOptions | boolean;
+  /** Shares rooms and bans with other relays. A string is the `url`. */
+  readonly nats?: NatsOptions | string;
+  /** False turns `/metrics` off. */
+  readonly metrics?: boolean;
+  /** Takes each log entry. By default errors go to stderr, and the rest nowhere. */
+  log?(entry: LogEntry): void;
+}

@@ -1,0 +1,186 @@
+import { describe } from '../base/index.js';
+import { type Attachment, createHostedClient, type Disconnection, type HostedClient } from '../room/index.js';
+import { createSimulatedLink } from '../sim/index.js';
+import { Alarm, realClock } from './alarm.js';
+import type { ConnectedRoom, JoinOptions, TransportName } from './connected-room.js';
+import { type DegradedLink, simulateLink } from './degraded-link.js';
+import type { NetworkConditions } from './delay-line.js';
+import type { LiveLink } from './live-link.js';
+import { RetryPlan } from './retry-plan.js';
+
+/** One attempt's way to a host. */
+export interface Line {
+  readonly link: LiveLink;
+  /** Starts an unordered link beside it, once the host has let the player in. */
+  openSideLink?(): LiveLink;
+}
+
+/** The hosts that a room may be found at. */
+export interface Dialler {
+  readonly transport: TransportName;
+  readonly targets: number;
+  dial(target: number): Line;
+  onSideLinkEnd?(reason: string): void;
+  /** The room has closed for good. */
+  onClosed?(): void;
+}
+
+/** The game's frames drive the room. This keeps it going when they stop, or when there are none. */
+const IDLE_POLL_MS = 50;
+const TOKEN_TIMEOUT_MS = 10_000;
+const SIDE_LINK_RETRY = { minDelayMs: 4000, maxDelayMs: 60_000, attempts: 5 };
+const DEAD_LINK = { ordered: true, send: (): void => undefined };
+
+/** Keeps a hosted client connected: its links, its clock, and what to try when they fail. */
+class RoomSession {
+  readonly room: ConnectedRoom;
+  readonly #client: HostedClient;
+  readonly #dialler: Dialler;
+  readonly #options: JoinOptions;
+  readonly #plan: RetryPlan;
+  readonly #pump = new Alarm(realClock, (nowMs) => this.#update(nowMs));
+  readonly #redial = new Alarm(realClock, () => this.#attempt());
+  readonly #tokenTimeout = new Alarm(realClock, () => this.#fail(`token gave nothing within ${TOKEN_TIMEOUT_MS} ms`));
+  readonly #sideRedial = new Alarm(realClock, () => this.#openSideLink());
+  readonly #links = new Set<DegradedLink>();
+  #current: { readonly line: Line; readonly attachment: Attachment; readonly sidePlan: RetryPlan } | undefined;
+  #conditions: NetworkConditions | undefined;
+  /** Counts attempts that have ended, so that a late token is not used for the next. */
+  #ended = 0;
+  #openedAtMs = Infinity;
+  #closed = false;
+  #settle!: { resolve(): void; reject(error: Error): void };
+
+  constructor(dialler: Dialler, options: JoinOptions) {
+    const { token, conditions, seed } = options;
+    if (token !== undefined && typeof token !== 'string' && typeof token !== 'function') {
+      throw new TypeError(`token must be a string, or a function that gives one, got ${describe(token)}`);
+    }
+    createSimulatedLink({ conditions, seed });
+    this.#conditions = conditions;
+    this.#dialler = dialler;
+    this.#options = options;
+    this.#plan = new RetryPlan(dialler.targets, options.reconnect);
+    const { room, name, messages, entities, timeoutMs } = options;
+    this.#client = createHostedClient({ room, name, messages, entities, timeoutMs, linkClock: realClock });
+
+    const ready = new Promise<void>((resolve, reject) => (this.#settle = { resolve, reject }));
+    ready.catch(() => undefined);
+    this.room = Object.defineProperties(this.#client.room, {
+      transport: { enumerable: true, get: () => this.#transport },
+      ready: { enumerable: true, value: ready },
+      simulate: { enumerable: true, value: (next: NetworkConditions | undefined) => this.#simulate(next) },
+    }) as ConnectedRoom;
+    this.room.on('connect', () => this.#onConnect());
+    this.room.on('disconnect', (disconnection) => this.#onDisconnect(disconnection));
+    this.#pump.ringBy(realClock() + IDLE_POLL_MS);
+    // After the caller has had the chance to add its listeners.
+    queueMicrotask(() => this.#attempt());
+  }
+
+  get #transport(): TransportName | undefined {
+    if (this.room.state !== 'open' || !this.#current) return undefined;
+    return this.#current.attachment.ordered ? this.#dialler.transport : 'webrtc';
+  }
+
+  #simulate(conditions: NetworkConditions | undefined): void {
+    createSimulatedLink({ conditions });
+    this.#conditions = conditions;
+    for (const link of this.#links) link.simulate(conditions);
+  }
+
+  #update(nowMs: number): void {
+    this.#pump.ringBy(nowMs + IDLE_POLL_MS);
+    this.#client.update(nowMs);
+    if (!this.#closed) this.#pump.ringBy(this.#client.deadlineMs);
+  }
+
+  #attempt(): void {
+    if (this.#closed) return;
+    const { token } = this.#options;
+    if (typeof token !== 'function') return this.#connect(token);
+    const attempt = this.#ended;
+    this.#tokenTimeout.ringBy(realClock() + TOKEN_TIMEOUT_MS);
+    void new Promise<string>((resolve) => resolve(token())).then(
+      (fresh) => attempt === this.#ended && this.#connect(fresh),
+      (error: unknown) => attempt === this.#ended && this.#fail(`token threw: ${String(error)}`),
+    );
+  }
+
+  #connect(token: string | undefined): void {
+    this.#tokenTimeout.stop();
+    try {
+      const line = this.#dialler.dial(this.#plan.target);
+      const link = this.#adopt(line.link);
+      const attachment = this.#client.attach(link, realClock(), token);
+      this.#current = { line, attachment, sidePlan: new RetryPlan(1, SIDE_LINK_RETRY) };
+      link.on('packet', (packet) => attachment.receive(packet, realClock()));
+      link.on('close', ({ reason, refused }) => attachment.abort(reason, refused ? 'refused' : undefined));
+    } catch (error) {
+      // Such as ws: from an https: page, or a token that is too long. Neither mends itself.
+      this.#fail((error as Error).message, 'refused');
+    }
+  }
+
+  /** Ends an attempt that never had a link, in the way that the game hears of any other. */
+  #fail(reason: string, code?: 'refused'): void {
+    this.#client.attach(DEAD_LINK, realClock()).abort(reason, code);
+  }
+
+  #adopt(link: LiveLink): DegradedLink {
+    const seed = (this.#options.seed ?? 1) + this.#links.size;
+    const degraded = simulateLink(link, { conditions: this.#conditions, seed });
+    this.#links.add(degraded);
+    return degraded;
+  }
+
+  #onConnect(): void {
+    this.#openedAtMs = realClock();
+    this.#settle.resolve();
+    this.#openSideLink();
+  }
+
+  #openSideLink(): void {
+    if (!this.#current?.line.openSideLink) return;
+    const { attachment, sidePlan } = this.#current;
+    const link = this.#adopt(this.#current.line.openSideLink());
+    let firstHeardMs = Infinity;
+    link.on('packet', (packet) => {
+      const nowMs = realClock();
+      firstHeardMs = Math.min(firstHeardMs, nowMs);
+      attachment.receive(packet, nowMs);
+    });
+    link.on('close', ({ reason, refused }) => {
+      this.#links.delete(link);
+      attachment.setSideLink(undefined);
+      const delayMs = refused ? undefined : sidePlan.next(realClock() - firstHeardMs);
+      if (delayMs !== undefined) this.#sideRedial.ringBy(realClock() + delayMs);
+      this.#dialler.onSideLinkEnd?.(reason);
+    });
+    attachment.setSideLink(link);
+  }
+
+  #onDisconnect({ code, reason, retry }: Disconnection): void {
+    if (this.#closed) return;
+    this.#ended++;
+    this.#current = undefined;
+    for (const alarm of [this.#redial, this.#tokenTimeout, this.#sideRedial]) alarm.stop();
+    for (const link of this.#links) link.close();
+    this.#links.clear();
+    const delayMs = retry ? this.#plan.next(realClock() - this.#openedAtMs) : undefined;
+    this.#openedAtMs = Infinity;
+    if (delayMs !== undefined) return this.#redial.ringBy(realClock() + delayMs);
+
+    this.#closed = true;
+    this.#pump.stop();
+    this.#dialler.onClosed?.();
+    this.#settle.reject(Object.assign(new Error(`the room could not be joined: ${reason}`), { code }));
+    // Once the game's own listeners have heard why.
+    if (retry) queueMicrotask(() => this.room.close());
+  }
+}
+
+/** A hosted room that stays connected through `dialler`. */
+export function runRoom(dialler: Dialler, options: JoinOptions): ConnectedRoom {
+  return new RoomSession(dialler, options).room;
+}
