@@ -14,8 +14,8 @@ export class HeldFrames {
   #held: HeldFrame[] = [];
   #bytes = 0;
 
-  get isEmpty(): boolean {
-    return this.#held.length === 0;
+  get length(): number {
+    return this.#held.length;
   }
 
   /** Keeps a copy. Returns false if the others had to go to make room for it. */

@@ -35,7 +35,10 @@ export type AvatarMessageKind = 'frame' | 'description' | 'redescription' | 'eve
 export interface Carriage {
   readonly core: RoomCore;
   readonly peer: string;
+  /** When it changes, the next pose starts a stream that suits it. */
   readonly delivery: Delivery;
+  /** True while receivers tell of lost poses. */
+  readonly isLosing?: boolean;
   /** While false, poses are skipped before they are encoded. */
   canSend(): boolean;
 }
@@ -43,9 +46,13 @@ export interface Carriage {
 /** One rig's run of poses through one encoder. */
 interface Stream {
   readonly rig: Rig;
+  readonly delivery: Delivery;
   readonly encoder: Encoder;
   /** The game's last pose, for heartbeats. */
   readonly pose: Pose;
+  /** The frames sent since the last keyframe, and the last of them. */
+  sinceKeyframe: number;
+  lastFrame?: Uint8Array;
   /** Scratch for `pose` listeners. */
   restored?: Pose;
 }
@@ -57,6 +64,7 @@ export class PublishedAvatar implements Publication {
   ended = false;
   readonly #carriage: Carriage;
   readonly #encoderOptions: EncoderOptions;
+  readonly #promised: Delivery;
   readonly #rate: number;
   readonly #schedule: SendSchedule;
   readonly #refreshLimit = new RateLimit(REFRESH_INTERVAL_MS, REFRESH_BURST);
@@ -89,7 +97,8 @@ export class PublishedAvatar implements Publication {
     const { meta = {}, rate = 30, ...codecOptions } = options;
     this.id = id;
     this.#carriage = carriage;
-    this.#encoderOptions = { ...codecOptions, delivery: carriage.delivery };
+    this.#encoderOptions = codecOptions;
+    this.#promised = carriage.delivery;
     this.#rate = checkNumber('rate', rate, 1, ROOM_LIMITS.rate);
     this.#schedule = new SendSchedule(rate);
     this.#meta = copyMeta(meta);
@@ -112,7 +121,8 @@ export class PublishedAvatar implements Publication {
     const nextParent = isSameParent(parent, this.#parent) ? this.#parent : copyParent(parent);
     if (this.ended || !this.#carriage.canSend()) return;
     const rewound = this.#isRewind(timeMs);
-    const stream = this.#nextStream ?? (rewound ? this.#createStream(this.#stream!.rig) : this.#stream!);
+    let stream = this.#nextStream ?? this.#stream!;
+    if (rewound || stream.delivery !== this.#carriage.delivery) stream = this.#createStream(stream.rig);
     if (this.#refreshDue) stream.encoder.requestKeyframe();
     // This throws on a bad pose, so nothing changes before it.
     const packet = stream.encoder.encodeIfChanged(pose);
@@ -206,7 +216,17 @@ export class PublishedAvatar implements Publication {
   }
 
   #createStream(rig: Rig): Stream {
-    return { rig, encoder: createEncoder(rig, this.#encoderOptions), pose: new Float32Array(rig.poseLength) };
+    const { delivery } = this.#carriage;
+    const options = { ...this.#encoderOptions, delivery };
+    // An interval that was chosen for one delivery may be out of range for another.
+    if (delivery !== this.#promised) delete options.keyframeInterval;
+    return {
+      rig,
+      delivery,
+      encoder: createEncoder(rig, options),
+      pose: new Float32Array(rig.poseLength),
+      sinceKeyframe: 0,
+    };
   }
 
   #start(stream: Stream): void {
@@ -240,6 +260,9 @@ export class PublishedAvatar implements Publication {
       this.#queue.length = 0;
       this.refresh();
     }
+    stream.sinceKeyframe = isKeyframe(packet) ? 0 : stream.sinceKeyframe + 1;
+    // The frame after a keyframe holds its only copy. Losing both would spoil every pose up to the next keyframe.
+    if (stream.sinceKeyframe === 2 && this.#carriage.isLosing) this.#queue.push(['frame', stream.lastFrame!]);
     if (this.#revised) this.#revision++;
     const revision = this.#revision;
     if (this.#revised || refreshing) {
@@ -254,7 +277,8 @@ export class PublishedAvatar implements Publication {
     this.#quietMs = !still ? 0 : this.#carriage.delivery === 'ordered' ? HEARTBEAT_MS : backOffMs;
     this.#frameMs = Math.max(timeMs, this.#frameMs + TICK_MS);
     const wireTime = wrapTime(this.#frameMs);
-    this.#queue.push(['frame', encodeFrame({ wireTime, still, teleports: this.#teleports, revision, packet })]);
+    stream.lastFrame = encodeFrame({ wireTime, still, teleports: this.#teleports, revision, packet });
+    this.#queue.push(['frame', stream.lastFrame]);
 
     if (this.#carriage.core.events.has('pose')) this.#tap(stream, packet, still, teleported);
   }

@@ -21,11 +21,15 @@ import { TimelineGuard } from './timeline-guard.js';
 
 /** About how many frames a decoder holds as references. */
 const DECODER_FRAMES = 32;
+/** A pose that this many others wait for is lost, not overtaken. */
+const OVERTAKING_FRAMES = 4;
+/** One overtaken pose in the meter's hundred stays below this. */
+const NOTABLE_LOSS = 0.015;
 
 /** One rig's run of poses through one decoder. */
 interface Stream {
   readonly decoder: Decoder;
-  readonly playout: PosePlayout;
+  playout: PosePlayout;
   readonly guard: TimelineGuard;
   readonly memoryBytes: number;
 }
@@ -85,6 +89,12 @@ export class ReceivedAvatar implements RemoteAvatar {
     return this.#lost && this.#stream !== undefined;
   }
 
+  /** Whether some of its poses have lately failed to arrive. */
+  get losesPoses(): boolean {
+    const isStuck = this.#held.length >= OVERTAKING_FRAMES && this.#stream?.playout.buffer.newest !== undefined;
+    return isStuck || this.meter.loss > NOTABLE_LOSS;
+  }
+
   /** The hash of the rig that it waits for, if any. */
   get missingRig(): number | undefined {
     return this.#core.rigs.lacks(this.#description.rigHash) ? this.#description.rigHash : undefined;
@@ -137,6 +147,12 @@ export class ReceivedAvatar implements RemoteAvatar {
     }
     if (stream && timeMs <= stream.guard.newestMs) return this.#refuse('stale');
     return this.#hold(frame, timeMs, nowMs);
+  }
+
+  /** Says that the next frame comes from another encoder, with sequence numbers of its own. */
+  forgetReferences(): void {
+    this.#stream?.decoder.reset();
+    this.meter.restart();
   }
 
   receiveEvent(event: AvatarEvent, nowMs: number): void {
@@ -213,9 +229,9 @@ export class ReceivedAvatar implements RemoteAvatar {
   }
 
   #decode(stream: Stream, frame: Frame, timeMs: number, nowMs: number): number | undefined {
-    const { decoder, playout, guard } = stream;
+    const { decoder, guard } = stream;
     const newest = timeMs > guard.newestMs;
-    const timed = playout.borrow();
+    const timed = stream.playout.borrow();
     let result = decoder.decode(frame.packet, timed.pose);
     if (!result.ok && result.code === 'stale' && newest && isKeyframe(frame.packet)) {
       // Sequence numbers wrap sooner than times do, so after a long outage only the time knows what is new.
@@ -224,7 +240,7 @@ export class ReceivedAvatar implements RemoteAvatar {
       result = decoder.decode(frame.packet, timed.pose);
     }
     if (!result.ok) {
-      playout.recycle(timed);
+      stream.playout.recycle(timed);
       this.#lost ||= newest;
       // Its reference may only have been overtaken.
       if (newest && result.code === 'missing-reference') this.#hold(frame, timeMs, nowMs);
@@ -235,7 +251,8 @@ export class ReceivedAvatar implements RemoteAvatar {
     timed.cut = frame.teleports;
     timed.parent = this.#description.parent;
     this.meter.countPose(result.sequence);
-    if (playout !== (this.#next?.playout ?? this.#playout)) this.#queuePlayout(playout, timeMs, nowMs);
+    if (stream.playout !== (this.#next?.playout ?? this.#playout)) this.#queuePlayout(stream, timeMs, nowMs);
+    const { playout } = stream;
     playout.insert(timed, nowMs);
     if (!newest) return result.sequence;
 
@@ -249,13 +266,17 @@ export class ReceivedAvatar implements RemoteAvatar {
       this.#switchIfDue(nowMs);
     } else if (meta !== this.meta) this.#show(playout, meta);
     if (this.#core.events.has('pose')) this.#tap(playout.rig, meta, timed, teleported);
-    if (!this.#held.isEmpty) this.#retryHeld(timeMs, nowMs);
+    if (this.#held.length > 0) this.#retryHeld(timeMs, nowMs);
     return result.sequence;
   }
 
-  #queuePlayout(playout: PosePlayout, timeMs: number, nowMs: number): void {
-    playout.setDelay(this.#fixedDelayMs);
+  #queuePlayout(stream: Stream, timeMs: number, nowMs: number): void {
+    const { playout } = stream;
     const rewound = timeMs < (this.#playout?.buffer.newest!.timeMs ?? -Infinity);
+    const last = this.#next?.playout ?? this.#playout;
+    // With only the encoder new, the motion goes on through the same buffer, and shows no seam.
+    if (last?.rig === playout.rig && !rewound) return void (stream.playout = last);
+    playout.setDelay(this.#fixedDelayMs);
     if (rewound && timeMs < this.clock.latestAt(nowMs) - STALL_MS / 2) this.clock.reset();
     this.#next = { playout, meta: this.#description.meta, startMs: this.#playout && !rewound ? timeMs : -Infinity };
   }

@@ -18,6 +18,8 @@ const SWEEP_MS = 250;
 const MAX_ACTIVE_STEP_MS = 1000;
 /** Nothing can be repeated after `close`, so where packets get lost the goodbye goes this many times at once. */
 const LOSSY_GOODBYES = 3;
+/** A link counts as losing packets, whatever it promised, until no receiver has told of loss for this long. */
+const DISTRUST_MS = 20_000;
 
 /** What `createBroadcastRoom` takes. */
 export interface BroadcastRoomOptions {
@@ -25,7 +27,10 @@ export interface BroadcastRoomOptions {
   send(bytes: Uint8Array<ArrayBuffer>): void;
   /** Return false while the socket is closed or backed up. Poses are then skipped, not queued. */
   canSend?(): boolean;
-  /** What the link promises: `ordered` (the default) if all arrives in order, as over a WebSocket, or else `lossy`. */
+  /**
+   * What the link promises: `ordered` (the default) if all arrives in order, as over a WebSocket, or else `lossy`.
+   * An `ordered` link that loses packets all the same is treated as `lossy` while it does.
+   */
   readonly delivery?: 'ordered' | 'lossy';
   /** The largest packet given to `send`, from 256 to 65,536. 1,200 by default, which fits a datagram. */
   readonly maxPacketBytes?: number;
@@ -61,8 +66,8 @@ export function createBroadcastRoom(options: BroadcastRoomOptions): BroadcastRoo
   const maxPacketBytes = checkInteger('maxPacketBytes', options.maxPacketBytes ?? 1200, 256, 65_536);
   const limits = checkLimits(options);
   const peerId = (checkFunction('random', options.random ?? secureRandom)() * 2 ** 32) | 0;
-  const lossy = delivery === 'lossy';
 
+  let toldOfLossAtMs = -Infinity;
   let closed = false;
   let greeted = false;
   let latestMs = 0;
@@ -72,6 +77,8 @@ export function createBroadcastRoom(options: BroadcastRoomOptions): BroadcastRoo
   let nested: Parameters<Inbox['receive']>[] | undefined;
   let receiving = false;
 
+  const isLosing = (): boolean => latestMs - toldOfLossAtMs < DISTRUST_MS;
+  const isLossy = (): boolean => delivery === 'lossy' || isLosing();
   const canSend = (): boolean => {
     try {
       return Boolean(gameCanSend());
@@ -87,7 +94,17 @@ export function createBroadcastRoom(options: BroadcastRoomOptions): BroadcastRoo
   const requests = new Requests();
   const rigSender = new RigSender(maxPacketBytes);
   const publisher = new Publisher(
-    { core, peer: nameOfPeer(peerId), delivery, canSend },
+    {
+      core,
+      peer: nameOfPeer(peerId),
+      canSend,
+      get delivery() {
+        return isLossy() ? 'lossy' : 'ordered';
+      },
+      get isLosing() {
+        return isLosing();
+      },
+    },
     peerId,
     limits.maxAvatarsPerPeer,
     rigSender,
@@ -97,7 +114,7 @@ export function createBroadcastRoom(options: BroadcastRoomOptions): BroadcastRoo
     traffic,
     peerId,
     maxPacketBytes,
-    lossy,
+    isLossy,
     send,
     onUnsent(message) {
       if (message === HELLO) greeted = false;
@@ -112,6 +129,7 @@ export function createBroadcastRoom(options: BroadcastRoomOptions): BroadcastRoo
     requests,
     peerId,
     onAsk: (slot) => publisher.refresh(slot),
+    onLoss: () => (toldOfLossAtMs = latestMs),
     onAskRig(hash, nowMs) {
       const rig = publisher.findRig(hash);
       if (rig) rigSender.request(rig, nowMs);
@@ -121,7 +139,7 @@ export function createBroadcastRoom(options: BroadcastRoomOptions): BroadcastRoo
   });
 
   function sendTick(nowMs: number): void {
-    if (!greeted) outbox.add(HELLO);
+    if (!greeted) outbox.addNews(HELLO, nowMs);
     greeted = true;
     outbox.addRepeats(nowMs);
     publisher.moveTo(outbox, nowMs);
@@ -182,7 +200,7 @@ export function createBroadcastRoom(options: BroadcastRoomOptions): BroadcastRoo
       closed = true;
       publisher.unpublishAll();
       publisher.moveTo(outbox, latestMs);
-      for (let left = traffic.packets.sent === 0 ? 0 : lossy ? LOSSY_GOODBYES : 1; left > 0; left--) {
+      for (let left = traffic.packets.sent === 0 ? 0 : isLossy() ? LOSSY_GOODBYES : 1; left > 0; left--) {
         outbox.add(goodbye(EVERY_SLOT));
         outbox.flush();
       }

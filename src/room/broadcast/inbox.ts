@@ -5,11 +5,13 @@ import { decodeDescription, decodeEvent, decodeFrame } from '../avatar-messages.
 import type { RoomCore } from '../room-core.js';
 import { BROADCAST_VERSION, EVERY_SLOT, PacketReader } from './packet-format.js';
 import type { PeerLimits, PeerTable, Seat } from './peer-table.js';
-import type { Requests } from './requests.js';
+import { LOSS_MARK, type Requests } from './requests.js';
 import type { TrafficMeter } from './traffic-meter.js';
 
 /** What one peer's unfinished large messages may come to: a few poses of the largest rig. */
 export const MAX_PARTED_BYTES = 262_144;
+/** While a peer's poses get lost, it is told so this often. */
+const LOSS_NOTICE_MS = 2000;
 
 /** What an inbox needs from its room. */
 export interface InboxSettings extends PeerLimits {
@@ -21,6 +23,8 @@ export interface InboxSettings extends PeerLimits {
   /** Somebody wants one of this room's avatars, or every one. */
   onAsk(slot: number): void;
   onAskRig(hash: number, nowMs: number): void;
+  /** Somebody has missed some of this room's poses. */
+  onLoss(): void;
   /** The first packet of a version that this room cannot read. */
   onOtherVersion(): void;
 }
@@ -69,6 +73,10 @@ export class Inbox {
       for (const [slot, { avatar }] of peer.seats) {
         avatar.update(nowMs);
         if (avatar.needsRefresh) requests.askAvatar(peer.id, slot, nowMs);
+        if (avatar.losesPoses && table.activeMs - (peer.toldOfLossAtMs ?? -Infinity) >= LOSS_NOTICE_MS) {
+          peer.toldOfLossAtMs = table.activeMs;
+          requests.tellLoss(peer.id);
+        }
         const hash = avatar.missingRig;
         if (hash !== undefined && !ownersOfMissing.get(hash)?.push(peer.id)) ownersOfMissing.set(hash, [peer.id]);
       }
@@ -171,14 +179,19 @@ export class Inbox {
   }
 
   #readRequest(kind: 'ask' | 'ask-rig', slot: number, body: Uint8Array): string | void {
-    const { peerId, onAsk, onAskRig } = this.#settings;
+    const { peerId, table, onAsk, onAskRig, onLoss } = this.#settings;
     if (kind === 'ask' && body.length === 0) return onAsk(EVERY_SLOT);
     const reader = new ByteReader(body);
     const target = reader.u32() | 0;
     const hash = kind === 'ask-rig' ? reader.u32() : undefined;
-    if (!reader.finished) return 'malformed';
-    if (target !== peerId) return;
-    if (hash === undefined) onAsk(slot);
+    const isLoss = body.length === 5 && reader.u8() === LOSS_MARK;
+    if (!reader.finished || (body.length === 5 && !isLoss)) return 'malformed';
+    if (target !== peerId) {
+      const other = table.peers.get(target);
+      // One notice serves for all who hear it.
+      if (other && isLoss) other.toldOfLossAtMs = table.activeMs;
+    } else if (isLoss) onLoss();
+    else if (hash === undefined) onAsk(slot);
     else onAskRig(hash, this.#nowMs);
   }
 

@@ -17,7 +17,7 @@ export interface OutboxSettings {
   readonly traffic: TrafficMeter;
   readonly peerId: number;
   readonly maxPacketBytes: number;
-  readonly lossy: boolean;
+  isLossy(): boolean;
   send(packet: Uint8Array<ArrayBuffer>): void;
   /** Sees each message of a packet for which `send` threw. */
   onUnsent(message: Message): void;
@@ -65,7 +65,7 @@ export class Outbox {
   /** Queues a message that no later one makes up for. */
   addNews(message: Message, nowMs: number): void {
     this.add(message);
-    if (!this.#settings.lossy) return;
+    if (!this.#settings.isLossy()) return;
     const { kind, slot } = message;
     if (kind === 'description' && this.#repeating.length > 0) {
       this.#repeating = this.#repeating.filter(({ message: old }) => old.kind !== kind || old.slot !== slot);

@@ -46,6 +46,8 @@ export interface Peer {
   readonly name: string;
   readonly seats: Map<number, Seat>;
   heardAtMs: number;
+  /** When it was last told of loss, by anyone. */
+  toldOfLossAtMs?: number;
   parts?: Joiner;
   rigParts?: Joiner;
 }

@@ -7,6 +7,9 @@ const RETRY_MS = 400;
 /** Different things asked for within that time. */
 export const MAX_OPEN_REQUESTS = 256;
 
+/** After the peer in an `ask`, this byte asks for `lossy` delivery in place of an avatar. */
+export const LOSS_MARK = 1;
+
 /** Asks everyone for all their avatars. It is how a newcomer, even one that publishes nothing, is seen to arrive. */
 export const HELLO: Message = { kind: 'ask', slot: EVERY_SLOT, body: /* @__PURE__ */ new Uint8Array(0) };
 
@@ -20,6 +23,13 @@ export class Requests {
     const key = `${peerId} ${slot}`;
     if (this.#open(key, nowMs))
       this.#unsent.set(key, { kind: 'ask', slot, body: new ByteWriter(4).u32(peerId).take() });
+  }
+
+  /** Tells a peer that its poses get lost on the way here. */
+  tellLoss(peerId: number): void {
+    if (this.#unsent.size >= MAX_OPEN_REQUESTS) return;
+    const body = new ByteWriter(5).u32(peerId).u8(LOSS_MARK).take();
+    this.#unsent.set(`${peerId} loss`, { kind: 'ask', slot: EVERY_SLOT, body });
   }
 
   /** Asks one of a rig's users for it. However many use it, one answer is enough. */
