@@ -1,6 +1,7 @@
 import type { Bone, Object3D, Quaternion, Vector3 } from 'three';
 import { BONE_LENGTH, type Pose } from '../pose/index.js';
 import { deferEuler, type QuaternionFields } from './deferred-euler.js';
+import { turnAmount } from './transforms.js';
 
 /** A node whose parent is its bone's parent, so that local values go straight into it. */
 export interface DirectBone {
@@ -15,6 +16,8 @@ export interface DirectBone {
 /**
  * Blends two poses straight into nodes. This is most of what a crowd costs, and most of that is waiting for three's
  * scattered objects to come from memory. So it compares in an array of its own, and touches only what has changed.
+ * That holds for a bone whose Euler angles are still deferred: a game or mixer that turns it ends that, and from then
+ * on it is written every frame, as other nodes are.
  */
 export class BoneWriter {
   readonly #bones: readonly DirectBone[];
@@ -50,20 +53,23 @@ export class BoneWriter {
     const shown = this.#shown;
     for (let i = 0; i < offsets.length; i++) {
       const at = offsets[i]!;
-      if (blendVector(from, to, amount, at, shown)) {
+      const isShared = !this.#isDeferred[i];
+      if (blendVector(from, to, amount, at, shown) || isShared) {
         const perMetre = this.#perMetre[i]!;
         this.#positions[i]!.set(shown[at]! * perMetre, shown[at + 1]! * perMetre, shown[at + 2]! * perMetre);
       }
-      if (blendRotation(from, to, amount, at + 3, shown)) this.#turn(i, at + 3);
+      if (blendRotation(from, to, amount, at + 3, shown) || isShared) this.#turn(i, at + 3);
     }
     for (const node of this.#manual) node.updateMatrix();
   }
 
   /** For a rig with scales. Call it before `write`. */
   writeScales(from: Pose, to: Pose, amount: number, scaleOffset: number): void {
-    for (const { node, bone, fold } of this.#bones) {
+    for (let i = 0; i < this.#bones.length; i++) {
+      const { node, bone, fold } = this.#bones[i]!;
       const at = scaleOffset + 3 * bone;
-      if (blendVector(from, to, amount, at, this.#shown)) node.scale.fromArray(this.#shown, at).multiplyScalar(fold);
+      if (blendVector(from, to, amount, at, this.#shown) || !this.#isDeferred[i])
+        node.scale.fromArray(this.#shown, at).multiplyScalar(fold);
     }
   }
 
@@ -85,7 +91,14 @@ export class BoneWriter {
       quaternion._y = y * unit;
       quaternion._z = z * unit;
       quaternion._w = w * unit;
-    } else quaternion.set(x * unit, y * unit, z * unit, w * unit);
+    } else if (
+      quaternion.x !== x * unit ||
+      quaternion.y !== y * unit ||
+      quaternion.z !== z * unit ||
+      quaternion.w !== w * unit
+    ) {
+      quaternion.set(x * unit, y * unit, z * unit, w * unit);
+    }
   }
 }
 
@@ -107,7 +120,9 @@ function blendRotation(from: Pose, to: Pose, amount: number, at: number, shown: 
   const ay = from[at + 1]!;
   const az = from[at + 2]!;
   const aw = from[at + 3]!;
-  const side = ax * to[at]! + ay * to[at + 1]! + az * to[at + 2]! + aw * to[at + 3]! < 0 ? -1 : 1;
+  const dot = ax * to[at]! + ay * to[at + 1]! + az * to[at + 2]! + aw * to[at + 3]!;
+  const side = dot < 0 ? -1 : 1;
+  amount = turnAmount(dot, amount);
   const x = Math.fround(ax + (side * to[at]! - ax) * amount);
   const y = Math.fround(ay + (side * to[at + 1]! - ay) * amount);
   const z = Math.fround(az + (side * to[at + 2]! - az) * amount);

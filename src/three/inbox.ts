@@ -9,14 +9,19 @@ type From = string | number | undefined;
 export function createInbox(
   deliver: (bytes: Uint8Array, from: From) => void,
   report: Report,
-): (data: unknown, from: From) => void {
+): (data: unknown, from: unknown) => void {
   let last: Promise<unknown> = Promise.resolve();
   let messages = 0;
   let bytes = 0;
   let hasDropped = false;
+  let hasWarned = false;
   return (data, given) => {
-    // Passed straight to `ws`, this is called with a flag in that place.
     const from = typeof given === 'string' || typeof given === 'number' ? given : undefined;
+    // Passed straight to `ws`, this is called with a flag in that place.
+    if (given && given !== from && given !== true && !hasWarned) {
+      hasWarned = true;
+      report('bad-from', `from must be a string or a number, so this ${typeof given} protects nobody's avatars`);
+    }
     const blob = typeof (data as Blob | undefined)?.arrayBuffer === 'function' ? (data as Blob) : undefined;
     const view = blob ? undefined : viewOf(data);
     if (view && messages === 0) return deliver(view, from);

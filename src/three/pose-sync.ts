@@ -21,7 +21,8 @@ const KEEP_ALIVE_MS = 1000;
 
 /** Sends the objects that this player publishes, and shows those of every other player. */
 export function createPoseSync(options: PoseSyncOptions): PoseSync {
-  const { clock = () => performance.now(), rate, codec, maxError, keyframeInterval, grid } = checkOptions(options);
+  const { rate, codec, maxError, keyframeInterval, grid } = checkOptions(options);
+  const clock = forwardOnly(options.clock ?? (() => performance.now()));
   let delayMs = checkDelay(options.delayMs);
   const own = options.room ? undefined : createBroadcastRoom({ ...options, send: options.send! });
   const room: Room & Partial<BroadcastRoom> = options.room ?? own!;
@@ -152,6 +153,18 @@ export function createPoseSync(options: PoseSyncOptions): PoseSync {
       stage.anchors.clear();
       emitter.clear();
     },
+  };
+}
+
+/** `Date.now` and a level's timer can be set back, and every wait in the room would then last that much longer. */
+function forwardOnly(clock: () => number): () => number {
+  let lastMs = -Infinity;
+  let lostMs = 0;
+  return () => {
+    const nowMs = clock();
+    if (nowMs < lastMs) lostMs += lastMs - nowMs;
+    lastMs = nowMs;
+    return nowMs + lostMs;
   };
 }
 

@@ -65,10 +65,13 @@ export class PoseWriter {
     this.unmatched = rig.names.filter((_, bone) => !nodes[bone] && !aboveMatches.has(bone));
 
     const isMasked = maskTest(rootOnly ? (node) => node !== nodes[0] : mask, object);
+    const carriesVisibility = traits.some(({ kind }) => kind === 'visible');
     const direct: DirectBone[] = [];
     nodes.forEach((node, bone) => {
       if (!node || isMasked(node)) return;
       this.#driven.add(node);
+      // A bone with no flag is visible, though a pooled object may come with it hidden by its last avatar.
+      if (carriesVisibility && 'isBone' in node) node.visible = true;
       const parent = rig.parents[bone]!;
       if (!nodes[parent] || tree.parents[matches[bone]!] !== matches[parent] || node.pivot) {
         this.#loose.push(bone);

@@ -4,6 +4,7 @@ import { resolveEncoderOptions } from '../codec/index.js';
 import { RIG_LIMITS, type Rig } from '../pose/index.js';
 import type { Json, Meta, Parent, Publication, Room } from '../room/index.js';
 import type { LocalAvatar, PublishOptions } from './api.js';
+import { cellFor } from './far-cell.js';
 import { checkMask, checkObject, frameNode, watchTree } from './node-tree.js';
 import { PoseReader, RESERVED_SHARE } from './pose-reader.js';
 import type { Actor, Report, Stage } from './stage.js';
@@ -130,9 +131,11 @@ export class PublishedObject implements LocalAvatar, Actor {
 
     const { stage } = this.#sender;
     let parent = stage.parentAt(this.#chosenParent === undefined ? this.object.parent : this.#chosenParent, this);
-    if (stage.find(parent) === undefined) parent = null;
+    if (!parent || stage.find(parent) === undefined) {
+      parent = cellFor(this.object, stage.origin, this.#options.maxError, this.#parent);
+    }
     if (JSON.stringify(parent) !== JSON.stringify(this.#parent)) this.#parent = parent;
-    if (!stage.frame(stage.find(parent)!, toParent)?.invert()) toParent.identity();
+    if (!stage.frame(stage.find(this.#parent)!, toParent)?.invert()) toParent.identity();
 
     this.#reader.read(toParent);
     if (this.#rigCredit >= 1 && (this.#hasTreeChanged() || this.#reader.isOutgrown())) this.#renewRig();

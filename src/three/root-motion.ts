@@ -2,11 +2,11 @@ import { Matrix4, Quaternion, Vector3 } from 'three';
 import { BONE_LENGTH, type Pose, type Rig } from '../pose/index.js';
 import type { Parent, Sample } from '../room/index.js';
 import type { Stage } from './stage.js';
-import { createTransform, type Transform, transformBy } from './transforms.js';
+import { createTransform, type Transform, transformBy, turnAmount } from './transforms.js';
 
 /** How long an avatar coasts while its parent changes, at most, and how long it then takes to settle. */
 const COAST_MS = 100;
-const SETTLE_MS = 200;
+const SETTLE_MS = 300;
 
 const end = /* @__PURE__ */ createTransform();
 const turn = /* @__PURE__ */ new Quaternion();
@@ -24,7 +24,7 @@ export function blendBone(rig: Rig, sample: Sample, bone: number, out: Transform
   readBone(rig, sample.from, bone, from, out);
   readBone(rig, sample.to, bone, to, end);
   out.position.lerp(end.position, sample.amount);
-  out.quaternion.slerp(end.quaternion, sample.amount).normalize();
+  out.quaternion.slerp(end.quaternion, turnAmount(out.quaternion.dot(end.quaternion), sample.amount)).normalize();
   out.scale.lerp(end.scale, sample.amount);
 }
 

@@ -1,5 +1,6 @@
 import type { Matrix4, Object3D } from 'three';
 import type { Parent } from '../room/index.js';
+import { cellNode, isCell } from './far-cell.js';
 import { rigidFrame } from './transforms.js';
 
 /** An avatar, local or remote, as something that another can ride. */
@@ -22,10 +23,10 @@ export class Stage {
   readonly actors = new Map<string, Actor>();
   /** Each avatar by its object. */
   readonly roots = new Map<Object3D, Actor>();
-  readonly #origin: Object3D | undefined;
+  readonly origin: Object3D | undefined;
 
   constructor(origin: Object3D | undefined) {
-    this.#origin = origin;
+    this.origin = origin;
   }
 
   /** The nearest anchor or bone from `start` upwards, or null for the world. `rider` cannot ride itself. */
@@ -49,7 +50,8 @@ export class Stage {
 
   /** A parent's node on this screen: null for the world, and undefined when it is not here. */
   find(parent: Parent): Object3D | null | undefined {
-    if (!parent) return this.#origin ?? null;
+    if (!parent) return this.origin ?? null;
+    if (isCell(parent)) return cellNode(parent, this.origin);
     return 'anchor' in parent ? this.anchors.get(parent.anchor) : this.actors.get(parent.avatar)?.nodeOf(parent.bone);
   }
 
@@ -60,7 +62,7 @@ export class Stage {
 
   /** Whether a parent is shown at the same moment as the avatars of `peer`. */
   isOnTimeline(parent: Parent, peer: string): boolean {
-    return !parent || ('avatar' in parent && this.actors.get(parent.avatar)?.peer === peer);
+    return !parent || isCell(parent) || ('avatar' in parent && this.actors.get(parent.avatar)?.peer === peer);
   }
 
   #anchorAt(node: Object3D): Parent {

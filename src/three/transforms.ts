@@ -58,6 +58,14 @@ export function transformBy(space: Matrix4, transform: Transform, out: Transform
   return out;
 }
 
+/**
+ * How far to blend two rotations whose quaternions have this dot product. Over 160° in one step is a tracker's glitch
+ * or an about-face, with no telling which way round it went, so nothing is shown in between.
+ */
+export function turnAmount(dot: number, amount: number): number {
+  return Math.abs(dot) > 0.17 ? amount : amount < 0.5 ? 0 : 1;
+}
+
 /** Whether a transform fits float32 and has a rotation. */
 export function isUsable({ position: p, quaternion: q, scale: s }: Transform): boolean {
   const turn = q.lengthSq();

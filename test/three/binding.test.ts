@@ -244,10 +244,11 @@ test('an avatar that stands 2 km out does not tremble', () => {
   expect(gapBetween(hand, named(source, 'Hand'))).toBeLessThanOrEqual(0.001);
 });
 
-test('a pose that is too far out is reported once, and the stream picks up again', () => {
+test('a bone that is too far from its parent is reported once, and the stream picks up again', () => {
   const source = createFigure();
   const { game, sender, watcher } = mirror(source, source);
-  game.run(300, () => (source.position.x = 1e7));
+  game.run(300, () => (named(source, 'Hips').position.x = 1e7));
+  named(source, 'Hips').position.x = 0;
   source.position.x = 2;
   game.settle();
   expect(sender.errors.map(({ code }) => code)).toEqual(['unsendable-pose']);
