@@ -3,7 +3,7 @@ import { type Coding, differs, type Group, SEQUENCE_BITS, usedGroups } from './c
 import type { Frame } from './lattice.js';
 
 /** The lattice is chosen with the first. */
-const KEYFRAME_INTERVALS = [6, 2, 4, 10, 20, Infinity];
+const KEYFRAME_INTERVALS = [6, 2, 4, 8, 12, 20, Infinity];
 
 const zigzag = (value: number): number => (value << 1) ^ (value >> 31);
 const topBit = (value: number): number => 31 - Math.clz32(value);

@@ -75,7 +75,7 @@ function saveChart(byBound: readonly Scores[][], { progress }: SuiteContext): vo
       return score ? [{ errorMm: BOUNDS_MM[at]!, bytes: score.bytesPerUpdate }] : [];
     }),
   }));
-  const subtitle = `Mean of ${byBound[0]!.length} clips of 72 bones at 30 Hz, headers counted. Lower is better. A line starts where its method can reach the error.`;
+  const subtitle = `${byBound[0]!.length} clips of 72 bones at 30 Hz, headers counted. The rivals are tuned to each clip. Lower is better.`;
   const chart = drawChart(lines, subtitle);
   const path = new URL(`../../${CHART}`, import.meta.url);
   if (existsSync(path) && readFileSync(path, 'utf8') === chart) return;
