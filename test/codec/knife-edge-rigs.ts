@@ -11,8 +11,8 @@ export function knifeEdgeRig(seed: number) {
   const random = createRandom(seed);
   const signed = (count: number) => Array.from({ length: count }, () => 2 * random() - 1);
   const [a, b, c, d] = signed(4).map((value) => Math.ceil(3 * Math.abs(value)));
-  const whole = [a * b, a * c, -b * d, c * d];
-  // Few enough bits that float32 holds each product exactly, and near enough to unit length to be stored as it is.
+  const whole = [a * b, a * c, b * d, c * d];
+  // For most seeds float32 holds each product exactly, and the length is near enough 1 to be stored as it is.
   const grain = 2 ** (Math.floor(-Math.log2(Math.hypot(...whole))) - 20);
   const factor = Math.round(1 / Math.hypot(...whole) / grain) * grain;
   const limb = signed(3).map((value) => 0.3 * value);

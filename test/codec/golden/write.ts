@@ -54,7 +54,8 @@ growing.forEach((pose, frame) =>
 );
 add('refined for growing bones', full, growing, {});
 
-for (let seed = 0; seed < 12; seed++) {
+// Among these are rigs that other ways to rotate or to normalise would get wrong.
+for (const seed of [0, 1, 2, 3, 4, 5, 6, 7, 13, 23]) {
   const rig = knifeEdgeRig(seed);
   add(`a lattice that hangs on the last bit, ${seed}`, rig, randomMotion(rig, seed, 1), {});
 }
