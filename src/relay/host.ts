@@ -1,5 +1,5 @@
 import type { Subscribe } from '../base/index.js';
-import type { Connection, Link, Traffic } from '../net/index.js';
+import type { Connection, Link, Reply, Traffic } from '../net/index.js';
 import type { Pose, Rig } from '../pose/index.js';
 import type { Attachment, Disconnection, Json, Meta, Player, Publication, PublishOptions } from '../room/index.js';
 import type { Declaration, Message, Rpc } from '../schema/index.js';
@@ -95,7 +95,10 @@ export interface RelayRoom<Context = unknown> {
   /** Answers a call from every player on this node. Returns the function that stops that. */
   handle<Request, Result>(
     rpc: Rpc<Request, Result>,
-    handler: (request: Request, player: RelayPlayer<Context>) => NoInfer<Result> | PromiseLike<NoInfer<Result>>,
+    handler: (
+      request: Request,
+      player: RelayPlayer<Context>,
+    ) => Reply<NoInfer<Result>> | PromiseLike<Reply<NoInfer<Result>>>,
   ): () => void;
   /** Sends this node's players away, and forgets the room. */
   close(reason?: string): void;
@@ -197,7 +200,7 @@ export interface Host<Context = unknown> {
   readonly rooms: ReadonlyMap<string, RelayRoom<Context>>;
   /** Built afresh on each read. */
   readonly stats: HostStats;
-  /** When the next tick is due. */
+  /** When `update` next has work: at each tick, and between ticks to pass poses on. */
   readonly deadlineMs: number;
   readonly on: Subscribe<HostEvents<Context>>;
   /** Takes a new client's link. `context` is the transport's word on it, such as its address. */
@@ -206,7 +209,7 @@ export interface Host<Context = unknown> {
   open(name: string): RelayRoom<Context>;
   /** Lifts the ban on a player's id or `user`. Says whether there was one. */
   unban(idOrUser: string): boolean;
-  /** Takes a tick if one is due. */
+  /** Takes the ticks that are due, and sends each player what is new. */
   update(nowMs: number): void;
   /** Sends everybody away, telling them to try again, here or at another node. */
   close(reason?: string): void;

@@ -1,3 +1,4 @@
+export { createHost } from './relay-host.js';
 export type {
   Admission,
   Bus,

@@ -17,6 +17,7 @@ export type {
   Sample,
   Traffic,
 } from './room.js';
+export { createHostedClient } from './hosted/hosted-client.js';
 export type {
   AssetOptions,
   Attachment,

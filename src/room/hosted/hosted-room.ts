@@ -115,8 +115,8 @@ export interface Attachment {
   receive(packet: Uint8Array, nowMs: number): void;
   /** Adds an unordered link for poses and volatile data, or takes it away. The first link must be ordered. */
   setSideLink(link: Link | undefined): void;
-  /** Says that the link has gone. */
-  abort(reason?: string): void;
+  /** Says that the link has gone. With a `code`, the transport itself has turned the player away. */
+  abort(reason?: string, code?: DismissalCode): void;
 }
 
 /** A hosted room with the handles that a transport works it by. It owns no socket or timer. */

@@ -1,0 +1,200 @@
+import { sha256 } from '@noble/hashes/sha2.js';
+import { bytesToHex } from '@noble/hashes/utils.js';
+import { encodeRecord, isAssetHash } from '../room/index.js';
+import type { HostContext } from './host-context.js';
+import type { Member } from './member.js';
+
+/** Uploads are checked this much at a tick, so that a large one holds up no pose. */
+const HASHED_BYTES_PER_TICK = 2 ** 18;
+/** A fetch waits this long for an asset that nobody has offered, since its offer may be on the way. */
+const OFFER_WAIT_MS = 5000;
+const ASK_NODES_MS = 2000;
+/** Assets that one player may be waiting for or downloading. */
+const MAX_FETCHES = 1024;
+
+interface Asset {
+  /** What it counts against the quotas: the largest size claimed, and then its true size. */
+  size: number;
+  bytes: Uint8Array | undefined;
+  readonly owners: Set<Member>;
+  askAtMs: number;
+}
+
+interface Check {
+  readonly hash: string;
+  readonly bytes: Uint8Array;
+  readonly from: Member | undefined;
+  readonly hasher: ReturnType<typeof sha256.create>;
+  hashedBytes: number;
+}
+
+function mapOf<Value>(maps: Map<Member, Map<string, Value>>, member: Member): Map<string, Value> {
+  return maps.get(member) ?? maps.set(member, new Map()).get(member)!;
+}
+
+/** One room's assets by hash: who owns them, under which quotas, and who waits for them. */
+export class AssetStore {
+  /** The size that each player has given for each of their assets. */
+  readonly claims = new Map<Member, Map<string, number>>();
+  readonly #context: HostContext;
+  readonly #tellNodes: (record: Uint8Array) => void;
+  readonly #assets = new Map<string, Asset>();
+  /** Until when each fetch waits for an offer; Infinity once its download has begun. */
+  readonly #fetches = new Map<Member, Map<string, number>>();
+  #checks: Check[] = [];
+  #roomBytes = 0;
+
+  constructor(context: HostContext, tellNodes: (record: Uint8Array) => void) {
+    this.#context = context;
+    this.#tellNodes = tellNodes;
+  }
+
+  bytesOf(hash: string): Uint8Array | undefined {
+    return this.#assets.get(hash)?.bytes;
+  }
+
+  /** Makes `member` an owner, and asks them for the bytes unless those are here. */
+  offer(member: Member, hash: string, claimedBytes: number): void {
+    if (!isAssetHash(hash) || claimedBytes === 0) return this.#context.refuse('malformed');
+    if (this.claims.get(member)?.has(hash)) return;
+    const asset = this.#assets.get(hash) ?? { size: 0, bytes: undefined, owners: new Set(), askAtMs: -Infinity };
+    const size = asset.bytes?.length ?? claimedBytes;
+    const addedBytes = Math.max(0, size - asset.size);
+    const reason = this.#findObjection(member, size, addedBytes);
+    if (reason) return this.#decline(member, hash, 'over-quota', reason);
+    this.#assets.set(hash, asset);
+    this.#resize(asset, asset.size + addedBytes);
+    asset.owners.add(member);
+    mapOf(this.claims, member).set(hash, size);
+    member.seat.lanes?.sendRecord(encodeRecord(asset.bytes ? 'held' : 'want', { hash }));
+    if (member.seat.lanes) this.#tellNodes(encodeRecord('offer', { player: member.id, hash, size }));
+  }
+
+  release(member: Member, hash: string): void {
+    if (!this.claims.get(member)?.delete(hash)) return;
+    const asset = this.#assets.get(hash)!;
+    asset.owners.delete(member);
+    this.#checks = this.#checks.filter(
+      (check) => check.hash !== hash || (asset.owners.size > 0 && check.from !== member),
+    );
+    if (member.seat.lanes) this.#tellNodes(encodeRecord('release', { player: member.id, hash }));
+    if (asset.owners.size > 0) return;
+    this.#resize(asset, 0);
+    this.#assets.delete(hash);
+  }
+
+  /** For a player who has left. */
+  forget(member: Member): void {
+    for (const hash of this.claims.get(member)?.keys() ?? []) this.release(member, hash);
+    this.claims.delete(member);
+    this.#fetches.delete(member);
+  }
+
+  /** Whether `member` has been given room for an upload of this size. */
+  expects(member: Member, hash: string, size: number): boolean {
+    return this.claims.get(member)?.get(hash) === size;
+  }
+
+  /** Takes the bytes from an owner, or from another node, and keeps them if they prove to have this hash. */
+  receive(from: Member | undefined, hash: string, bytes: Uint8Array): void {
+    const asset = this.#assets.get(hash);
+    if (!asset || asset.bytes) return;
+    // Nodes that nobody asked to hold it leave it be.
+    if (!(from ? this.expects(from, hash, bytes.length) : asset.askAtMs > -Infinity && bytes.length <= asset.size))
+      return;
+    if (this.#checks.some((check) => check.hash === hash && check.from === from)) return;
+    this.#checks.push({
+      hash,
+      bytes: from ? bytes : new Uint8Array(bytes),
+      from,
+      hasher: sha256.create(),
+      hashedBytes: 0,
+    });
+  }
+
+  fetch(member: Member, hash: string): void {
+    const fetches = mapOf(this.#fetches, member);
+    if (fetches.has(hash)) return;
+    if (fetches.size < MAX_FETCHES) fetches.set(hash, this.#context.nowMs + OFFER_WAIT_MS);
+    else this.#miss(member, hash, 'too-many-fetches', `a player may wait for ${MAX_FETCHES} assets at once`);
+  }
+
+  update(nowMs: number): void {
+    for (let left = HASHED_BYTES_PER_TICK; left > 0 && this.#checks.length > 0;) left -= this.#checkNext(left);
+    for (const [member, fetches] of this.#fetches) {
+      for (const [hash, untilMs] of fetches) if (untilMs < Infinity) this.#serve(member, fetches, hash, nowMs);
+      if (fetches.size === 0) this.#fetches.delete(member);
+    }
+  }
+
+  #serve(member: Member, fetches: Map<string, number>, hash: string, nowMs: number): void {
+    const asset = this.#assets.get(hash);
+    if (asset?.bytes) {
+      fetches.set(hash, Infinity);
+      member.seat.lanes!.sendAsset(hash, asset.bytes, {
+        onProgress: ({ state }) => state !== 'active' && fetches.delete(hash),
+      });
+    } else if (asset) {
+      fetches.set(hash, nowMs + OFFER_WAIT_MS);
+      if (nowMs < asset.askAtMs) return;
+      asset.askAtMs = nowMs + ASK_NODES_MS;
+      this.#tellNodes(encodeRecord('fetch', { hash }));
+    } else if (nowMs >= fetches.get(hash)!) {
+      fetches.delete(hash);
+      this.#miss(member, hash, 'missing-asset', `nobody in the room has shared the asset ${hash}`);
+    }
+  }
+
+  /** Hashes more of the oldest upload, and returns how much. */
+  #checkNext(maxBytes: number): number {
+    const check = this.#checks[0]!;
+    const { hash, bytes, from, hasher } = check;
+    const chunk = bytes.subarray(check.hashedBytes, check.hashedBytes + maxBytes);
+    hasher.update(chunk);
+    check.hashedBytes += chunk.length;
+    if (check.hashedBytes < bytes.length) return chunk.length;
+    this.#checks.shift();
+    const asset = this.#assets.get(hash)!;
+    if (bytesToHex(hasher.digest()) === hash) {
+      asset.bytes = bytes;
+      this.#resize(asset, bytes.length);
+      for (const owner of asset.owners) owner.seat.lanes?.sendRecord(encodeRecord('held', { hash }));
+    } else if (from) {
+      this.release(from, hash);
+      this.#decline(from, hash, 'wrong-hash', 'the bytes do not have the hash that they were offered under');
+    } else this.#context.refuse('wrong-hash');
+    return chunk.length;
+  }
+
+  #findObjection(member: Member, size: number, addedBytes: number): string | undefined {
+    const { limits, totals } = this.#context;
+    const sizes = [...(this.claims.get(member)?.values() ?? [])];
+    if (size > limits.assetBytes) return `an asset may have ${limits.assetBytes} bytes, and this has ${size}`;
+    if (sizes.length >= limits.assetsPerPlayer) return `a player may share ${limits.assetsPerPlayer} assets`;
+    if (sizes.reduce((sum, each) => sum + each, size) > limits.assetBytesPerPlayer) {
+      return `a player's assets may have ${limits.assetBytesPerPlayer} bytes together`;
+    }
+    if (this.#roomBytes + addedBytes > limits.assetBytesPerRoom) {
+      return `a room's assets may have ${limits.assetBytesPerRoom} bytes together`;
+    }
+    return totals.assetBytes + addedBytes > limits.assetBytesPerHost
+      ? 'the host has no room for more assets'
+      : undefined;
+  }
+
+  #resize(asset: Asset, size: number): void {
+    this.#roomBytes += size - asset.size;
+    this.#context.totals.assetBytes += size - asset.size;
+    asset.size = size;
+  }
+
+  #decline(member: Member, hash: string, code: string, reason: string): void {
+    this.#context.refuse(code);
+    member.seat.lanes?.sendRecord(encodeRecord('decline', { hash, code, reason }));
+  }
+
+  #miss(member: Member, hash: string, code: string, reason: string): void {
+    this.#context.refuse(code);
+    member.seat.lanes!.sendRecord(encodeRecord('missing', { hash, code, reason }));
+  }
+}

@@ -1,0 +1,129 @@
+import type { Rig } from '../pose/index.js';
+import { MAX_SLOTS } from '../room/index.js';
+import type { HostContext } from './host-context.js';
+import type { SourceAvatar } from './source-avatar.js';
+
+/** The rank of an avatar with no new frame. */
+export const QUIET = -1;
+/** A slot rests for this long, so that a frame that is still on its way is not taken for the next avatar's. */
+const SLOT_REST_MS = 2000;
+const LOCATE_MS = 500;
+
+/** A rig with the bytes of `encodeRig`. */
+export interface HeldRig {
+  readonly rig: Rig;
+  readonly bytes: Uint8Array;
+}
+
+/** A receiver, as the table tells it of changes. */
+export interface Watcher {
+  forget(avatar: SourceAvatar): void;
+  restart(slot: number): void;
+  relayEvent(avatar: SourceAvatar, record: Uint8Array): void;
+}
+
+/** A copy of `array` with room for `length` values, the new ones being `value`. */
+export function grown<T extends Int8Array | Int32Array | Float32Array | Float64Array>(
+  array: T,
+  length: number,
+  value: number,
+): T {
+  const larger = new (array.constructor as new (length: number) => T)(length);
+  larger.fill(value, array.length).set(array);
+  return larger;
+}
+
+/** One room's avatars by slot. What every receiver reads of each at every round is kept in flat arrays. */
+export class AvatarTable {
+  readonly context: HostContext;
+  readonly avatars = new Map<string, SourceAvatar>();
+  readonly slots: (SourceAvatar | undefined)[] = [];
+  readonly watchers = new Set<Watcher>();
+  /** The slowest tier that has a new frame of each. */
+  ranks = new Int8Array(0);
+  /** x, y and z of each, as of the last look; NaN where it is not known. */
+  positions = new Float32Array(0);
+  /** The slots that every receiver should rate in this round, because they are new or have jumped. */
+  readonly moved: number[] = [];
+  readonly #rigs = new Map<number, HeldRig & { users: number }>();
+  readonly #resting: { slot: number; untilMs: number }[] = [];
+  readonly #announced: SourceAvatar[] = [];
+  #locatedAtMs = -Infinity;
+  #locateCursor = 0;
+
+  constructor(context: HostContext) {
+    this.context = context;
+  }
+
+  /** Seats the avatar that `create` makes for a free slot. */
+  add(create: (slot: number) => SourceAvatar): SourceAvatar {
+    const rested = this.#resting[0];
+    const reuse = rested && (this.context.nowMs >= rested.untilMs || this.slots.length >= MAX_SLOTS);
+    const slot = reuse ? this.#resting.shift()!.slot : this.slots.length;
+    if (slot >= this.ranks.length) {
+      this.ranks = grown(this.ranks, Math.max(16, 2 * slot), QUIET);
+      this.positions = grown(this.positions, 3 * this.ranks.length, NaN);
+    }
+    const avatar = (this.slots[slot] = create(slot));
+    this.avatars.set(avatar.id, avatar);
+    return avatar;
+  }
+
+  remove(avatar: SourceAvatar): void {
+    this.slots[avatar.slot] = undefined;
+    this.avatars.delete(avatar.id);
+    this.ranks[avatar.slot] = QUIET;
+    this.#resting.push({ slot: avatar.slot, untilMs: this.context.nowMs + SLOT_REST_MS });
+    this.releaseRig(avatar.rig.hash);
+    for (const watcher of this.watchers) watcher.forget(avatar);
+  }
+
+  findRig(hash: number): HeldRig | undefined {
+    return this.#rigs.get(hash);
+  }
+
+  retainRig(held: HeldRig): void {
+    const entry = this.#rigs.get(held.rig.hash);
+    if (entry) entry.users++;
+    else this.#rigs.set(held.rig.hash, { ...held, users: 1 });
+  }
+
+  releaseRig(hash: number): void {
+    if (--this.#rigs.get(hash)!.users === 0) this.#rigs.delete(hash);
+  }
+
+  /** Says that an avatar's frames no longer build on those that receivers hold. */
+  restart(avatar: SourceAvatar): void {
+    for (const watcher of this.watchers) watcher.restart(avatar.slot);
+  }
+
+  /** Notes a new frame. */
+  announce(avatar: SourceAvatar, rank: number, jumped: boolean): void {
+    const { slot } = avatar;
+    if (this.ranks[slot] === QUIET) this.#announced.push(avatar);
+    this.ranks[slot] = Math.max(this.ranks[slot]!, rank);
+    if (jumped && !this.moved.includes(slot)) this.moved.push(slot);
+  }
+
+  /** Looks where the next few avatars are, so that each is looked at twice a second. */
+  beginRound(nowMs: number): void {
+    const count = this.slots.length;
+    const due = Math.floor(count * Math.min(1, (nowMs - this.#locatedAtMs) / LOCATE_MS));
+    if (due > 0) this.#locatedAtMs = nowMs;
+    for (let i = 0; i < due; i++) this.#locate((this.#locateCursor = (this.#locateCursor + 1) % count));
+    for (const slot of this.moved) this.#locate(slot);
+  }
+
+  endRound(): void {
+    for (const avatar of this.#announced) avatar.fresh.length = 0;
+    this.ranks.fill(QUIET);
+    this.#announced.length = this.moved.length = 0;
+  }
+
+  #locate(slot: number): void {
+    const position = this.slots[slot]?.position;
+    this.positions[3 * slot] = position?.x ?? NaN;
+    this.positions[3 * slot + 1] = position?.y ?? NaN;
+    this.positions[3 * slot + 2] = position?.z ?? NaN;
+  }
+}

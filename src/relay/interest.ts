@@ -1,0 +1,94 @@
+import type { AvatarTable } from './avatar-table.js';
+import type { RelayPlayer } from './host.js';
+import type { SourceAvatar } from './source-avatar.js';
+import { SLOWEST_TIER } from './source-frame.js';
+
+/** The tier of an avatar that a receiver is not sent. No rank reaches it. */
+export const HIDDEN = 127;
+
+/** Priorities are reckoned in halvings of the rate, and pressure in quarters of one. */
+const STEPS = 4;
+/** A priority above 2^4 counts no further. */
+const MIN_HALVINGS = -4;
+const MAX_PRESSURE = STEPS * (SLOWEST_TIER - MIN_HALVINGS + 1);
+/** An avatar drops a tier only once it is this far into the next, since each change costs a few larger packets. */
+const HYSTERESIS = 0.15;
+/** Pressure eases when less than this share of the budget was used, which leaves room for one step. */
+const EASING_SHARE = 0.72;
+
+/** Which tier one receiver gets each avatar at. */
+export interface Interest {
+  /** Called before a run of `tierOf`. */
+  look(): void;
+  tierOf(slot: number, currentTier: number): number;
+  /** Hears, before every avatar is rated again, how the budget has fared since the last time. */
+  adapt(spentBytes: number, skippedBytes: number, budgetBytes: number): void;
+}
+
+/**
+ * Tiers by distance or by the game's rule. While the budget is short, pressure moves every avatar towards the slower
+ * tiers, so that what is left out is left out evenly and receivers still share encodings.
+ */
+export class PlayerInterest implements Interest {
+  readonly #table: AvatarTable;
+  readonly #player: RelayPlayer;
+  #x = NaN;
+  #y = NaN;
+  #z = NaN;
+  #pressure = 0;
+  #mostHalvings = MIN_HALVINGS;
+
+  constructor(table: AvatarTable, player: RelayPlayer) {
+    this.#table = table;
+    this.#player = player;
+  }
+
+  look(): void {
+    const { viewpoint, avatars } = this.#player;
+    const at = 3 * ((avatars.values().next().value as SourceAvatar | undefined)?.slot ?? -1);
+    const { positions } = this.#table;
+    this.#x = viewpoint?.x ?? positions[at] ?? NaN;
+    this.#y = viewpoint?.y ?? positions[at + 1] ?? NaN;
+    this.#z = viewpoint?.z ?? positions[at + 2] ?? NaN;
+  }
+
+  tierOf(slot: number, currentTier: number): number {
+    const { slots, positions, context } = this.#table;
+    const avatar = slots[slot];
+    if (!avatar || avatar.peer === this.#player.id) return HIDDEN;
+    const dx = positions[3 * slot]! - this.#x;
+    const dy = positions[3 * slot + 1]! - this.#y;
+    const dz = positions[3 * slot + 2]! - this.#z;
+    // Where either place is unknown, the avatar counts as near.
+    const metres = Math.sqrt(dx * dx + dy * dy + dz * dz) || 0;
+    const priority = context.options.priority ? this.#ask(avatar, metres) : context.fullRateMetres / metres || 1e-9;
+    if (!(priority > 0)) return HIDDEN;
+
+    const halvings = Math.max(MIN_HALVINGS, -Math.log2(priority));
+    if (halvings > this.#mostHalvings) this.#mostHalvings = halvings;
+    // The slot breaks ties, so that a step of pressure moves a quarter of equal avatars and not all or none.
+    const pressed = halvings + Math.max(0, this.#pressure - (slot % STEPS)) / STEPS;
+    if (pressed > currentTier && pressed <= currentTier + HYSTERESIS) return currentTier;
+    return Math.max(0, Math.min(Math.ceil(pressed), SLOWEST_TIER));
+  }
+
+  adapt(spentBytes: number, skippedBytes: number, budgetBytes: number): void {
+    if (skippedBytes > 0) {
+      const steps = Math.min(STEPS, Math.ceil(STEPS * Math.log2(1 + skippedBytes / (spentBytes + 1))));
+      const harmless = Math.floor(-STEPS * this.#mostHalvings);
+      this.#pressure = Math.min(Math.max(this.#pressure, harmless) + steps, MAX_PRESSURE);
+    } else if (spentBytes < EASING_SHARE * budgetBytes) this.#pressure = Math.max(0, this.#pressure - 1);
+    this.#mostHalvings = MIN_HALVINGS;
+  }
+
+  /** A rule that throws hides the avatar, since it may be there to keep a secret. */
+  #ask(avatar: SourceAvatar, metres: number): number {
+    const { context } = this.#table;
+    try {
+      return context.options.priority!(this.#player, avatar, metres);
+    } catch (error) {
+      context.fault(error);
+      return 0;
+    }
+  }
+}

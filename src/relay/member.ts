@@ -1,0 +1,61 @@
+import { checkNumber } from '../base/index.js';
+import type { Connection } from '../net/index.js';
+import { checkTextSize, type Disconnection, encodeRecord, type RoomLanes, TEXT_BYTES } from '../room/index.js';
+import type { Position, RelayAvatar, RelayPlayer, RelayRoom } from './host.js';
+
+/** How a player is reached: by their own connection, or through their node. */
+export interface Seat {
+  /** Undefined for a player on another node. */
+  readonly lanes?: RoomLanes;
+  /** Bans them too, unless `banMs` is 0. */
+  kick(member: Member, reason: string, banMs: number): void;
+  /** Takes them out of the room at once. */
+  evict(member: Member, disconnection: Disconnection): void;
+}
+
+/** Who a player is. `attempt` counts their client's connections, so the higher of two is the live one. */
+export interface Identity {
+  readonly id: string;
+  readonly name: string;
+  readonly attempt: number;
+  readonly user?: string;
+  readonly context?: unknown;
+}
+
+/** A player in a room, on this node or another. */
+export class Member implements RelayPlayer {
+  readonly id: string;
+  readonly name: string;
+  readonly attempt: number;
+  readonly user: string | undefined;
+  readonly context: unknown;
+  readonly room: RelayRoom;
+  readonly seat: Seat;
+  /** Tells others that they have joined. */
+  readonly record: Uint8Array;
+  readonly avatars = new Set<RelayAvatar>();
+  viewpoint: Position | undefined;
+
+  constructor(room: RelayRoom, seat: Seat, identity: Identity) {
+    this.room = room;
+    this.seat = seat;
+    ({ id: this.id, name: this.name, attempt: this.attempt, user: this.user, context: this.context } = identity);
+    this.record = encodeRecord('join', { player: this.id, name: this.name, attempt: this.attempt });
+  }
+
+  get connection(): Connection | undefined {
+    return this.seat.lanes?.connection;
+  }
+
+  kick(reason = 'you were removed from the room'): void {
+    this.seat.kick(this, checkTextSize('reason', reason, TEXT_BYTES.reason), 0);
+  }
+
+  ban(reason = 'you are banned', durationMs = Infinity): void {
+    this.seat.kick(
+      this,
+      checkTextSize('reason', reason, TEXT_BYTES.reason),
+      checkNumber('durationMs', durationMs, 1, Infinity),
+    );
+  }
+}

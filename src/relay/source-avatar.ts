@@ -1,0 +1,196 @@
+import { FrameStore, type ReferencePlan } from '../codec/index.js';
+import { TICK_MS, wrapTime } from '../playout/index.js';
+import { checkPoseLength, MATRIX_LENGTH, type Pose, RIG_LIMITS, type Rig, worldMatrices } from '../pose/index.js';
+import { type Description, encodeRecord, type Frame, HeldFrames, type Meta, REVISION_MASK } from '../room/index.js';
+import type { AvatarTable } from './avatar-table.js';
+import { DeltaFeeds } from './delta-feeds.js';
+import type { Position, RelayAvatar } from './host.js';
+import { SenderClock } from './sender-clock.js';
+import { SLOWEST_TIER, SourceFrame } from './source-frame.js';
+
+/** Of a backlog, only this many frames are passed on. */
+const MAX_FRESH = 8;
+/** A still avatar's repeats reach every tier this often, in case its last pose was lost. */
+const STILL_REPEAT_MS = 400;
+/** Riders of riders are followed this far. */
+const MAX_RIDER_DEPTH = 4;
+
+let world: Float64Array | undefined;
+
+/** One avatar as its sender describes and poses it, held so that each receiver can be sent what it can decode. */
+export class SourceAvatar implements RelayAvatar {
+  readonly id: string;
+  readonly peer: string;
+  readonly slot: number;
+  /** Whether its sender is on this node. */
+  readonly local: boolean;
+  rig!: Rig;
+  description!: Description;
+  /** The record that describes it to a receiver, and how many there have been. */
+  record!: Uint8Array;
+  serial = 0;
+  /** The frames that have come since the last round. */
+  readonly fresh: SourceFrame[] = [];
+  /** Undefined until a frame has come under the present description. */
+  newest: SourceFrame | undefined;
+  /** Set while its poses are in the `delta` codec. */
+  feeds: DeltaFeeds | undefined;
+  /** About what one frame takes. */
+  frameBytes = 0;
+  /** Since when it has been unable to go on without a keyframe; Infinity while it can. */
+  lostSinceMs = Infinity;
+  readonly #table: AvatarTable;
+  #store!: FrameStore;
+  #stream: object | undefined;
+  #clock!: SenderClock;
+  #pose!: Pose;
+  readonly #held = new HeldFrames();
+  #sequence = -1;
+  #stampMs = -Infinity;
+  #everyTierAtMs = -Infinity;
+  #centre: Position | undefined;
+  #centreSequence = -1;
+
+  constructor(table: AvatarTable, slot: number, id: string, peer: string, local: boolean) {
+    this.#table = table;
+    this.slot = slot;
+    this.id = id;
+    this.peer = peer;
+    this.local = local;
+  }
+
+  get meta(): Meta {
+    return this.description.meta;
+  }
+
+  get position(): Position | undefined {
+    let { parent } = this.description;
+    if (!parent) return this.#findCentre();
+    for (let depth = 0; depth < MAX_RIDER_DEPTH && 'avatar' in parent; depth++) {
+      const mount: SourceAvatar | undefined = this.#table.avatars.get(parent.avatar);
+      if (!mount?.description.parent) return mount && mount.#findCentre();
+      parent = mount.description.parent;
+    }
+    return undefined;
+  }
+
+  readPose(out: Pose): boolean {
+    checkPoseLength(this.rig, out, 'out');
+    return this.#store.restore(this.#store.newest, out);
+  }
+
+  /** Takes a newer description, and the frames that were waiting for it. */
+  describe(description: Description, bytes: Uint8Array, rig: Rig): void {
+    const { nowMs } = this.#table.context;
+    if (description.stream !== this.description?.stream || rig !== this.rig) {
+      this.rig = rig;
+      this.#store = new FrameStore(rig, { keepAll: true, acceptLate: true });
+      this.#clock = new SenderClock();
+      this.#pose = new Float32Array(rig.poseLength);
+    }
+    this.description = description;
+    this.record = encodeRecord('describe', { slot: this.slot, avatar: this.id, player: this.peer, description: bytes });
+    this.serial++;
+    this.newest = undefined;
+    this.fresh.length = 0;
+    this.lostSinceMs = nowMs;
+    for (const { frame } of this.#held.takeAll()) this.receive(frame);
+  }
+
+  /** Takes a frame, of which nothing is kept, and says whether it was decoded. Without one, its references end. */
+  receive(frame: Frame | undefined): boolean {
+    const { context } = this.#table;
+    const store = this.#store;
+    if (!frame) {
+      store.clear();
+      return true;
+    }
+    const sentMs = this.#clock.unwrap(frame.wireTime, context.nowMs);
+    const described = frame.revision === (this.description.revision & REVISION_MASK);
+    const code = described ? store.accept(frame.packet) : 'undescribed';
+    if (code) {
+      if (code === 'undescribed') this.#held.add(frame, sentMs, context.nowMs);
+      if (code !== 'stale') this.lostSinceMs = Math.min(this.lostSinceMs, context.nowMs);
+      context.refuse(code);
+      return false;
+    }
+    context.totals.poses.received++;
+    if (store.stream !== this.#stream) this.#restart();
+    this.#clock.observe(sentMs, context.nowMs);
+    if (store.accepted > this.#sequence) this.#add(frame, this.#clock.toHost(sentMs, context.nowMs));
+    return true;
+  }
+
+  /** The host's time for a moment on its sender's clock, as it goes on the wire. */
+  restamp(wireTime: number): number {
+    const { nowMs } = this.#table.context;
+    return wrapTime(this.#clock.toHost(this.#clock.unwrap(wireTime, nowMs), nowMs));
+  }
+
+  /** The entry of a `predictive` frame against the references of `plan`. Undefined when one of them is gone. */
+  recode(frame: SourceFrame, plan: ReferencePlan): Uint8Array | undefined {
+    const entry = frame.find(plan);
+    if (entry) return entry;
+    const packet = this.#store.recode(frame.sequence, plan);
+    if (!packet) return undefined;
+    this.#table.context.totals.poses.encoded++;
+    return frame.keep(plan, packet);
+  }
+
+  #restart(): void {
+    const store = this.#store;
+    const { poses } = this.#table.context.totals;
+    this.#stream = store.stream;
+    this.#sequence = this.#centreSequence = -1;
+    this.newest = undefined;
+    this.fresh.length = 0;
+    this.feeds = store.recodes ? undefined : new DeltaFeeds(this.rig, store, () => poses.encoded++);
+    this.#table.restart(this);
+  }
+
+  #add({ still, teleports, revision, packet }: Frame, hostMs: number): void {
+    const { nowMs } = this.#table.context;
+    const sequence = (this.#sequence = this.#store.accepted);
+    const before = this.newest?.header;
+    const jumped = teleports !== before?.teleports;
+    const everyTier = jumped || (still && (!before?.still || nowMs - this.#everyTierAtMs >= STILL_REPEAT_MS));
+    if (everyTier) this.#everyTierAtMs = nowMs;
+    const rank = everyTier ? SLOWEST_TIER : still ? 0 : this.#rankOf(sequence);
+    this.#stampMs = Math.max(this.#stampMs + TICK_MS, hostMs);
+    this.newest = new SourceFrame(this.slot, sequence, rank, {
+      wireTime: wrapTime(this.#stampMs),
+      still,
+      teleports,
+      revision,
+    });
+    if (this.fresh.push(this.newest) > MAX_FRESH) this.fresh.shift();
+    this.frameBytes = packet.length;
+    this.lostSinceMs = Infinity;
+    this.#table.announce(this, rank, jumped);
+  }
+
+  /**
+   * Tiers take evenly spaced frames, which are the cheapest to code and the same for all their receivers. The slot
+   * staggers avatars over the ticks, and a sender that is already slower than the host loses fewer frames.
+   */
+  #rankOf(sequence: number): number {
+    const turn = (sequence + this.slot) | (1 << 8);
+    const trailingZeros = 31 - Math.clz32(turn & -turn);
+    const headStart = Math.round(Math.log2(this.#table.context.rate / this.description.rate));
+    return Math.max(0, Math.min(trailingZeros + headStart, SLOWEST_TIER));
+  }
+
+  #findCentre(): Position | undefined {
+    if (this.#centreSequence === this.#sequence || !this.readPose(this.#pose)) return this.#centre;
+    const { boneCount } = this.rig;
+    world = worldMatrices(this.rig, this.#pose, world ?? new Float64Array(MATRIX_LENGTH * RIG_LIMITS.bones));
+    const centre = { x: 0, y: 0, z: 0 };
+    for (let end = MATRIX_LENGTH; end <= MATRIX_LENGTH * boneCount; end += MATRIX_LENGTH) {
+      centre.x += world[end - 3]! / boneCount;
+      centre.y += world[end - 2]! / boneCount;
+      centre.z += world[end - 1]! / boneCount;
+    }
+    this.#centreSequence = this.#sequence;
+    return (this.#centre = centre);
+  }
+}

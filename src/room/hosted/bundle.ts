@@ -1,0 +1,91 @@
+// Many avatars' frames in one payload: the sender's time in three bytes, then for each a slot, a length and a frame.
+
+import { ByteReader, ByteWriter } from '../../bits/index.js';
+import { wrapTime } from '../../playout/index.js';
+import { decodeFrame, type Frame } from '../avatar-messages.js';
+
+const HEADER_BYTES = 3;
+
+/** One frame of a bundle. Without a frame, the slot's next packet is from another encoder. */
+export interface BundleEntry {
+  readonly slot: number;
+  readonly bytes: number;
+  readonly frame: Frame | undefined;
+}
+
+/** Where bundles go. */
+export interface BundleSink {
+  /** The size at which a bundle is full. A single entry may be larger. */
+  readonly bundleBytes: number;
+  /** `bundle` is not kept. `token` is reported back once the bundle has been delivered. */
+  sendBundle(bundle: Uint8Array, nowMs: number, token: unknown): void;
+}
+
+const entryWriter = /* @__PURE__ */ new ByteWriter();
+
+/** An entry's bytes, which any number of bundles can share. `frame` is from `encodeFrame`. */
+export function encodeEntry(slot: number, frame?: Uint8Array): Uint8Array {
+  entryWriter.varint(slot);
+  return (frame ? entryWriter.blob(frame) : entryWriter.varint(0)).take();
+}
+
+/** The frames are views. Undefined when any part is malformed. */
+export function decodeBundle(bytes: Uint8Array): { wireTime: number; entries: BundleEntry[] } | undefined {
+  const reader = new ByteReader(bytes);
+  const wireTime = reader.u16() | (reader.u8() << 16);
+  const entries: BundleEntry[] = [];
+  while (reader.remaining > 0) {
+    const start = reader.offset;
+    const slot = reader.varint();
+    const length = reader.varint(reader.remaining - 1);
+    const frame = decodeFrame(bytes, reader.offset, reader.offset + length);
+    if (reader.failed || length > reader.remaining || (length > 0 && !frame)) return undefined;
+    reader.offset += length;
+    entries.push({ slot, bytes: reader.offset - start, frame });
+  }
+  return reader.failed ? undefined : { wireTime, entries };
+}
+
+/** Fills bundles for one sink after another. With each goes the list of the receipts of its entries. */
+export class BundleWriter<Receipt> {
+  /** How many bundles it has sent since `begin`. */
+  count = 0;
+  readonly #out = new ByteWriter(2048);
+  #sink: BundleSink | undefined;
+  #maxBytes = 0;
+  #nowMs = 0;
+  #receipts: Receipt[] | undefined;
+
+  begin(sink: BundleSink, nowMs: number): void {
+    this.#sink = sink;
+    this.#maxBytes = sink.bundleBytes;
+    this.#nowMs = nowMs;
+    this.#out.length = this.count = 0;
+    this.#receipts = undefined;
+  }
+
+  add(entry: Uint8Array, receipt?: Receipt): void {
+    const out = this.#out;
+    if (out.length + entry.length > this.#maxBytes) this.#send();
+    if (out.length === 0) {
+      const wireTime = wrapTime(this.#nowMs);
+      out.u16(wireTime).u8(wireTime >> 16);
+    }
+    out.bytes(entry);
+    if (receipt !== undefined) (this.#receipts ??= []).push(receipt);
+  }
+
+  /** Sends what is left, and lets go of the sink. */
+  end(): void {
+    this.#send();
+    this.#sink = undefined;
+  }
+
+  #send(): void {
+    if (this.#out.length <= HEADER_BYTES) return;
+    this.#sink!.sendBundle(this.#out.view(), this.#nowMs, this.#receipts);
+    this.#out.length = 0;
+    this.#receipts = undefined;
+    this.count++;
+  }
+}
