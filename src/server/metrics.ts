@@ -28,8 +28,16 @@ const traffic = (name: string, help: string, { sent, received }: Traffic): Metri
 
 /** What the relay tells Prometheus. */
 export class RelayMetrics {
-  readonly #duration = new Histogram('posewire_tick_duration_seconds', 'How long a tick took.', TICK_BUCKETS);
-  readonly #lateness = new Histogram('posewire_tick_lateness_seconds', 'How late a tick began.', TICK_BUCKETS);
+  readonly #duration = new Histogram(
+    'posewire_tick_duration_seconds',
+    'How long a tick, or a round of sending between two, took.',
+    TICK_BUCKETS,
+  );
+  readonly #lateness = new Histogram(
+    'posewire_tick_lateness_seconds',
+    'How late a tick or a round began.',
+    TICK_BUCKETS,
+  );
   readonly #refusals: Record<string, number> = {};
 
   onTick(lateMs: number, tookMs: number): void {

@@ -18,7 +18,7 @@ export interface JoinOptions extends HostedRoomOptions, SimulationOptions {
 export interface ConnectedRoom extends HostedRoom {
   /** What carries poses now. Undefined unless the room is open. */
   readonly transport: TransportName | undefined;
-  /** Resolves when the room first opens. Rejects with a `RoomError` if it closes first. You need not wait for it. */
+  /** Resolves once this player is first in. Rejects with a `RoomError` if it closes first. You need not wait for it. */
   readonly ready: Promise<void>;
   /** Puts a simulated network in front of every link, now and after a reconnection. Undefined makes it perfect. */
   simulate(conditions: NetworkConditions | undefined): void;

@@ -72,6 +72,8 @@ class RoomSession {
       simulate: { enumerable: true, value: (next: NetworkConditions | undefined) => this.#simulate(next) },
     }) as ConnectedRoom;
     this.room.on('connect', () => this.#onConnect());
+    // The list of players follows the welcome, and whoever awaits `ready` expects it.
+    this.room.on('playerJoin', ({ id }) => id === this.room.id && this.#settle.resolve());
     this.room.on('disconnect', (disconnection) => this.#onDisconnect(disconnection));
     this.#pump.ringBy(realClock() + IDLE_POLL_MS);
     // After the caller has had the chance to add its listeners.
@@ -136,7 +138,6 @@ class RoomSession {
 
   #onConnect(): void {
     this.#openedAtMs = realClock();
-    this.#settle.resolve();
     this.#openSideLink();
   }
 
