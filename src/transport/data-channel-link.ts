@@ -94,7 +94,10 @@ export class DataChannelLink implements LiveLink {
   }
 
   #fail(reason: string, refused = false): void {
-    this.#events.emit('close', { reason, refused });
-    this.close();
+    try {
+      this.#events.emit('close', { reason, refused });
+    } finally {
+      this.close();
+    }
   }
 }
