@@ -1,7 +1,6 @@
-// Serves the playground on loopback. `npm start -- [--port N] [--no-open]`
+// Serves the playground and its relay on loopback. `npm start -- [--port N] [--no-open]`
 import { parseArgs } from 'node:util';
-import { createServer } from 'vite';
-import { playgroundConfig } from '../demo/vite.config.js';
+import { startPlayground } from './playground-server.js';
 
 const DEFAULT_PORT = 5173;
 
@@ -19,20 +18,13 @@ function parsePort(text: string): number {
 async function main(): Promise<void> {
   const { values } = parseArgs({ options: { port: { type: 'string' }, 'no-open': { type: 'boolean' } } });
   const chosenPort = values.port ?? (process.env.PORT || undefined);
-  const server = await createServer({
-    ...playgroundConfig(),
-    configFile: false,
-    logLevel: 'warn',
-    server: {
-      host: '127.0.0.1',
-      port: chosenPort === undefined ? DEFAULT_PORT : parsePort(chosenPort),
-      // A port that was asked for is that one or none. The default gives way to the next free one.
-      strictPort: chosenPort !== undefined,
-    },
+  const { site } = await startPlayground({
+    port: chosenPort === undefined ? DEFAULT_PORT : parsePort(chosenPort),
+    // A port that was asked for is that one or none. The default gives way to the next free one.
+    strictPort: chosenPort !== undefined,
   });
-  await server.listen();
-  console.log(`posewire playground: ${server.resolvedUrls!.local[0]}\nPress Ctrl+C to stop.`);
-  if (!values['no-open'] && hasDesktop(process.env)) server.openBrowser();
+  console.log(`posewire playground: ${site.resolvedUrls!.local[0]}\nPress Ctrl+C to stop.`);
+  if (!values['no-open'] && hasDesktop(process.env)) site.openBrowser();
 }
 
 try {

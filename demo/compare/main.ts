@@ -1,6 +1,7 @@
 // The Compare page. lane.ts is the part that a game would write.
 import type { PoseClip } from 'posewire/recording';
 import { query } from '../shared/dom.js';
+import { clearProblem, report } from '../shared/problem.js';
 // oxlint-disable-next-line import/default -- `?raw` gives the file's text
 import gameExample from './game-example.ts?raw';
 import { openFiles, watchFiles } from './own-files.js';
@@ -17,12 +18,6 @@ const LONGEST_FRAME_MS = 250;
 const FIGURES_EVERY_MS = 250;
 /** A dragged slider settles for this long before the streams start again with its value. */
 const SETTLE_MS = 120;
-
-function report(error: unknown): void {
-  const problem = query('#problem');
-  Object.assign(problem, { hidden: false, textContent: error instanceof Error ? error.message : String(error) });
-  problem.scrollIntoView({ block: 'nearest' });
-}
 
 class ComparePage {
   readonly #viewer = new Viewer();
@@ -59,7 +54,7 @@ class ComparePage {
   /** Runs a slow load, which any later one overtakes. A failure leaves what is playing as it was. */
   #attempt(load: (isWanted: () => boolean) => Promise<void>): void {
     const request = ++this.#requests;
-    query('#problem').hidden = true;
+    clearProblem();
     load(() => request === this.#requests).catch(report);
   }
 

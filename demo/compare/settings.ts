@@ -2,6 +2,7 @@
 import type { CodecName, CodecOptions } from 'posewire/codec';
 import { type Conditions, type PresetName, presets } from 'posewire/sim';
 import { element, query } from '../shared/dom.js';
+import { presetOptions } from '../shared/presets.js';
 import { formatBandwidth } from './formats.js';
 
 /** What a sender is created with, so that a change needs a new one. */
@@ -52,17 +53,6 @@ const SLIDERS = {
   lossPercent: { describe: (percent) => `${percent}%` },
 } satisfies Record<string, Slider>;
 
-const PRESET_TITLES: Record<PresetName, string> = {
-  perfect: 'Perfect',
-  lan: 'LAN',
-  broadband: 'Broadband',
-  wifi: 'Wi-Fi',
-  'bad-wifi': 'Bad Wi-Fi',
-  '4g': '4G',
-  '3g': '3G',
-  satellite: 'Satellite',
-  hostile: 'Hostile',
-};
 const FIRST_PRESET: PresetName = 'broadband';
 const CUSTOM = 'custom';
 
@@ -126,8 +116,7 @@ export function watchSettings(onChange: (settings: Settings) => void): Settings 
     // A label belongs to its first labelable child unless told otherwise, and that would be the output.
     control(name).id = control(name).closest('label')!.htmlFor = name;
   }
-  const titles = Object.entries({ ...PRESET_TITLES, [CUSTOM]: 'Custom' });
-  control('preset').append(...titles.map(([value, title]) => element('option', { value }, title)));
+  control('preset').append(...presetOptions(), element('option', { value: CUSTOM }, 'Custom'));
   control('preset').value = FIRST_PRESET;
 
   const refresh = (): Settings => {

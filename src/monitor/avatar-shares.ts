@@ -20,10 +20,16 @@ export interface Crowd {
 /** To take a listed avatar's place, another must cost this much more. Otherwise a crowd of equals would flicker. */
 const INCUMBENT_LEAD = 1.25;
 
-/** Sums the avatars up, and lists the `most` costliest. `listedBefore` holds the ids that the last call listed. */
-export function surveyCrowd(avatars: Iterable<RemoteAvatar>, most: number, listedBefore: ReadonlySet<string>): Crowd {
+/** Sums the avatars' `rates` up, and lists the `most` costliest. `listedBefore` holds the ids that the last call listed. */
+export function surveyCrowd(
+  avatars: Iterable<RemoteAvatar>,
+  rates: ReadonlyMap<string, number> | undefined,
+  most: number,
+  listedBefore: ReadonlySet<string>,
+): Crowd {
   const shares = Array.from(avatars, (avatar, order) => {
-    const { bytesPerSecond, delayMs } = avatar.stats;
+    const { delayMs } = avatar.stats;
+    const bytesPerSecond = rates?.get(avatar.id) ?? 0;
     const claim = bytesPerSecond * (listedBefore.has(avatar.id) ? INCUMBENT_LEAD : 1);
     return { avatar, bytesPerSecond, delayMs, claim, order };
   });

@@ -41,7 +41,7 @@ export class Panel {
     this.#watched = watched;
     this.#label = label;
     this.#stats = watched.stats;
-    this.#meter = new TrafficRates(this.#stats, nowMs);
+    this.#meter = new TrafficRates(watched, nowMs);
 
     const gauges = element('dl', '', ...Object.values(this.#gauges).map((gauge) => gauge.element));
     const tables = [this.#channels, this.#avatars].map((table) => table.element);
@@ -61,7 +61,7 @@ export class Panel {
   /** Takes a reading. The plots go on filling while the panel is folded away. */
   measure(nowMs: number): void {
     const stats = (this.#stats = this.#watched.stats);
-    const { bytes } = (this.#rates = this.#meter.read(stats, nowMs));
+    const { bytes } = (this.#rates = this.#meter.read({ stats, avatars: this.#watched.avatars }, nowMs));
     const { down, up, roundTrip, jitter, loss, delay } = this.#gauges;
     down.add(bytes.received);
     up.add(bytes.sent);
@@ -85,7 +85,7 @@ export class Panel {
   }
 
   #survey(most: number): Crowd {
-    return surveyCrowd(this.#watched.avatars?.values() ?? [], most, this.#listed);
+    return surveyCrowd(this.#watched.avatars?.values() ?? [], this.#rates?.avatars, most, this.#listed);
   }
 
   #drawTraffic({ bytes, packets, channels }: Rates): void {

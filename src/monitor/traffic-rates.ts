@@ -1,4 +1,5 @@
-import type { RoomStats, Traffic } from '../room/index.js';
+import type { Traffic } from '../room/index.js';
+import type { Watched } from './source.js';
 
 /** Amounts a second. */
 export interface Rates {
@@ -6,12 +7,12 @@ export interface Rates {
   readonly packets: Traffic;
   /** The channels that have ever carried a byte. */
   readonly channels: ReadonlyMap<string, Traffic>;
+  /** Bytes by avatar id. They span the same time as the channels', so that the two agree. */
+  readonly avatars: ReadonlyMap<string, number>;
 }
 
-interface Totals {
+interface Totals extends Omit<Rates, 'bytes'> {
   readonly timeMs: number;
-  readonly packets: Traffic;
-  readonly channels: ReadonlyMap<string, Traffic>;
 }
 
 /** A rate spans this many gaps between readings, which steadies its last digit. */
@@ -22,12 +23,12 @@ const NONE: Traffic = { sent: 0, received: 0 };
 export class TrafficRates {
   readonly #earlier: Totals[];
 
-  constructor(stats: RoomStats, nowMs: number) {
-    this.#earlier = [copyTotals(stats, nowMs)];
+  constructor(watched: Watched, nowMs: number) {
+    this.#earlier = [copyTotals(watched, nowMs)];
   }
 
-  read(stats: RoomStats, nowMs: number): Rates {
-    const now = copyTotals(stats, nowMs);
+  read(watched: Watched, nowMs: number): Rates {
+    const now = copyTotals(watched, nowMs);
     const then = this.#earlier[0]!;
     if (this.#earlier.push(now) > SPAN) this.#earlier.shift();
 
@@ -47,12 +48,18 @@ export class TrafficRates {
       bytes.sent += channel.sent;
       bytes.received += channel.received;
     }
-    return { bytes, packets: bothWays(now.packets, then.packets), channels };
+    const avatars = new Map(Array.from(now.avatars, ([id, total]) => [id, rate(total, then.avatars.get(id) ?? 0)]));
+    return { bytes, packets: bothWays(now.packets, then.packets), channels, avatars };
   }
 }
 
 /** A room may hand out the very counters that it goes on adding to. */
-function copyTotals({ packets, channels }: RoomStats, timeMs: number): Totals {
+function copyTotals({ stats: { packets, channels }, avatars }: Watched, timeMs: number): Totals {
   const used = Object.entries(channels).filter(([, { sent, received }]) => sent + received > 0);
-  return { timeMs, packets: { ...packets }, channels: new Map(used.map(([name, total]) => [name, { ...total }])) };
+  return {
+    timeMs,
+    packets: { ...packets },
+    channels: new Map(used.map(([name, total]) => [name, { ...total }])),
+    avatars: new Map(Array.from(avatars ?? [], ([id, { stats }]) => [id, stats.bytes])),
+  };
 }

@@ -13,40 +13,41 @@ describe('rates', () => {
 
   it('cover the last two readings of counters that change in place, and nothing before the first', () => {
     const stats = createStats();
-    const rates = new TrafficRates(stats, 0);
+    const rates = new TrafficRates({ stats }, 0);
     const after = (timeMs: number, bytes: number) => {
       stats.channels.poses.received += bytes;
-      return rates.read(stats, timeMs).bytes.received;
+      return rates.read({ stats }, timeMs).bytes.received;
     };
     expect([after(500, 100), after(1000, 300), after(1500, 0), after(2000, 0)]).toEqual([200, 400, 300, 0]);
   });
 
   it('list a channel from its first byte, and add up', () => {
     const stats = createStats();
-    const rates = new TrafficRates(stats, 0);
-    expect([...rates.read(stats, 0).channels]).toEqual([['poses', traffic()]]);
+    const rates = new TrafficRates({ stats }, 0);
+    expect([...rates.read({ stats }, 0).channels]).toEqual([['poses', traffic()]]);
     Object.assign(stats, { packets: traffic(9, 17), channels: { poses: traffic(600, 500), rigs: traffic(40, 8) } });
-    const { bytes, packets, channels } = rates.read(stats, 2000);
+    const { bytes, packets, channels } = rates.read({ stats }, 2000);
     expect([bytes, packets, channels.get('rigs')]).toEqual([traffic(70, 4), traffic(1, 5), traffic(20, 4)]);
   });
 
   it('are never negative when totals start again', () => {
-    const rates = new TrafficRates(createStats(), 0);
+    const rates = new TrafficRates({ stats: createStats() }, 0);
     const again = { packets: traffic(1, 2), channels: { poses: traffic(30, 40) } } as any;
-    expect(rates.read(again, 1000)).toMatchObject({ bytes: traffic(30, 40), packets: traffic(1, 2) });
+    expect(rates.read({ stats: again }, 1000)).toMatchObject({ bytes: traffic(30, 40), packets: traffic(1, 2) });
   });
 });
 
 describe('the list of avatars', () => {
-  const crowd = (...costs: number[]) =>
-    costs.map((bytesPerSecond, at) => ({ id: `a${at}`, stats: { bytesPerSecond, delayMs: 10 * at } }) as any);
-  const listed = (costs: number[], before: string[] = []) =>
-    surveyCrowd(crowd(...costs), 2, new Set(before)).listed.map(({ avatar }) => avatar.id);
+  function survey(costs: number[], before: string[] = []) {
+    const avatars = costs.map((_, at) => ({ id: `a${at}`, stats: { delayMs: 10 * at } }) as any);
+    return surveyCrowd(avatars, new Map(costs.map((cost, at) => [`a${at}`, cost])), 2, new Set(before));
+  }
+  const listed = (costs: number[], before?: string[]) => survey(costs, before).listed.map(({ avatar }) => avatar.id);
 
   it('holds the costliest, in the order in which they joined', () => {
     expect(listed([1, 50, 2, 90])).toEqual(['a1', 'a3']);
-    expect(surveyCrowd(crowd(1, 50, 2), 2, new Set())).toMatchObject({ count: 3, bytesPerSecond: 53, delayMs: 10 });
-    expect(surveyCrowd([], 2, new Set()).delayMs).toBeUndefined();
+    expect(survey([1, 50, 2])).toMatchObject({ count: 3, bytesPerSecond: 53, delayMs: 10 });
+    expect(survey([]).delayMs).toBeUndefined();
   });
 
   it('changes only for a clearly costlier avatar', () => {

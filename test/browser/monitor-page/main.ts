@@ -24,7 +24,9 @@ function steadyRoom(avatarCount: number) {
     id: `id${at}`,
     peer: `peer${at}`,
     meta: at === 0 ? { name: 'Ada' } : {},
-    stats: { bytesPerSecond: at === 0 ? 3000 : 1000, delayMs: at === 0 ? 90 : 60 },
+    get stats() {
+      return { bytes: (at === 0 ? 3 : 1) * performance.now(), delayMs: at === 0 ? 90 : 60 };
+    },
   }));
   return {
     reads: 0,

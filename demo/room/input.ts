@@ -1,0 +1,94 @@
+import { Vector2, Vector3 } from 'three';
+import { query } from '../shared/dom.js';
+import type { Intent } from './character.js';
+
+/** By place on the keyboard, so that the keys are under the same fingers in any layout. */
+const KEYS = {
+  forward: ['KeyW', 'ArrowUp'],
+  back: ['KeyS', 'ArrowDown'],
+  left: ['KeyA', 'ArrowLeft'],
+  right: ['KeyD', 'ArrowRight'],
+  orbitLeft: ['KeyQ'],
+  orbitRight: ['KeyE'],
+  jump: ['Space'],
+};
+type Action = keyof typeof KEYS;
+
+/** The stick walks at full pace at half its reach, and runs beyond this share of it. */
+const STICK_RUNS = 0.85;
+const UP = new Vector3(0, 1, 0);
+
+/** The keyboard and the touch controls. */
+export class Input {
+  readonly #canvas: HTMLElement;
+  readonly #held = new Set<string>();
+  readonly #stick = new Vector2();
+  #shift = false;
+  /** A tap can begin and end between two frames. */
+  #jumpAsked = false;
+
+  constructor(canvas: HTMLElement) {
+    this.#canvas = canvas;
+    addEventListener('keydown', (event) => this.#press(event));
+    addEventListener('keyup', (event) => {
+      this.#shift = event.shiftKey;
+      this.#held.delete(event.code);
+    });
+    addEventListener('blur', () => this.#held.clear());
+    query('#jump').addEventListener('pointerdown', () => (this.#jumpAsked = true));
+    query('#jump').addEventListener('click', ({ detail }) => (this.#jumpAsked ||= detail === 0));
+    this.#watchStick(query('#stick'));
+  }
+
+  /** Which way to swing the camera: -1, 0 or 1. */
+  get orbit(): number {
+    return this.#axis('orbitLeft', 'orbitRight');
+  }
+
+  /** What is asked for in this frame. Forward is away from a camera at `azimuth`. */
+  take(azimuth: number): Intent {
+    const direction = new Vector3(this.#axis('left', 'right'), 0, this.#axis('forward', 'back'));
+    direction.x += 2 * this.#stick.x;
+    direction.z += 2 * this.#stick.y;
+    direction.clampLength(0, 1).applyAxisAngle(UP, azimuth);
+    const jump = this.#jumpAsked;
+    this.#jumpAsked = false;
+    return { direction, run: this.#shift || this.#stick.length() > STICK_RUNS, jump };
+  }
+
+  #axis(negative: Action, positive: Action): number {
+    const isHeld = (action: Action): number => Number(KEYS[action].some((code) => this.#held.has(code)));
+    return isHeld(positive) - isHeld(negative);
+  }
+
+  #press(event: KeyboardEvent): void {
+    const target = event.target as HTMLElement;
+    this.#shift = event.shiftKey;
+    if (event.ctrlKey || event.metaKey || event.altKey) return this.#held.clear();
+    if (!Object.values(KEYS).flat().includes(event.code) || target.matches('input[type="text"], select')) return;
+    // A focused button or radio keeps Space and the arrows. The letters work from anywhere.
+    if (target !== this.#canvas && target !== document.body && !event.code.startsWith('Key')) return;
+    event.preventDefault();
+    this.#canvas.focus({ preventScroll: true });
+    this.#held.add(event.code);
+    this.#jumpAsked ||= KEYS.jump.includes(event.code);
+  }
+
+  #watchStick(pad: HTMLElement): void {
+    const lean = (x: number, y: number): void => {
+      this.#stick.set(x, y).clampLength(0, 1);
+      query('i', pad).style.translate = `${70 * this.#stick.x}% ${70 * this.#stick.y}%`;
+    };
+    const follow = ({ pointerId, clientX, clientY }: PointerEvent): void => {
+      if (!pad.hasPointerCapture(pointerId)) return;
+      const { left, top, width, height } = pad.getBoundingClientRect();
+      lean((2 * (clientX - left)) / width - 1, (2 * (clientY - top)) / height - 1);
+    };
+    pad.addEventListener('pointerdown', (event) => {
+      pad.setPointerCapture(event.pointerId);
+      follow(event);
+    });
+    pad.addEventListener('pointermove', follow);
+    for (const type of ['pointerup', 'pointercancel']) pad.addEventListener(type, () => lean(0, 0));
+  }
+}

@@ -1,0 +1,115 @@
+// The Room page. session.ts and game-server.ts are the parts that a game would write.
+import { createMonitor, type Monitor } from 'posewire/monitor';
+import type { Host } from 'posewire/relay';
+import { type ConnectedRoom, connectLocalRoom, connectRoom } from 'posewire/transport';
+import { query } from '../shared/dom.js';
+import { loadMannequin, type Mannequin } from '../shared/mannequin.js';
+import { clearProblem, report } from '../shared/problem.js';
+import { Chat } from './chat.js';
+import { createLocalHost } from './local-host.js';
+import { AddBots, DECLARATIONS, MAX_BOTS } from './rules.js';
+import { Session } from './session.js';
+import { explainTransport, type Settings, watchSettings } from './settings.js';
+import { tailorPicture } from './shirt.js';
+import { Status } from './status.js';
+import { World } from './world.js';
+
+/** After a longer gap between frames, as in a hidden tab, the character just loses the time. */
+const LONGEST_FRAME_MS = 250;
+const BOTS_AT_ONCE = 10;
+const COLOURS = ['#3ddc97', '#ff7a85', '#6ea8ff', '#ffb454', '#c792ff', '#4fd8e8', '#f5e663', '#ff8fd0'];
+
+class RoomPage {
+  readonly #colour = COLOURS[Math.floor(Math.random() * COLOURS.length)]!;
+  readonly #localHost: Host;
+  readonly #world: World;
+  readonly #chat: Chat;
+  #settings = watchSettings((settings) => this.#change(settings));
+  #session!: Session;
+  #status!: Status;
+  #monitor: Monitor | undefined;
+  #picture: Uint8Array<ArrayBuffer> | undefined;
+  #frameMs = 0;
+
+  constructor(mannequin: Mannequin, localHost: Host) {
+    this.#localHost = localHost;
+    this.#world = new World(mannequin, this.#colour);
+    this.#chat = new Chat(this.#world.stage.renderer.domElement, (text) => this.#say(text));
+    this.#join();
+
+    query('#add-bots').addEventListener('click', () => this.#session.room.send(AddBots, { count: BOTS_AT_ONCE }));
+    query('#remove-bots').addEventListener('click', () => this.#session.room.send(AddBots, { count: -MAX_BOTS }));
+    query('#rejoin').addEventListener('click', () => this.#rejoin());
+    const picker = query<HTMLInputElement>('#shirt');
+    picker.addEventListener('change', () => {
+      const file = picker.files?.[0];
+      // So that the same file can be picked again.
+      picker.value = '';
+      if (file) this.#wear(file).catch(report);
+    });
+    requestAnimationFrame((timeMs) => this.#frame(timeMs));
+  }
+
+  #connect(): ConnectedRoom {
+    const { name, transport, conditions } = this.#settings;
+    const options = {
+      ...DECLARATIONS,
+      name,
+      conditions,
+      room: new URLSearchParams(location.search).get('room') || 'lobby',
+    };
+    if (transport === 'local') return connectLocalRoom(this.#localHost, options);
+    return connectRoom('/posewire', { ...options, transport, onFallback: explainTransport });
+  }
+
+  #join(): void {
+    const room = this.#connect();
+    this.#session = new Session(room, this.#world, this.#chat, this.#colour);
+    this.#status = new Status(room);
+    const collapsed = this.#monitor?.collapsed ?? matchMedia('(width < 600px)').matches;
+    this.#monitor?.dispose();
+    this.#monitor = createMonitor(this.#session.sync, { parent: query('#monitor'), collapsed });
+    this.#world.tags.set(this.#world.character.object, this.#settings.name);
+    explainTransport();
+    if (this.#picture) this.#session.shareShirt(this.#picture).catch(report);
+  }
+
+  #rejoin(): void {
+    this.#session.close();
+    this.#join();
+  }
+
+  #change(settings: Settings): void {
+    const { name, transport } = this.#settings;
+    this.#settings = settings;
+    if (settings.name !== name || settings.transport !== transport) this.#rejoin();
+    else this.#session.room.simulate(settings.conditions);
+  }
+
+  #say(text: string): boolean {
+    const { room } = this.#session;
+    if (room.state === 'closed') this.#chat.add('That was not sent, because you are disconnected.');
+    else room.chat(text);
+    return room.state !== 'closed';
+  }
+
+  async #wear(file: File): Promise<void> {
+    clearProblem();
+    const picture = (this.#picture = await tailorPicture(file, this.#colour));
+    await Promise.all([this.#world.shirt.print(picture), this.#session.shareShirt(picture)]);
+  }
+
+  #frame(timeMs: number): void {
+    const seconds = Math.min(timeMs - this.#frameMs, LONGEST_FRAME_MS) / 1000;
+    this.#frameMs = timeMs;
+    requestAnimationFrame((next) => this.#frame(next));
+    this.#world.advance(seconds, this.#session.others);
+    this.#session.update();
+    this.#world.draw();
+    this.#status.show();
+  }
+}
+
+Promise.all([loadMannequin(), createLocalHost()])
+  .then(([mannequin, localHost]) => new RoomPage(mannequin, localHost))
+  .catch(report);

@@ -1,0 +1,58 @@
+import { MathUtils, Vector3 } from 'three';
+import { query } from '../shared/dom.js';
+import type { Mannequin } from '../shared/mannequin.js';
+import { createStage, type Stage } from '../shared/stage.js';
+import { Character } from './character.js';
+import { Input } from './input.js';
+import { NameTags } from './name-tags.js';
+import { BallModel, createPitch } from './pitch.js';
+import { Shirt } from './shirt.js';
+
+const ORBIT_RADIANS_PER_SECOND = 2;
+const EYE_METRES = 1.4;
+
+/** The game as it would be with no network: a pitch, a character and a camera. It outlasts every connection. */
+export class World {
+  readonly mannequin: Mannequin;
+  readonly stage: Stage = createStage(query('#stage'), {
+    label: 'The game. W, A, S and D move, Shift runs, Space jumps, and Enter opens the chat.',
+    orbitKeys: false,
+    shadowMetres: 14,
+  });
+  readonly tags = new NameTags(query('#tags'));
+  readonly ball = new BallModel();
+  readonly character: Character;
+  readonly shirt: Shirt;
+  readonly #input = new Input(this.stage.renderer.domElement);
+  readonly #centre = new Vector3();
+
+  constructor(mannequin: Mannequin, colour: string) {
+    this.mannequin = mannequin;
+    const avatar = mannequin.create();
+    this.character = new Character(avatar, mannequin.animations);
+    this.shirt = new Shirt(avatar, colour);
+
+    // In line with the ball and the far goal, with the camera behind.
+    const bearing = MathUtils.randFloatSpread(0.48);
+    const { scene, camera, controls } = this.stage;
+    avatar.position.setFromCylindricalCoords(MathUtils.randFloat(3, 6), bearing, 0);
+    avatar.rotation.y = bearing + Math.PI;
+    camera.fov = 46;
+    camera.position.setFromCylindricalCoords(5.8, bearing, 3.1).add(controls.target);
+    Object.assign(controls, { minDistance: 2, maxDistance: 24, maxPolarAngle: 0.49 * Math.PI });
+    scene.add(createPitch(), this.ball.object, avatar);
+  }
+
+  /** Moves the character as the player asks, around those who stand at `others`. */
+  advance(seconds: number, others: Iterable<Vector3>): void {
+    const { controls } = this.stage;
+    controls.rotateLeft(this.#input.orbit * ORBIT_RADIANS_PER_SECOND * seconds);
+    this.character.update(seconds, this.#input.take(controls.getAzimuthalAngle()), others);
+  }
+
+  draw(): void {
+    this.stage.follow(this.#centre.copy(this.character.object.position).setY(EYE_METRES));
+    this.stage.render();
+    this.tags.place(this.stage.camera);
+  }
+}
