@@ -5,6 +5,8 @@ const FLOOR_BUCKETS = 4;
 const WAIT_BUCKETS = 32;
 /** The delay covers all but this many of the recent buckets' waits: a lone hiccup is not worth lasting lag. */
 const IGNORED_WAITS = 2;
+/** So much delay takes seconds to gain and a skip to shed, so it is kept while even one recent wait needed it. */
+const KEPT_MS = 120;
 /** For this many buckets a link is new, and a wait of up to this many intervals is short. */
 const LEARNING_BUCKETS = 12;
 const LEARNT_INTERVALS = 4;
@@ -153,7 +155,9 @@ export class PlayoutClock {
     this.jitterMs += (lateMs - this.jitterMs) / Math.min(this.#buckets + 1, 8);
     if (waitMs === -Infinity) return;
     if (this.#waits.push(waitMs) > WAIT_BUCKETS) this.#waits.shift();
-    this.#waitMs = largestBut(this.#waits, Math.min(IGNORED_WAITS, this.#waits.length >> 1));
+    const usualMs = largestBut(this.#waits, Math.min(IGNORED_WAITS, this.#waits.length >> 1));
+    const keptMs = Math.min(this.#waitMs, largestBut(this.#waits, 0));
+    this.#waitMs = keptMs - usualMs > KEPT_MS ? keptMs : usualMs;
   }
 }
 

@@ -17,13 +17,14 @@ export interface Cell {
 const nodes = /* @__PURE__ */ new WeakMap<object, Object3D>();
 const matrix = /* @__PURE__ */ new Matrix4();
 const point = /* @__PURE__ */ new Vector3();
+const other = /* @__PURE__ */ new Vector3();
 
 /** Whether a parent is a cell. */
 export function isCell(parent: Parent): parent is Cell {
   return parent !== null && 'anchor' in parent && CELL_ID.test(parent.anchor);
 }
 
-/** A node that lies at a cell. Its `position` is the cell's, from `origin`. */
+/** A node that lies at a cell, which is measured from `origin`. */
 export function cellNode(cell: Cell, origin: Object3D | undefined): Object3D {
   let node = nodes.get(cell);
   if (!node) {
@@ -35,13 +36,15 @@ export function cellNode(cell: Cell, origin: Object3D | undefined): Object3D {
   return node;
 }
 
-/** The parent for an object that rides nothing: `last` if that is a cell in reach, the world, or a new cell. */
-export function cellFor(object: Object3D, origin: Object3D | undefined, maxError: number, last: Parent): Parent {
+/** Whether `object` is too far from `node`, or the world's origin, to be sent relative to it. NaN is not. */
+export function isOutOfReach(object: Object3D, node: Object3D | null, maxError: number): boolean {
   point.setFromMatrixPosition(worldMatrix(object, matrix));
-  if (origin) point.applyMatrix4(rigidFrame(origin, matrix).invert());
-  // A position that is NaN is being held, so it must keep its cell.
-  if (isCell(last) && !(point.distanceTo(cellNode(last, origin).position) > REACH * maxError)) return last;
-  if (!(point.length() > REACH * maxError)) return null;
+  return point.distanceTo(other.setFromMatrixPosition(worldMatrix(node, matrix))) > REACH * maxError;
+}
+
+/** The cell at `object`, or the world if it is beyond every cell. */
+export function cellAt(object: Object3D, origin: Object3D | undefined): Parent {
+  point.setFromMatrixPosition(worldMatrix(object, matrix)).applyMatrix4(rigidFrame(origin, matrix).invert());
   const cell = { anchor: `@cell ${point.round().toArray().join(' ')}` };
   return isCell(cell) ? cell : null;
 }

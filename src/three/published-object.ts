@@ -4,7 +4,7 @@ import { resolveEncoderOptions } from '../codec/index.js';
 import { RIG_LIMITS, type Rig } from '../pose/index.js';
 import type { Json, Meta, Parent, Publication, Room } from '../room/index.js';
 import type { LocalAvatar, PublishOptions } from './api.js';
-import { cellFor } from './far-cell.js';
+import { cellAt, isCell, isOutOfReach } from './far-cell.js';
 import { checkMask, checkObject, frameNode, watchTree } from './node-tree.js';
 import { PoseReader, RESERVED_SHARE } from './pose-reader.js';
 import type { Actor, Report, Stage } from './stage.js';
@@ -130,10 +130,7 @@ export class PublishedObject implements LocalAvatar, Actor {
     this.#lastMs = timeMs;
 
     const { stage } = this.#sender;
-    let parent = stage.parentAt(this.#chosenParent === undefined ? this.object.parent : this.#chosenParent, this);
-    if (!parent || stage.find(parent) === undefined) {
-      parent = cellFor(this.object, stage.origin, this.#options.maxError, this.#parent);
-    }
+    const parent = this.#findParent();
     if (JSON.stringify(parent) !== JSON.stringify(this.#parent)) this.#parent = parent;
     if (!stage.frame(stage.find(this.#parent)!, toParent)?.invert()) toParent.identity();
 
@@ -147,6 +144,19 @@ export class PublishedObject implements LocalAvatar, Actor {
     } catch (error) {
       this.#reportOnce('unsendable-pose', `a pose was not sent: ${String(error)}`, error);
     }
+  }
+
+  /** What it rides, or else its cell, the world or a new cell: the first that is here and in reach. */
+  #findParent(): Parent {
+    const { stage } = this.#sender;
+    const serves = (parent: Parent): boolean => {
+      const node = stage.find(parent);
+      return node !== undefined && !isOutOfReach(this.object, node, this.#options.maxError);
+    };
+    const ridden = stage.parentAt(this.#chosenParent === undefined ? this.object.parent : this.#chosenParent, this);
+    if (ridden && serves(ridden)) return ridden;
+    if (isCell(this.#parent) && serves(this.#parent)) return this.#parent;
+    return serves(null) ? null : cellAt(this.object, stage.origin);
   }
 
   #renewRig(): void {

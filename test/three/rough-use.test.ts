@@ -71,6 +71,19 @@ describe('an avatar far from the origin', () => {
     expect([...sender.errors, ...watcher.errors]).toEqual([]);
   });
 
+  test('is still shown when it has left the anchor that it hangs under far behind', () => {
+    const source = createFigure();
+    const { game, sender, watcher, me } = mirror(source, source);
+    const level = new Group().add(source);
+    sender.sync.anchor('level', level);
+    watcher.sync.anchor('level', new Group());
+    game.settle();
+    source.position.z = 9000;
+    me.teleport();
+    game.settle();
+    expect(gapBetween(source, watcher.shown)).toBeLessThanOrEqual(0.001);
+  });
+
   test('flies out and is shown at an even speed, from an origin of the receiver', () => {
     const game = createGame();
     const origin = new Group();
