@@ -1,7 +1,8 @@
 // npm run bench -- [name...] [--motion DIR] [--json] [--check]
-import { readdirSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, statSync } from 'node:fs';
 import { cpus } from 'node:os';
 import { resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { formatReport, verdict } from './printing.js';
 import type { Suite } from './suite.js';
@@ -9,6 +10,8 @@ import type { Suite } from './suite.js';
 const ALL = readdirSync(new URL('suites', import.meta.url)).map((file) => file.replace(/\.ts$/, ''));
 const DEFAULT = ['codec', 'rivals'];
 const LONG = ['fuzz', 'soak'];
+/** Where `--check` looks for the reference motion when no folder is given. Without it, its targets are not measured. */
+const REFERENCE_MOTION = fileURLToPath(new URL('../../shared/motion', import.meta.url));
 const USAGE = `usage: npm run bench -- [name...] [--motion DIR] [--json] [--check]
 names: ${ALL.join(', ')}
 With no name it runs ${DEFAULT.join(' and ')}; with --check and no name, all but ${LONG.join(' and ')}.`;
@@ -28,7 +31,8 @@ function readArguments(): { names: string[]; motionDir: string | undefined; json
       process.exit(0);
     }
     for (const name of positionals) if (!ALL.includes(name)) refuse(`there is no benchmark named ${name}`);
-    const motionDir = values.motion && resolve(process.env.INIT_CWD ?? '.', values.motion);
+    const usualMotion = values.check && existsSync(REFERENCE_MOTION) ? REFERENCE_MOTION : undefined;
+    const motionDir = values.motion ? resolve(process.env.INIT_CWD ?? '.', values.motion) : usualMotion;
     if (motionDir && !statSync(motionDir, { throwIfNoEntry: false })?.isDirectory())
       refuse(`${motionDir} is no folder`);
     const unnamed = values.check ? ALL.filter((name) => !LONG.includes(name)) : DEFAULT;

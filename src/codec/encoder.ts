@@ -37,6 +37,8 @@ export function createEncoder(rig: Rig, options: EncoderOptions = {}): Encoder {
 class StreamEncoder implements Encoder {
   readonly maxPacketBytes: number;
   readonly #rig: Rig;
+  /** The rig's hash as a signed integer, which is passed on without being boxed. */
+  readonly #hash: number;
   readonly #quantizer: Quantizer;
   readonly #frames: FrameRing;
   readonly #planner: ReferencePlanner;
@@ -50,6 +52,7 @@ class StreamEncoder implements Encoder {
     const isDelta = name === 'delta';
     const codec = isDelta ? findCodec(rig, DELTA_ID, 0)! : findCodec(rig, PREDICTIVE_ID, settingFor(maxError))!;
     this.#rig = rig;
+    this.#hash = rig.hash | 0;
     this.#quantizer = isDelta ? new DeltaQuantizer(rig, grid) : new PredictiveQuantizer(codec as PredictiveCodec);
     this.#frames = new FrameRing(codec);
     this.#planner = new ReferencePlanner(delivery, codec.depth, keyframeInterval);
@@ -110,8 +113,7 @@ class StreamEncoder implements Encoder {
   }
 
   #write(sequence: number, plan: ReferencePlan, repeated?: Uint8Array): Uint8Array<ArrayBuffer> | undefined {
-    // As a signed integer the hash is not boxed.
-    return writePacket(this.#frames, this.#rig.hash | 0, sequence, plan, repeated);
+    return writePacket(this.#frames, this.#hash, sequence, plan, repeated);
   }
 
   /** A routine keyframe's second copy can lean on the keyframe before. One that was requested has to stand alone. */

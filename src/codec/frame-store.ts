@@ -86,7 +86,7 @@ export class FrameStore {
 
   /** The packet for a held frame against other references, with no second quantising. Undefined if any is not held. */
   recode(sequence: number, plan: ReferencePlan): Uint8Array<ArrayBuffer> | undefined {
-    return this.recodes ? writePacket(this.#frames!, this.#rig.hash | 0, sequence, plan) : undefined;
+    return this.recodes ? writePacket(this.#frames!, this.#rig.hash, sequence, plan) : undefined;
   }
 
   clear(): void {
