@@ -1,1 +1,2 @@
 export * from './public.js';
+export { TokenBucket } from './token-bucket.js';

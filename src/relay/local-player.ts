@@ -25,6 +25,12 @@ const NOTICE_MS = 1000;
 
 type Action = 'pose' | 'event' | 'chat' | 'setup';
 
+/** What a player needs of their link. */
+export interface Line {
+  isBackedUp(): boolean;
+  dismiss(disconnection: Disconnection): void;
+}
+
 const bonesOf = (rig: Rig): number => rig.boneCount + rig.weights.length;
 
 /** A player on this node: what they may send, and what they are sent. */
@@ -35,15 +41,15 @@ export class LocalPlayer implements Attendee, Seat, Sender {
   readonly intake: AvatarIntake;
   readonly viewer: Viewer;
   readonly hall: Hall;
-  readonly #dismiss: (disconnection: Disconnection) => void;
+  readonly #line: Line;
   readonly #buckets: Record<Action, TokenBucket>;
   #noticeAtMs = -Infinity;
 
-  constructor(hall: Hall, lanes: RoomLanes, identity: Identity, dismiss: (disconnection: Disconnection) => void) {
+  constructor(hall: Hall, lanes: RoomLanes, identity: Identity, line: Line) {
     const { limits, bytesPerSecond, options } = hall.context;
     this.hall = hall;
     this.lanes = lanes;
-    this.#dismiss = dismiss;
+    this.#line = line;
     const member = (this.member = new Member(hall.room, this, identity));
     this.intake = new AvatarIntake(hall.table, this);
     this.viewer = new Viewer(hall.table, lanes, new PlayerInterest(hall.table, member), bytesPerSecond);
@@ -73,7 +79,7 @@ export class LocalPlayer implements Attendee, Seat, Sender {
 
   sendRound(nowMs: number, tick: boolean): void {
     if (tick) this.intake.update(nowMs);
-    this.viewer.sendRound(nowMs);
+    this.viewer.sendRound(nowMs, this.#line.isBackedUp());
     this.lanes.connection.flush(nowMs);
   }
 
@@ -106,11 +112,11 @@ export class LocalPlayer implements Attendee, Seat, Sender {
       bans.add(member.id, member.user, reason, nowMs + banMs);
       events.emit('ban', member, reason, banMs);
     }
-    this.#dismiss(dismissal(banMs > 0 ? 'banned' : 'kicked', reason));
+    this.#line.dismiss(dismissal(banMs > 0 ? 'banned' : 'kicked', reason));
   }
 
   evict(_member: Member, disconnection: Disconnection): void {
-    this.#dismiss(disconnection);
+    this.#line.dismiss(disconnection);
   }
 
   identify({ slot }: RoomRecord<'describe'>): Ownership {

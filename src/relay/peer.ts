@@ -29,7 +29,9 @@ import { TokenBucket } from './token-bucket.js';
 const FLOOD_SECONDS = 4;
 /** What a connection may send beside poses: entities, records and assets. */
 const OTHER_BYTES_PER_SECOND = 2 ** 20;
-/** Poses are skipped while a link has this much to send, since they would be stale by the time that they left. */
+/** A link that still holds this much of the round before is slower than its poses, which would only grow stale. */
+const BACKLOG_BYTES = 1024;
+/** A transfer keeps a link's buffer half full on purpose, and poses then have the rest. */
 const MAX_BUFFERED_BYTES = 2 ** 15;
 /** Room for the other fields of a large message. */
 const TRANSFER_MARGIN_BYTES = 4096;
@@ -63,6 +65,8 @@ export class Peer implements HostPeer {
   readonly #lanes: RoomLanes;
   readonly #packets: TokenBucket;
   readonly #bytes: TokenBucket;
+  readonly #link: Link;
+  #sideLink: Link | undefined;
   #local: LocalPlayer | undefined;
   #verdict: Disconnection | undefined;
 
@@ -70,6 +74,7 @@ export class Peer implements HostPeer {
     const context = (this.#context = doorway.context);
     const { limits } = context;
     this.#doorway = doorway;
+    this.#link = link;
     this.#linkContext = linkContext;
     this.#events = new Emitter((error) => context.fault(error));
     this.on = this.#events.on;
@@ -114,6 +119,13 @@ export class Peer implements HostPeer {
 
   setSideLink(link: Link | undefined): void {
     this.connection.setSideLink(link && this.#counted(link));
+    this.#sideLink = link;
+  }
+
+  isBackedUp(): boolean {
+    const link = this.ordered ? this.#link : (this.#sideLink ?? this.#link);
+    if ((link.bufferedBytes?.() ?? 0) <= BACKLOG_BYTES) return false;
+    return link === this.#sideLink || this.connection.stats.queuedBytes === 0;
   }
 
   abort(reason = 'the link was lost', code?: DismissalCode): void {
@@ -209,7 +221,7 @@ export class Peer implements HostPeer {
 
     const name = shorten(String(answer.name ?? hello.name), TEXT_BYTES.name);
     const identity = { id, name, user, attempt: hello.attempt, context: this.#linkContext };
-    const { member } = (this.#local = new LocalPlayer(hall, this.#lanes, identity, (why) => this.dismiss(why)));
+    const { member } = (this.#local = new LocalPlayer(hall, this.#lanes, identity, this));
     context.totals.joins++;
     this.#doorway.onSettled(this);
     this.#events.emit('join', member);

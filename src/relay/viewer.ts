@@ -86,8 +86,8 @@ export class Viewer implements Watcher {
     for (const { planner, sequence } of token as Receipt[]) planner.acknowledge(sequence);
   }
 
-  /** Sends what is new since the last round. */
-  sendRound(nowMs: number): void {
+  /** Sends what is new since the last round. While the link is `backedUp`, it only notes what is owed. */
+  sendRound(nowMs: number, backedUp = false): void {
     const { context, moved } = this.#table;
     if (this.#outlet.ordered !== this.#holdings.ordered) {
       this.#holdings.ordered = this.#outlet.ordered;
@@ -98,7 +98,7 @@ export class Viewer implements Watcher {
     const count = this.#offerTurns();
     if (count === 0) return;
 
-    const budgetBytes = Math.min(this.#budget.level(nowMs), this.#outlet.allowance(nowMs));
+    const budgetBytes = backedUp ? 0 : Math.min(this.#budget.level(nowMs), this.#outlet.allowance(nowMs));
     context.writer.begin(this.#outlet, nowMs);
     const leftBytes = context.scheduler.spend(budgetBytes, this.#serve);
     context.writer.end();

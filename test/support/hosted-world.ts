@@ -87,9 +87,11 @@ export function createWorld(seed = 1, startMs = 1000) {
           return void sent.set(record.id, [...(sent.get(record.id) ?? []).slice(-90), record.pose.slice()]);
         const list = player.poses.get(record.id) ?? player.poses.set(record.id, []).get(record.id);
         const pose = record.pose.slice();
-        const exact = sent
-          .get(record.id)
-          ?.some((each) => each.length === pose.length && each.every((value, i) => value === pose[i]));
+        const exact =
+          undefined !==
+          sent
+            .get(record.id)
+            ?.some((each) => each.length === pose.length && each.every((value, i) => value === pose[i]));
         list.push({ ...record, pose, exact, atMs: world.now });
       });
       player.connect = (to = host) => {
@@ -120,6 +122,14 @@ export function createWorld(seed = 1, startMs = 1000) {
       player.connect();
       players.add(player);
       return player;
+    },
+
+    /** Closes a player's room, and lets go of them and their links. */
+    leave(player: any) {
+      player.room.close();
+      world.run(50);
+      players.delete(player);
+      for (const each of [player.up, player.down]) pipes.delete(each);
     },
 
     run(durationMs: number, onFrame?: () => void) {

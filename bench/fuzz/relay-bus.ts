@@ -1,0 +1,6 @@
+import { fuzzHostedRoom } from '../fuzzing/hosted-scene.js';
+
+/** Feeds two hosts `inputs` damaged messages over their bus, and throws on a fault. */
+export function fuzz(seed: number, inputs: number): void {
+  fuzzHostedRoom('bus', seed, inputs);
+}
