@@ -62,11 +62,11 @@ export class CheckedTraffic {
     if (this.#random() < 0.02) this.#call(sent.calls++);
   }
 
-  /** Starts a file, which is now and then one that deflates well. */
+  /** Starts a file. The smaller ones deflate well, and are sent so. */
   sendFile(bytes: number): void {
     const number = this.sent.files++;
-    const compress = this.#random() < 0.1;
-    const data = noise(bytes, number).map((byte) => (compress ? byte & 15 : byte));
+    const compress = bytes < 2 ** 16;
+    const data = compress ? noise(bytes, number).map((byte) => byte & 15) : noise(bytes, number);
     this.#hashes.set(number, sha256(data));
     const onProgress = ({ state, failure }: Transfer): void => {
       if (state !== 'active') this.#transfers.delete(number);

@@ -5,11 +5,12 @@ import { soakNetcode } from './netcode-soak.js';
 const SEED = 1;
 const ROUNDS = 12;
 const ROUND_SECONDS = 300;
+const CRATES = 200;
 
 /** The long netcode soak, as a table and its targets. */
 export async function reportNetcodeSoak({ progress }: SuiteContext): Promise<Report> {
   progress('one connection for a simulated hour');
-  const result = await soakNetcode({ seed: SEED, rounds: ROUNDS, roundSeconds: ROUND_SECONDS });
+  const result = await soakNetcode({ seed: SEED, rounds: ROUNDS, roundSeconds: ROUND_SECONDS, crateCount: CRATES });
   for (const fault of result.faults.slice(0, 10)) progress(`seed ${SEED}: ${fault}`);
   const { retainedBytes, packetsEachWay, roundsConverged } = result;
   const growthKiB = (mean(retainedBytes.slice(-3)) - mean(retainedBytes.slice(1, 4))) / 1024;
@@ -29,7 +30,7 @@ export async function reportNetcodeSoak({ progress }: SuiteContext): Promise<Rep
           },
         ],
         note:
-          `${ROUNDS} rounds of ${ROUND_SECONDS} s on a virtual clock, with every channel in use both ways and 200 ` +
+          `${ROUNDS} rounds of ${ROUND_SECONDS} s on a virtual clock, with every channel in use both ways and ${CRATES} ` +
           'entities changing at 60 Hz. After each round the traffic pauses until all has arrived. A fault is a reliable ' +
           'message that is missing, repeated, out of order or damaged, a large one with the wrong SHA-256, a repeated ' +
           'or stale unreliable one, an ack for a payload that was not accepted, or a close. Growth is heap and buffers ' +

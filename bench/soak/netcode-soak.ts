@@ -11,6 +11,8 @@ export interface NetcodeSoakOptions {
   /** Each round is traffic for `roundSeconds`, and then a pause until all has arrived and been checked. */
   readonly rounds: number;
   readonly roundSeconds: number;
+  /** How many entities the world holds. */
+  readonly crateCount: number;
   readonly maxPacketBytes?: number;
 }
 
@@ -30,7 +32,6 @@ export interface NetcodeSoakResult {
 
 const TICK_MS = 1000 / 60;
 const MAX_FILE_BYTES = 2 ** 19;
-const CRATES = 200;
 const MAX_PAUSE_SECONDS = 300;
 
 const place = field.integer(0, 9999);
@@ -38,7 +39,7 @@ const Crate = defineEntity('crate', { x: place, y: place });
 
 /** Runs every channel both ways, and a changing world, over the `hostile` preset on a virtual clock. */
 export async function soakNetcode(options: NetcodeSoakOptions): Promise<NetcodeSoakResult> {
-  const { seed, rounds, roundSeconds, maxPacketBytes } = options;
+  const { seed, rounds, roundSeconds, crateCount, maxPacketBytes } = options;
   const random = createRandom(seed);
   const below = (limit: number): number => Math.floor(random() * limit);
   const both = { declarations: TRAFFIC_DECLARATIONS, maxPacketBytes };
@@ -57,7 +58,7 @@ export async function soakNetcode(options: NetcodeSoakOptions): Promise<NetcodeS
       if (random() < 0.001) flow.cancelFile();
     }
     const crates = authority.all(Crate);
-    if (crates.length < CRATES) authority.spawn(Crate, { x: below(10_000), y: below(10_000) });
+    if (crates.length < crateCount) authority.spawn(Crate, { x: below(10_000), y: below(10_000) });
     else if (random() < 0.2) crates[below(crates.length)]!.despawn();
     for (const { state } of crates) if (random() < 0.05) state.x = (state.x + below(20)) % 10_000;
   }

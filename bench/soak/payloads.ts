@@ -4,9 +4,9 @@ import { createRandom } from '../../src/base/index.js';
 /** Seeded bytes that deflate cannot shrink. */
 export function noise(length: number, seed: number): Uint8Array {
   const random = createRandom(seed);
-  const bytes = new Uint8Array(length);
-  for (let i = 0; i < length; i++) bytes[i] = 256 * random();
-  return bytes;
+  const words = new Uint32Array(Math.ceil(length / 4));
+  for (let i = 0; i < words.length; i++) words[i] = 2 ** 32 * random();
+  return new Uint8Array(words.buffer, 0, length);
 }
 
 export const sha256 = (bytes: Uint8Array): string => createHash('sha256').update(bytes).digest('hex');

@@ -7,15 +7,18 @@ const FILE_BYTES = 2 ** 21;
 const LIMIT = 512 * 1024;
 const SEEDS = 20;
 const LOSSY = { latencyMs: 50, loss: 0.05 };
+const SLOW = { ...LOSSY, bytesPerSecond: LIMIT / 4, queueBytes: 1e6 };
 
 const LINKS: readonly (readonly [name: string, options: PairOptions])[] = [
   ['100 ms round trip, 5% loss', { conditions: LOSSY }],
   ['the same, ±20 ms jitter', { conditions: { ...LOSSY, jitterMs: 20 } }],
   ['the same, 1 MiB/s link', { conditions: { ...LOSSY, bytesPerSecond: 2 * LIMIT } }],
-  ['the same, 128 KiB/s link', { conditions: { ...LOSSY, bytesPerSecond: LIMIT / 4 } }],
+  ['the same, 128 KiB/s link, 1 MB queue', { conditions: SLOW }],
+  ['the same, 48 KiB/s link, 1 MB queue', { conditions: { ...SLOW, bytesPerSecond: 48 * 1024 } }],
   ['100 ms round trip, no loss', { conditions: { latencyMs: 50 } }],
   ['ordered, no loss', { conditions: { latencyMs: 50 }, ordered: true }],
   ['ordered, 5% loss', { conditions: LOSSY, ordered: true }],
+  ['ordered, no loss, 128 KiB/s link', { conditions: { ...SLOW, loss: 0 }, ordered: true }],
 ];
 
 const shares = (runs: TransferRun[]): number[] => runs.map((run) => (100 * run.bytesPerSecond) / LIMIT);
@@ -43,6 +46,7 @@ export const suite: Suite = {
             'worst % of limit': Math.min(...shares(runs)),
             'on the wire, % of limit': (100 * mean(runs.map((run) => run.wireBytesPerSecond))) / LIMIT,
             'pose delay p50 ms': percentile(poseDelays(runs), 0.5),
+            'pose delay p95 ms': percentile(poseDelays(runs), 0.95),
             'pose delay max ms': percentile(poseDelays(runs), 1),
             'poses held': posesHeld(runs),
             'chat delay p50 ms': percentile(

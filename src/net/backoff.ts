@@ -29,6 +29,8 @@ interface Congestion {
  */
 export class Backoff {
   bytesPerSecond: number;
+  /** Whether the latest round trip was longer than jitter explains. */
+  queueing = false;
   readonly #limit: number;
   #congestion: Congestion | undefined;
   #calmWindows = 0;
@@ -63,6 +65,8 @@ export class Backoff {
   /** `ordered` says that the sample came over a stream, where each loss stalls all behind it for a round trip or more. */
   onRoundTrip(roundTripMs: number, sentAtMs: number, nowMs: number, ordered: boolean): void {
     this.#observe(roundTripMs);
+    const toleratedMs = TOLERATED_DELAY_MS + 2 * this.#noiseMs;
+    this.queueing = roundTripMs - this.#baseMs > toleratedMs;
     if (this.#samples === 1) return this.#startWindow(nowMs);
     if (this.#windowSamples++ === 0) this.#windowFirstSentAtMs = sentAtMs;
     this.#windowLeastMs = Math.min(this.#windowLeastMs, roundTripMs);
@@ -71,8 +75,7 @@ export class Backoff {
 
     const queuedMs = this.#windowLeastMs - this.#baseMs;
     const deliveredPerSecond = (1000 * this.#windowBytes) / elapsedMs;
-    const toleratedMs = TOLERATED_DELAY_MS + 2 * this.#noiseMs + (ordered ? this.#baseMs : 0);
-    if (queuedMs > toleratedMs) this.#slowDown(queuedMs, deliveredPerSecond, nowMs);
+    if (queuedMs > toleratedMs + (ordered ? this.#baseMs : 0)) this.#slowDown(queuedMs, deliveredPerSecond, nowMs);
     else this.#speedUp(deliveredPerSecond, elapsedMs);
     this.#startWindow(nowMs);
   }

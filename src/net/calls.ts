@@ -50,6 +50,8 @@ export class Calls {
   readonly #handlers = new Map<Rpc, Handler>();
   #nextId = 0;
   #running = 0;
+  /** The requests that running handlers hold, as they came on the wire. */
+  #runningBytes = 0;
 
   constructor(context: Context, records: RecordQueue) {
     this.#context = context;
@@ -78,17 +80,23 @@ export class Calls {
     };
   }
 
-  onRequest(rpc: Rpc, id: number, request: unknown): void {
+  onRequest(rpc: Rpc, id: number, request: unknown, requestBytes: number): void {
     const handler = this.#handlers.get(rpc);
     if (!handler) return this.#refuse(rpc, id, 'no-handler', `the peer has no handler for ${rpc.name}`);
-    if (this.#running >= MAX_CALLS) return this.#refuse(rpc, id, 'busy', `the peer is running ${MAX_CALLS} calls`);
+    if (this.#running >= MAX_CALLS || this.#runningBytes >= this.#context.limits.maxQueuedBytes) {
+      return this.#refuse(rpc, id, 'busy', `the peer is running ${this.#running} calls`);
+    }
     const fail = (error: unknown): void => this.#refuse(rpc, id, 'failed', errorText(error));
     try {
       const result = handler(request);
       if (!isPromiseLike(result)) return this.#answer(rpc, id, result);
       this.#running++;
+      this.#runningBytes += requestBytes;
       Promise.resolve(result)
-        .finally(() => this.#running--)
+        .finally(() => {
+          this.#running--;
+          this.#runningBytes -= requestBytes;
+        })
         .then((value) => this.#answer(rpc, id, value))
         .catch(fail);
     } catch (error) {

@@ -52,7 +52,7 @@ export interface ConnectionStats {
   readonly queuedBytes: number;
   /** Segments of reliable and large data that were sent again. */
   readonly resent: number;
-  /** Unreliable messages that a full queue dropped. */
+  /** Unreliable messages that were dropped unsent, from a queue that was full or seconds behind. */
   readonly dropped: number;
 }
 

@@ -70,5 +70,6 @@ export class Context {
 
 /** The message of whatever was thrown. */
 export function errorText(error: unknown): string {
-  return error instanceof Error ? error.message : typeof error === 'string' ? error : 'an unknown error';
+  const text = (error as { message?: unknown } | undefined)?.message ?? error;
+  return typeof text === 'string' ? text : 'an unknown error';
 }

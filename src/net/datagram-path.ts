@@ -9,6 +9,7 @@ import { DATAGRAM_HEADER_BYTES, FRAME, PACKET, REPLY_DELAY_MS, SEQUENCE_BITS } f
 interface SentPacket {
   readonly sentAtMs: number;
   readonly bytes: number;
+  readonly transferBytes: number;
   /** `unasked` is a bare ack, which the peer need not answer. */
   state: 'awaited' | 'unasked' | 'overdue' | 'acked';
   cargo: readonly Cargo[];
@@ -76,12 +77,15 @@ export class DatagramPath extends Path {
 
   onAck(ack: Ack): void {
     const newest = unwrapSequence(ack.newest, SEQUENCE_BITS, this.#next);
+    let transferBytes = 0;
     for (let i = Math.min(8 * ack.received.length - 1, newest - this.#first); i >= 0; i--) {
       const packet = this.#sent.at(newest - i - this.#first)!;
       if (packet.state === 'acked' || !bitAt(ack.received, i)) continue;
+      if (packet.state === 'awaited') transferBytes += packet.transferBytes;
       this.#acknowledge(packet, ack.refusedLanes !== 0 && bitAt(ack.refused, i) ? ack.refusedLanes : 0);
       if (i === 0) this.measure(packet.sentAtMs, ack.heldMs);
     }
+    this.transferWindow.onDelivered(transferBytes, this.context.budget.backoff.queueing);
     this.#forgetSettled();
   }
 
@@ -92,6 +96,7 @@ export class DatagramPath extends Path {
       const packet = this.#sent.at(this.#oldestAwaited - this.#first)!;
       packet.state = 'overdue';
       this.#judge(1);
+      this.transferWindow.onLost(packet.transferBytes);
       if (packet.sentAtMs > this.#patienceAtMs && packet.sentAtMs > this.ackedAtMs) {
         this.#patience = Math.min(MAX_PATIENCE, 1.5 * this.#patience);
         this.#patienceAtMs = nowMs;
@@ -105,8 +110,9 @@ export class DatagramPath extends Path {
     this.out.u8(PACKET.datagram).u16(this.context.session).u16(this.#next);
   }
 
-  protected finishPacket(hasData: boolean): void {
+  protected finishPacket(transferBytes: number): void {
     const { nowMs, maxPacketBytes } = this.context;
+    const hasData = this.frameBytes > 0;
     const pings = !hasData && nowMs >= this.#pingDueMs;
     if (pings) this.out.u8(FRAME.ping).u8(0);
     this.receipts.write(this.out, maxPacketBytes - this.out.length, nowMs);
@@ -118,6 +124,7 @@ export class DatagramPath extends Path {
     this.#sent.push({
       sentAtMs: nowMs,
       bytes: this.out.length,
+      transferBytes,
       state: hasData || pings ? 'awaited' : 'unasked',
       cargo,
     });

@@ -309,11 +309,15 @@ class Endpoint implements Connection {
 
   #onHello(hello: Uint8Array, onHello: ConnectionOptions['onHello']): void {
     if (!onHello) return this.accept();
-    try {
-      onHello(hello, this);
-    } catch (error) {
+    const onError = (error: unknown): void => {
       if (this.state === 'connecting') this.#context.fail('refused', 'the server could not check the hello');
       this.#context.fault(error);
+    };
+    try {
+      // Left unhandled, a rejection that a stranger's hello has caused would end a Node process.
+      Promise.resolve(onHello(hello, this)).catch(onError);
+    } catch (error) {
+      onError(error);
     }
   }
 

@@ -49,6 +49,7 @@ export class Handshake {
   /** The last thing that a server or a closed end has said, to say again if it was not heard. */
   #answer: Uint8Array<ArrayBuffer> | undefined;
   #farewellRepeats = 0;
+  #repeatedAtMs = -Infinity;
 
   constructor(context: Context, options: ConnectionOptions, catalogue: Catalogue, listener: HandshakeListener) {
     this.#context = context;
@@ -116,7 +117,10 @@ export class Handshake {
 
   #onHello(hello: Greeting): RefusalCode | undefined {
     if (this.#bound) {
-      if (this.#link.ordered || !this.#answer) return 'stale';
+      // The answer can be far longer than the hello, so a flood of hellos must not earn a flood of answers.
+      const tooSoon = this.#context.nowMs - this.#repeatedAtMs < HELLO_RETRY_MS / 2;
+      if (this.#link.ordered || !this.#answer || tooSoon) return 'stale';
+      this.#repeatedAtMs = this.#context.nowMs;
       this.#send(this.#answer.slice());
       return undefined;
     }

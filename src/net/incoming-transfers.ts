@@ -3,6 +3,7 @@ import type { Transfer } from './connection.js';
 import type { Context } from './context.js';
 import { Joiner } from './parts.js';
 import type { RecordQueue } from './record-queue.js';
+import { MAX_INFLATION } from './transfer-compression.js';
 import { TransferProgress } from './transfer-progress.js';
 import { ADDRESS, MAX_LABEL_BYTES, MAX_OPEN_TRANSFERS, TRANSFER } from './wire.js';
 
@@ -27,6 +28,8 @@ export class IncomingTransfers {
   readonly #recipientAt: (address: number) => Recipient | undefined;
   readonly #open = new Map<number, Incoming>();
   readonly #joiner: Joiner;
+  /** A stream that lies about its size costs work before that shows, so a peer gets to send only one. */
+  #inflatingFailed = false;
 
   constructor(context: Context, records: RecordQueue, recipientAt: (address: number) => Recipient | undefined) {
     this.#context = context;
@@ -62,6 +65,7 @@ export class IncomingTransfers {
     for (const { progress } of this.#open.values()) heldBytes += progress.totalBytes;
     const fits =
       Math.max(totalBytes, inflatedBytes) <= Math.min(limits.maxTransferBytes, recipient?.maxBytes ?? 0) &&
+      inflatedBytes <= MAX_INFLATION * totalBytes &&
       heldBytes <= limits.maxTransferBytes &&
       this.#open.size < MAX_OPEN_TRANSFERS;
     if (!recipient || !fits) {
@@ -87,7 +91,7 @@ export class IncomingTransfers {
     if (!joined.payload) return progress.advanceTo(joined.receivedBytes);
 
     this.#forget(id);
-    const payload = inflatedBytes > 0 ? inflateExactly(joined.payload, inflatedBytes) : joined.payload;
+    const payload = inflatedBytes > 0 ? this.#inflate(joined.payload, inflatedBytes) : joined.payload;
     const handOver = payload && recipient.prepare(payload);
     if (handOver) {
       progress.finish('done');
@@ -96,6 +100,12 @@ export class IncomingTransfers {
       this.#context.meter.refuse('bad-message');
       progress.finish('failed', `the bytes that arrived are not a valid ${recipient.name}`);
     }
+  }
+
+  #inflate(deflated: Uint8Array, inflatedBytes: number): Uint8Array | undefined {
+    const inflated = this.#inflatingFailed ? undefined : inflateExactly(deflated, inflatedBytes);
+    this.#inflatingFailed = !inflated;
+    return inflated;
   }
 
   #reject(id: number): void {

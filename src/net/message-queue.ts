@@ -7,8 +7,10 @@ import { Queue } from './queue.js';
 import { FRAME } from './wire.js';
 
 const MAX_UNRELIABLE_MESSAGES = 1024;
+/** A backlog that has not cleared in this long is of events that nobody wants to see any more. */
+const MAX_BACKLOG_MS = 2000;
 
-/** The unsent values of one `unreliable` or `latest` message. When it is full, the oldest makes way. */
+/** The unsent values of one `unreliable` or `latest` message. When it is full or too far behind, the oldest makes way. */
 export class MessageQueue implements Source {
   readonly kind = 'unreliable';
   readonly priority: number;
@@ -18,6 +20,7 @@ export class MessageQueue implements Source {
   readonly #address: number;
   readonly #latest: boolean;
   readonly #payloads = new Queue<Uint8Array>();
+  readonly #queuedAtMs = new Queue<number>();
   /** How many `latest` values have been sent with a stamp. */
   #stamp = 0;
 
@@ -33,13 +36,18 @@ export class MessageQueue implements Source {
   }
 
   push(payload: Uint8Array): void {
-    if (this.#latest) this.#payloads.shift();
+    const { state, nowMs } = this.#context;
+    if (this.#latest) this.#shift();
     else if (this.#payloads.length === MAX_UNRELIABLE_MESSAGES) this.#dropOldest();
     this.#payloads.push(payload);
+    // Before the handshake the time may not be known, and the wait is not the rate's doing.
+    this.#queuedAtMs.push(state === 'open' ? nowMs : Infinity);
   }
 
   fill(path: Path): void {
-    const { meter, maxPayloadBytes } = this.#context;
+    const { meter, maxPayloadBytes, nowMs } = this.#context;
+    // The newest always goes, so that no kind of message starves.
+    while (this.#payloads.length > 1 && nowMs - this.#queuedAtMs.at(0)! > MAX_BACKLOG_MS) this.#dropOldest();
     for (let payload = this.#payloads.at(0); payload; payload = this.#payloads.at(0)) {
       // Queued before the handshake, which then made packets smaller.
       if (payload.length > maxPayloadBytes) {
@@ -54,12 +62,17 @@ export class MessageQueue implements Source {
       const out = path.beginFrame(stamped ? FRAME.stamped : FRAME.message, bodyBytes, counter).varint(this.#address);
       if (stamped) out.varint(++this.#stamp);
       out.bytes(payload);
-      this.#payloads.shift();
+      this.#shift();
     }
   }
 
-  #dropOldest(): void {
+  #shift(): void {
     this.#payloads.shift();
+    this.#queuedAtMs.shift();
+  }
+
+  #dropOldest(): void {
+    this.#shift();
     this.#context.meter.dropped++;
   }
 }

@@ -9,11 +9,14 @@ interface Ping {
   readonly sentAtMs: number;
   /** What was sent between the ping before and this one. Its pong shows that all of that arrived. */
   readonly bytes: number;
+  readonly transferBytes: number;
 }
 
 /** A busy link is pinged more often than an idle one, to see a queue grow. */
 const BUSY_PING_MS = 200;
 const BUSY_BYTES = 1024;
+/** Only pongs make room in the transfer window, so each windowful carries this many pings. */
+const PINGS_PER_WINDOW = 8;
 /** Half the range of a ping's one-byte id. */
 const MAX_PINGS = 128;
 
@@ -24,8 +27,10 @@ export class OrderedPath extends Path {
   #nextPingId = 0;
   #pingedAtMs = -Infinity;
   #bytesSincePing = 0;
+  #transferBytesSincePing = 0;
   #owedPongId = 0;
-  #owedPongSinceMs = Infinity;
+  #owedPingAtMs = 0;
+  #pongDueMs = Infinity;
   /** How much of `cargo` is in packets that have left. */
   #shipped = 0;
 
@@ -34,7 +39,7 @@ export class OrderedPath extends Path {
   }
 
   get controlDueMs(): number {
-    return Math.min(this.#pingedAtMs + this.keepAliveMs, this.#owedPongSinceMs + REPLY_DELAY_MS);
+    return Math.min(this.#pingedAtMs + this.keepAliveMs, this.#pongDueMs);
   }
 
   get reportDueMs(): number {
@@ -49,40 +54,53 @@ export class OrderedPath extends Path {
   }
 
   onPing(id: number): void {
-    // The oldest is answered, so that a flood of pings costs one pong.
-    if (this.#owedPongSinceMs < Infinity) return;
+    // Only the newest is answered, so that a flood of pings costs one pong.
     this.#owedPongId = id;
-    this.#owedPongSinceMs = this.context.nowMs;
+    this.#owedPingAtMs = this.context.nowMs;
+    this.#pongDueMs = Math.min(this.#pongDueMs, this.context.nowMs + REPLY_DELAY_MS);
   }
 
   onPong(id: number, heldMs: number): void {
     const count = ((id - (this.#pings.at(0)?.id ?? 0)) & 255) + 1;
     const answered = this.#pings.at(count - 1);
     if (!answered) return;
-    for (let i = 0; i < count; i++) this.context.budget.backoff.onDelivered(this.#pings.shift()!.bytes);
+    const { backoff } = this.context.budget;
+    let transferBytes = 0;
+    for (let i = 0; i < count; i++) {
+      const ping = this.#pings.shift()!;
+      backoff.onDelivered(ping.bytes);
+      transferBytes += ping.transferBytes;
+    }
     this.measure(answered.sentAtMs, heldMs);
+    this.transferWindow.onDelivered(transferBytes, backoff.queueing);
   }
 
   protected writeHeader(): void {
     this.out.u8(PACKET.ordered);
   }
 
-  protected finishPacket(): void {
+  protected finishPacket(transferBytes: number): void {
     const { nowMs } = this.context;
     this.#shipped = this.cargo.length;
     this.#bytesSincePing += this.out.length;
-    if (this.#owedPongSinceMs < Infinity) {
-      const heldMs = wireDelay(nowMs - this.#owedPongSinceMs);
+    this.#transferBytesSincePing += transferBytes;
+    if (this.#pongDueMs < Infinity) {
+      const heldMs = wireDelay(nowMs - this.#owedPingAtMs);
       this.out.u8(FRAME.pong).u8(3).u8(this.#owedPongId).u16(heldMs);
-      this.#owedPongSinceMs = Infinity;
+      this.#pongDueMs = Infinity;
     }
     const busy = this.#bytesSincePing >= BUSY_BYTES;
-    if (nowMs < this.#pingedAtMs + Math.min(this.keepAliveMs, busy ? BUSY_PING_MS : Infinity)) return;
+    const due = nowMs >= this.#pingedAtMs + Math.min(this.keepAliveMs, busy ? BUSY_PING_MS : Infinity);
+    if (due || this.#transferBytesSincePing >= this.transferWindow.bytes / PINGS_PER_WINDOW) this.#writePing();
+  }
+
+  #writePing(): void {
+    const { nowMs } = this.context;
     const id = this.#nextPingId++ & 255;
     this.out.u8(FRAME.ping).u8(1).u8(id);
-    if (this.#pings.length === MAX_PINGS) this.#pings.shift();
-    this.#pings.push({ id, sentAtMs: nowMs, bytes: this.#bytesSincePing });
+    if (this.#pings.length === MAX_PINGS) this.transferWindow.onLost(this.#pings.shift()!.transferBytes);
+    this.#pings.push({ id, sentAtMs: nowMs, bytes: this.#bytesSincePing, transferBytes: this.#transferBytesSincePing });
     this.#pingedAtMs = nowMs;
-    this.#bytesSincePing = 0;
+    this.#bytesSincePing = this.#transferBytesSincePing = 0;
   }
 }

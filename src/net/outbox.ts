@@ -35,7 +35,7 @@ export class Outbox {
     const { state, budget, nowMs } = this.#context;
     if (state !== 'open') return 0;
     budget.refill(nowMs);
-    return Math.max(0, Math.floor(Math.min(budget.laneBytes, this.#routes.fast.bufferRoomBytes)));
+    return Math.max(0, Math.floor(Math.min(budget.laneBytes, this.#routes.fast.pollBufferRoom())));
   }
 
   send(address: number, message: Message, value: unknown): void {
@@ -87,6 +87,9 @@ export class Outbox {
   pump(flush: boolean): void {
     const context = this.#context;
     const paths = this.#routes.all;
+    if (this.#routes.main.isClogged()) {
+      return context.fail('stalled', `the link's buffer stayed full for ${context.limits.stallMs} ms`);
+    }
     context.budget.refill(context.nowMs);
     for (const path of paths) path.report();
     this.#routes.choose();

@@ -1,5 +1,5 @@
 import { checkFunction, describe } from '../base/index.js';
-import { ByteWriter, deflate, encodeText } from '../bits/index.js';
+import { ByteWriter, encodeText } from '../bits/index.js';
 import { checkPriority } from '../schema/index.js';
 import type { Transfer, TransferOptions } from './connection.js';
 import type { Context } from './context.js';
@@ -8,6 +8,7 @@ import { Splitter } from './parts.js';
 import { PriorityScheduler, type Scheduled } from './priority-scheduler.js';
 import { type Segment, SegmentSender, type Supply } from './segment-sender.js';
 import { checkBytes, MAX_TRANSFER_BYTES } from './settings.js';
+import { deflateTransfer } from './transfer-compression.js';
 import { TransferProgress } from './transfer-progress.js';
 import { MAX_LABEL_BYTES, MAX_OPEN_TRANSFERS, TRANSFER } from './wire.js';
 
@@ -79,7 +80,7 @@ export class OutgoingTransfers implements Supply<TransferSegment> {
     if (onProgress !== undefined) checkFunction('onProgress', onProgress);
     const priority = checkPriority(options.priority);
 
-    const deflated = compress ? deflate(plain) : plain;
+    const deflated = compress ? deflateTransfer(plain) : plain;
     const payload = deflated.length < plain.length ? deflated : plain;
     const id = this.#nextId++;
     const report = (transfer: Transfer): void => {

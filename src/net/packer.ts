@@ -82,10 +82,10 @@ export class Packer {
     let offered = false;
     for (const source of this.#waiting) {
       const large = source.kind === 'large';
-      if (large && mode !== 'all') continue;
+      if (large && (mode !== 'all' || this.#routes.main.transferWindow.full)) continue;
       // Transfers leave half of the link's buffer free, so that they are never the reason that a pose is held.
       const keptBytes = large ? limits.maxBufferedBytes / 2 : 0;
-      if (mode !== 'last-messages' && this.#pathOf(source).bufferRoomBytes <= keptBytes) continue;
+      if (mode !== 'last-messages' && this.#pathOf(source).pollBufferRoom() <= keptBytes) continue;
       const waitedMs = nowMs - source.waitingSinceMs!;
       this.#scheduler.offer(source, waitedMs > MAX_WAIT_MS ? 1e9 * waitedMs : source.priority);
       offered = true;

@@ -2,7 +2,8 @@ import { ByteWriter, varintLength } from '../bits/index.js';
 import type { Context } from './context.js';
 import type { Link } from './link.js';
 import type { Counter } from './traffic-meter.js';
-import { CONTROL_BYTES } from './wire.js';
+import { TransferWindow } from './transfer-window.js';
+import { CONTROL_BYTES, FRAME } from './wire.js';
 
 /** Whoever put something in a packet and wants to know what became of it. */
 export interface Shipper<Token = unknown> {
@@ -28,6 +29,7 @@ export abstract class Path {
   steers = false;
   roundTripMs: number | undefined;
   jitterMs = 0;
+  readonly transferWindow = new TransferWindow();
 
   protected readonly context: Context;
   protected readonly out = new ByteWriter();
@@ -35,7 +37,9 @@ export abstract class Path {
   readonly #headerBytes: number;
   #frameBytes = 0;
   #bodyBytes = 0;
+  #transferBytes = 0;
   #lastRoundTripMs = 0;
+  #bufferFullSinceMs = Infinity;
 
   constructor(context: Context, link: Link, headerBytes: number) {
     this.context = context;
@@ -50,8 +54,8 @@ export abstract class Path {
   /** Tells shippers what became of their cargo. It runs the user's code, so never while a packet is being packed. */
   abstract report(): void;
   protected abstract writeHeader(): void;
-  /** Adds the control frames and takes over `cargo`. */
-  protected abstract finishPacket(hasData: boolean): void;
+  /** Adds the control frames and takes over `cargo`. The packet's `transferBytes` are to be given back to the window. */
+  protected abstract finishPacket(transferBytes: number): void;
 
   get deadlineMs(): number {
     return Math.min(this.sealByMs, this.link ? this.controlDueMs : Infinity, this.reportDueMs);
@@ -68,9 +72,16 @@ export abstract class Path {
     return roomBytes - 1 - varintLength(roomBytes);
   }
 
-  /** How many more bytes the link's buffer should be given. */
-  get bufferRoomBytes(): number {
-    return this.context.limits.maxBufferedBytes - (this.link?.bufferedBytes?.() || 0);
+  /** Asks the link how many more bytes its buffer should be given. */
+  pollBufferRoom(): number {
+    const roomBytes = this.context.limits.maxBufferedBytes - (this.link?.bufferedBytes?.() || 0);
+    this.#bufferFullSinceMs = roomBytes > 0 ? Infinity : Math.min(this.#bufferFullSinceMs, this.context.nowMs);
+    return roomBytes;
+  }
+
+  /** Whether the link's buffer has been full for `stallMs`. Pings and pongs would pile up in it without end. */
+  isClogged(): boolean {
+    return this.pollBufferRoom() <= 0 && this.context.nowMs - this.#bufferFullSinceMs >= this.context.limits.stallMs;
   }
 
   /** Starts a data frame, whose body the caller then writes. It must fit `spareBytes`. */
@@ -78,6 +89,7 @@ export abstract class Path {
     if (this.out.length === 0) this.writeHeader();
     counter.sent += bodyBytes;
     this.#bodyBytes += bodyBytes;
+    if (tag === FRAME.large) this.#transferBytes += bodyBytes;
     this.#frameBytes += 1 + varintLength(bodyBytes) + bodyBytes;
     return this.out.u8(tag).varint(bodyBytes);
   }
@@ -90,11 +102,12 @@ export abstract class Path {
   /** Sends the packet being filled. The link may call back in, so it is called last. */
   seal(): void {
     if (this.out.length === 0) this.writeHeader();
-    this.finishPacket(this.#frameBytes > 0);
+    this.transferWindow.onSent(this.#transferBytes);
+    this.finishPacket(this.#transferBytes);
     const packet = this.out.take();
     const headerBytes = packet.length - this.#bodyBytes;
     this.context.budget.spendOnHeaders(packet.length - this.#frameBytes);
-    this.#frameBytes = this.#bodyBytes = 0;
+    this.#frameBytes = this.#bodyBytes = this.#transferBytes = 0;
     this.sealByMs = Infinity;
     if (this.link) this.context.transmit(this.link, packet, headerBytes);
   }

@@ -99,7 +99,7 @@ export class Recipients {
     if (address === ADDRESS.rejection) return rest.length > 0 ? undefined : () => this.#outbox.transfers.onRejected(id);
     const rpc = this.#book.rpcAt(address);
     const request = rpc?.request.decode(rest);
-    return rpc && request?.ok ? () => this.#calls.onRequest(rpc, id, request.value) : undefined;
+    return rpc && request?.ok ? () => this.#calls.onRequest(rpc, id, request.value, rest.length) : undefined;
   }
 
   #decode(address: number, message: Message, payload: Uint8Array): Delivery | undefined {

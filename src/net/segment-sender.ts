@@ -91,7 +91,7 @@ export class SegmentSender<S extends Segment> implements Source, Shipper<Slot<S>
         path.track(this, slot);
         if (slot.sends++ > 0) this.#context.meter.resent++;
         // Stopping while still ready ends the packet, so the second copy goes in the next.
-        if (++slot.inFlight === 1 && slot.sends > DOUBLE_AFTER_SENDS) return;
+        if (++slot.inFlight === 1 && slot.sends > this.#singleSends) return;
         slot.state = 'sent';
       }
       this.#due.shift();
@@ -124,6 +124,11 @@ export class SegmentSender<S extends Segment> implements Source, Shipper<Slot<S>
     }
     this.#due.clear();
     this.#progressAtMs = Infinity;
+  }
+
+  /** At the end of a transfer the rate is idle, and all wait for the last repeats, so those are doubled at once. */
+  get #singleSends(): number {
+    return this.kind === 'large' && !this.#supply.ready ? 1 : DOUBLE_AFTER_SENDS;
   }
 
   #takeNext(): Slot<S> {

@@ -60,6 +60,7 @@ class Simulator implements SimulatedLink {
   #outageAtMs = -Infinity;
 
   constructor({ conditions = {}, ordered = false, seed = 1 }: SimulatedLinkOptions) {
+    if (typeof ordered !== 'boolean') throw new TypeError(`ordered must be true or false, got ${describe(ordered)}`);
     this.ordered = ordered;
     this.conditions = resolveConditions(conditions);
     this.#random = createRandom(checkInteger('seed', seed, -Number.MAX_SAFE_INTEGER, Number.MAX_SAFE_INTEGER));
@@ -79,7 +80,7 @@ class Simulator implements SimulatedLink {
   }
 
   send(bytes: Uint8Array, nowMs: number): void {
-    if (!ArrayBuffer.isView(bytes)) throw new TypeError(`bytes must be a Uint8Array, got ${describe(bytes)}`);
+    if (!(bytes instanceof Uint8Array)) throw new TypeError(`bytes must be a Uint8Array, got ${describe(bytes)}`);
     checkNumber('nowMs', nowMs, -Number.MAX_VALUE, Number.MAX_VALUE);
     const { bytesPerSecond, queueBytes, duplicate } = this.conditions;
     const full = this.#arrivals.heldBytes + bytes.length > MAX_HELD_BYTES || this.#arrivals.length >= MAX_HELD_PACKETS;

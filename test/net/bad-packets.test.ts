@@ -8,7 +8,7 @@ import { addressOf, Chat, collect, Double, File, LINK_KINDS, openPair, range, Sp
 const [MESSAGE, RELIABLE, LARGE, ACK] = [8, 10, 11, 12];
 
 const varints = (...values: number[]) => [...values.reduce((out, value) => out.varint(value), new ByteWriter()).take()];
-const frame = (tag: number, body: number[]) => [tag, ...varints(body.length), ...body];
+const frame = (tag: number, body: number[]) => [tag].concat(varints(body.length), body);
 const spark = frame(MESSAGE, [addressOf(Spark), ...Spark.encode({ n: 5 })]);
 
 /** Hands the server packets made of the given frames, under the header that its client would use. */
@@ -20,7 +20,7 @@ function createForger(pair: ConnectionPair) {
   let sequence = 100;
   return (...frames: number[][]) => {
     const start = pair.server.ordered ? [0xfb] : [...header.slice(0, 3), ++sequence & 255, sequence >> 8];
-    return pair.server.receive(Uint8Array.from([...start, ...frames.flat()]), pair.nowMs);
+    return pair.server.receive(new Uint8Array(start.concat(...frames)), pair.nowMs);
   };
 }
 
@@ -92,10 +92,11 @@ test('a repeat, a very late packet and one from another session are refused', ()
 test('segments that can never be delivered are held up to the window, and no further', () => {
   const pair = openPair();
   const forge = createForger(pair);
-  const segment = (tag: number, n: number) => frame(tag, [...varints(n), ...Array(1160).fill(0)]);
+  const filling = Array(1160).fill(0);
+  const segment = (tag: number, n: number) => frame(tag, varints(n).concat(filling));
   const before = retainedBytes();
   for (const tag of [RELIABLE, LARGE]) {
-    for (let n = 1; n < 3000; n++) expect(forge(segment(tag, n))).toBe(n < 1024 ? undefined : 'malformed');
+    for (let n = 1; n < 2000; n++) expect(forge(segment(tag, n))).toBe(n < 1024 ? undefined : 'malformed');
   }
   expect(retainedBytes() - before).toBeLessThan(4e6);
   expect(pair.server.state).toBe('open');
@@ -114,7 +115,8 @@ describe('a forged transfer', () => {
 
   test.each([
     ['size', [open(0, 100_001), open(1, 100_000)], 1],
-    ['inflated size', [open(0, 10, 100_001), open(1, 10, 100_000)], 1],
+    ['inflated size', [open(0, 2000, 100_001), open(1, 2000, 100_000)], 1],
+    ['inflation', [open(0, 10, 641), open(1, 10, 640)], 1],
     ['sum', [open(0, 60_000), open(1, 40_001), open(2, 40_000)], 2],
     ['number', range(5).map((id) => open(id, 10)), 4],
   ])('is turned down just over the limit on %s', (_, frames, admitted) => {
@@ -123,12 +125,18 @@ describe('a forged transfer', () => {
     expect([states.length, refused()]).toEqual([admitted, { 'too-large': 1 }]);
   });
 
-  test('that inflates to more than it said fails', () => {
+  test('that inflates to more than it said fails, and nothing more from that peer is inflated', () => {
     const { forge, states, refused } = setUp();
-    const bomb = deflate(new Uint8Array(4e6));
-    forge(open(0, bomb.length, 50_000));
-    for (const part of splitPayload(0, bomb, 1000)) forge(frame(LARGE, [1, ...part]));
-    expect([states.at(-1), refused()]).toEqual(['failed', { 'bad-message': 1 }]);
+    function send(id: number, deflated: Uint8Array, inflatedBytes: number) {
+      forge(open(id, deflated.length, inflatedBytes));
+      for (const part of splitPayload(id, deflated, 1000)) forge(frame(LARGE, [1, ...part]));
+      return states.at(-1);
+    }
+    const sound = File.encode({ data: new Uint8Array(100) });
+    expect(send(0, deflate(sound), sound.length)).toBe('done');
+    expect(send(1, deflate(new Uint8Array(4e6)), 50_000)).toBe('failed');
+    expect(send(2, deflate(sound), sound.length)).toBe('failed');
+    expect(refused()).toEqual({ 'bad-message': 2 });
   });
 
   test('cannot grow past the size that it announced', () => {

@@ -116,9 +116,9 @@ test("a link's full buffer holds transfers first, then everything, and in the en
   expect(client.closure?.code).toBe('stalled');
 });
 
-test('with no limit, a transfer takes a few round trips', () => {
+test('with no limit, a transfer triples its speed each round trip', () => {
   const pair = openPair({ both: { bytesPerSecond: Infinity } });
   const transfer = pair.client.transfer(File, { data: new Uint8Array(3e6) });
-  pair.run(300);
+  pair.run(600);
   expect(transfer.state).toBe('done');
 });

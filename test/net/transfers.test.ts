@@ -87,7 +87,7 @@ describe.each(LINK_KINDS)('on $kind', ({ ordered }) => {
     const values = [{ data: new Uint8Array(MIB).fill(7) }, { data: noise(20_000, 1) }];
     const [plain, random] = values.map((value) => pair.client.transfer(Packed, value));
     pair.run(1000);
-    expect(plain.totalBytes).toBeLessThan(3000);
+    expect(plain.totalBytes).toBeLessThan(MIB / 64 + 8);
     expect(random.totalBytes).toBe(Packed.encode(values[1]).length);
     expect(files.map(({ data }) => sha256(data))).toEqual(values.map(({ data }) => sha256(data)));
   });
@@ -116,6 +116,15 @@ test.each(['before', 'after'])("one byte over the peer's limit fails in words, b
   // With `send` there is no handle to look at, so the failure has to be loud.
   pair.client.send(File, zeros(10_001));
   expect(pair.client.closure).toMatchObject({ code: 'overflow', reason: over.failure });
+});
+
+test('the largest transfer arrives when it deflates to almost nothing', () => {
+  const pair = openPair();
+  let arrivedBytes = 0;
+  pair.server.openLane(0, 'raw', { receiveLarge: (payload) => (arrivedBytes = payload.length) });
+  pair.client.openLane(0, 'raw', {}).transfer(new Uint8Array(8 * MIB + 4096), { compress: true });
+  pair.run(1000);
+  expect(arrivedBytes).toBe(8 * MIB + 4096);
 });
 
 test('256 transfers and 64 MiB may wait, and a cancel makes room', () => {

@@ -132,5 +132,7 @@ test('bad settings are refused by name, and change nothing', () => {
   expect(() => link.configure({ latency: 5 } as any)).toThrow('got "latency"');
   expect(() => link.send(packet(0), NaN)).toThrow('nowMs');
   expect(() => link.send('hi' as any, 0)).toThrow('bytes');
+  expect(() => link.send(new Float32Array(2) as any, 0)).toThrow('bytes must be a Uint8Array');
+  expect(() => createSimulatedLink({ ordered: 'false' as any })).toThrow('ordered must be true or false');
   expect(link.conditions).toEqual(presets.perfect);
 });

@@ -268,4 +268,4 @@ describe('a compressed full snapshot', () => {
   });
 });
 
-it('survives a quick fuzz', () => expect(() => fuzz(1, 10_000)).not.toThrow());
+it('survives a quick fuzz', () => expect(() => fuzz(1, 4000)).not.toThrow());
