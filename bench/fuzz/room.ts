@@ -70,7 +70,7 @@ function runRound(seed: number, inputs: number, rigs: readonly Rig[]): void {
   const delivery = seed % 2 === 0 ? 'ordered' : 'lossy';
   const lobby = new Lobby({ seed, delivery, conditions: { latencyMs: 30, jitterMs: 20 } });
   const { random } = lobby;
-  const victim = lobby.join({ maxAvatarsPerPeer: MAX_AVATARS_PER_PEER });
+  const victim = lobby.join({ maxAvatarsPerPeer: MAX_AVATARS_PER_PEER, timeoutMs: RECOVERY_MS / 2 });
   const honest = addActor(lobby, 'honest', rigs);
   const hostile = addActor(lobby, 'hostile', rigs.slice(1));
   const shown = new Float32Array(Math.max(...rigs.map((rig) => rig.poseLength)));

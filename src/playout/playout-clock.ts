@@ -157,7 +157,9 @@ export class PlayoutClock {
     if (this.#waits.push(waitMs) > WAIT_BUCKETS) this.#waits.shift();
     const usualMs = largestBut(this.#waits, Math.min(IGNORED_WAITS, this.#waits.length >> 1));
     const keptMs = Math.min(this.#waitMs, largestBut(this.#waits, 0));
-    this.#waitMs = keptMs - usualMs > KEPT_MS ? keptMs : usualMs;
+    // A new link's waits come from rigs and backlogs, which do not recur.
+    const isSettled = this.#buckets > LEARNING_BUCKETS + WAIT_BUCKETS;
+    this.#waitMs = isSettled && keptMs - usualMs > KEPT_MS ? keptMs : usualMs;
   }
 }
 

@@ -94,7 +94,7 @@ describe('a playout clock', () => {
   });
 
   it('keeps a large delay while hiccups still come now and then, and sheds it once they stop', () => {
-    const lateMs = (sentMs: number) => (sentMs > 0 && sentMs % (sentMs < 6000 ? 1000 : 6000) === 0 ? 300 : 0);
+    const lateMs = (sentMs: number) => (sentMs > 0 && sentMs % (sentMs < 12_000 ? 1000 : 6000) === 0 ? 300 : 0);
     const clock = run(29_000, lateMs);
     expect(clock.delayMs).toBeGreaterThan(300);
     expect(run(6000, () => 0, clock, 29_000).delayMs).toBeLessThan(56);

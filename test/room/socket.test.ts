@@ -200,12 +200,12 @@ describe('with `from`', () => {
     expect(view.avatar).toMatchObject({ peer: 'ann', id: walker.me.id });
   });
 
-  it("one peer can neither move nor remove another's avatar", () => {
+  it("one peer can neither move nor remove another's avatar, even while its owner is silent", () => {
     const { lobby, sender, receiver, walker, view } = setUp();
     const { x } = view.last;
     sender.from = 'mallory';
     walker.path = () => 500;
-    lobby.run(1000);
+    lobby.run(8000);
     sender.room.close();
     lobby.run(1000);
     expect(view.last.x).toBeLessThan(x + 0.3);
@@ -223,7 +223,7 @@ describe('with `from`', () => {
 
   it.each([
     ['at once when the game says that the old one has gone', true, 300],
-    ['by itself after two missed heartbeats', false, 2800],
+    ['by itself once the old one has timed out', false, 10_700],
   ])('a reconnect under a new name recovers %s', (_, told, withinMs) => {
     const { lobby, sender, receiver, walker, view } = setUp();
     sender.from = 'ann again';
@@ -236,7 +236,7 @@ describe('with `from`', () => {
   it('a squatter on the id of a silent peer is thrown out when that peer returns', () => {
     const { lobby, sender, view } = setUp();
     sender.from = 'mallory';
-    lobby.run(4000);
+    lobby.run(11_000);
     expect(view.avatar.peer).toBe('mallory');
     sender.from = 'ann';
     lobby.run(700);

@@ -1,13 +1,10 @@
 import type { Joiner } from '../../net/index.js';
 import { PlayoutClock, TICK_MS, unwrapTime } from '../../playout/index.js';
 import type { Description } from '../avatar-messages.js';
-import { HEARTBEAT_MS } from '../limits.js';
 import { ReceivedAvatar } from '../received-avatar.js';
 import type { RoomCore } from '../room-core.js';
 import { EVERY_SLOT } from './packet-format.js';
 
-/** A peer that has missed two heartbeats may have reconnected, so another `from` may then use its id. */
-const VACANT_MS = 2.5 * HEARTBEAT_MS;
 /** After the game's word that a peer has gone, its packets count as stragglers for this long. */
 const DISCONNECTED_MS = 1000;
 /** How long the last frame of an avatar that went without a goodbye is remembered. Wire times tell little beyond it. */
@@ -82,13 +79,15 @@ export class PeerTable {
     this.#limits = limits;
   }
 
-  /** Whether `from` may speak for this id. If it takes the id over, the avatars of the last holder leave. */
+  /**
+   * Whether `from` may speak for this id. A reconnect looks just like an impostor, so an id passes on only once its
+   * holder has timed out or been disconnected. The first holder alone can take it back, and the other's avatars leave.
+   */
   claim(peerId: number, from: string | undefined, nowMs: number): boolean {
     const holder = this.peers.get(peerId);
     if (!holder || holder.from === from) return true;
     const first = this.#firstHolders.has(peerId) && this.#firstHolders.get(peerId) === from;
-    if (!first && this.activeMs - holder.heardAtMs < VACANT_MS) return false;
-    if (this.hasLeft(peerId, from, EVERY_SLOT, nowMs)) return false;
+    if (!first || this.hasLeft(peerId, from, EVERY_SLOT, nowMs)) return false;
     this.#remove(holder);
     return true;
   }
