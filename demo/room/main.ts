@@ -37,8 +37,8 @@ class RoomPage {
     this.#chat = new Chat(this.#world.stage.renderer.domElement, (text) => this.#say(text));
     this.#join();
 
-    query('#add-bots').addEventListener('click', () => this.#session.room.send(AddBots, { count: BOTS_AT_ONCE }));
-    query('#remove-bots').addEventListener('click', () => this.#session.room.send(AddBots, { count: -MAX_BOTS }));
+    query('#add-bots').addEventListener('click', () => this.#addBots(BOTS_AT_ONCE));
+    query('#remove-bots').addEventListener('click', () => this.#addBots(-MAX_BOTS));
     query('#rejoin').addEventListener('click', () => this.#rejoin());
     const picker = query<HTMLInputElement>('#shirt');
     picker.addEventListener('change', () => {
@@ -84,6 +84,11 @@ class RoomPage {
     this.#settings = settings;
     if (settings.name !== name || settings.transport !== transport) this.#rejoin();
     else this.#session.room.simulate(settings.conditions);
+  }
+
+  #addBots(count: number): void {
+    const { room } = this.#session;
+    if (room.state === 'open') room.send(AddBots, { count });
   }
 
   #say(text: string): boolean {

@@ -64,6 +64,8 @@ export class Session {
 
   /** Gives the relay a shirt's picture. Its hash goes in the avatar's meta, which late joiners get too. */
   async shareShirt(picture: Uint8Array): Promise<void> {
+    // The next session shares it.
+    if (this.room.state === 'closed') return;
     const bar = new TransferBar('Sending your shirt');
     const asset = this.room.share(picture, { onProgress: bar.onProgress });
     this.#me.setMeta({ colour: this.#colour, shirt: asset.hash });

@@ -2,7 +2,10 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { type AddressInfo, createServer } from 'node:net';
 import { fileURLToPath } from 'node:url';
-import { afterEach, expect, it } from 'vitest';
+import { connectRoom } from 'posewire/transport';
+import { afterEach, expect, it, onTestFinished } from 'vitest';
+import { AddBots, DECLARATIONS, Match, MAX_BOTS } from '../../demo/room/rules.js';
+import { until } from '../support/waiting.js';
 
 const root = fileURLToPath(new URL('../..', import.meta.url));
 let child: ChildProcess;
@@ -21,11 +24,20 @@ function start(words: string[], env = {}): Promise<string> {
   });
 }
 
-it('serves the front page on loopback, at the address that it prints', async () => {
+it('serves the front page and the game on loopback, at the address that it prints', async () => {
   const [url] = /http:\/\/127\.0\.0\.1:\d+\//.exec(await start([], { PORT: '0' }))!;
   const html = await (await fetch(url)).text();
   expect(html).toContain('<a href="./index.html" aria-current="page">Compare</a>');
   expect(await (await fetch(`${url}compare/subject.ts`)).text()).toContain('/src/motion/public.ts');
+
+  const room = connectRoom(`${url}posewire`, DECLARATIONS);
+  onTestFinished(() => room.close());
+  room.send(AddBots, { count: MAX_BOTS - 1 });
+  room.send(AddBots, { count: 2 });
+  room.send(AddBots, { count: 2 - MAX_BOTS });
+  await until(
+    () => (room.update(performance.now()), room.world.all(Match)[0]?.latest.bots === 2 && room.avatars.size === 2),
+  );
 });
 
 it('says so when the port asked for is taken', async () => {

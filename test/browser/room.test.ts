@@ -1,0 +1,110 @@
+import { expect, it } from 'vitest';
+import { Ball } from '../../demo/room/rules.js';
+import { usePlayground } from '../support/room-page.js';
+import { until } from '../support/waiting.js';
+
+const createRoom = usePlayground();
+const MARKUP = '<img src=x>Bo';
+
+/** Runs in the page: a magenta picture, with enough noise that it takes many packets. */
+async function paintPicture() {
+  const paint = new OffscreenCanvas(512, 512).getContext('2d')!;
+  const pixels = paint.createImageData(512, 512);
+  for (let at = 0; at < pixels.data.length; at += 4)
+    pixels.data.set([200 + (at ** 2 % 53), 0, 200 + (at ** 2 % 47), 255], at);
+  paint.putImageData(pixels, 0, 0);
+  return [...new Uint8Array(await (await paint.canvas.convertToBlob({ type: 'image/jpeg' })).arrayBuffer())];
+}
+
+it('lets two players play, chat, call a crowd and reconnect', async () => {
+  const { room, enter, playerNamed } = createRoom();
+  const ada = await enter('Ada');
+
+  // Ada starts facing the ball, which the server moves when she runs into it.
+  const { position } = room.world.all(Ball)[0]!.state;
+  await ada.hold(['Shift', 'KeyW'], () => Math.hypot(position.x, position.z) > 0.5);
+  const bo = await enter(MARKUP);
+  await Promise.all([
+    ada.shows('#connection', 'WebSocket · 2 players'),
+    ada.shows('.tag', MARKUP),
+    bo.shows('.tag', 'Ada'),
+  ]);
+
+  // Bo sees her walk, and jump.
+  const start = await bo.tagOf('Ada');
+  await ada.hold(['KeyD'], async () => (await bo.tagOf('Ada')).x > start.x + 15);
+  const ground = await bo.tagOf('Ada');
+  await until(async () => {
+    await ada.page.keyboard.press('Space');
+    return (await bo.tagOf('Ada')).y < ground.y - 12;
+  });
+
+  // The score is the server's too.
+  Object.assign(position, { x: 0, z: 9 });
+  for (const tab of [ada, bo]) await tab.shows('#amber-goals', '1');
+
+  // Enter opens the chat, where the game's keys only type.
+  const line = 'was <b>bold</b> sad?';
+  await ada.page.keyboard.press('Enter');
+  await ada.page.keyboard.type(`${line}\n`);
+  await Promise.all([bo.shows('#chat-log p', `Ada ${line}`), bo.shows('.tag q', line)]);
+  expect(await ada.read('document.activeElement.tagName')).toBe('CANVAS');
+  await bo.enter('#chat-text', 'hello');
+  await Promise.all([ada.shows('#chat-log p', `${MARKUP} hello`), ada.shows('.avatars tbody th', MARKUP)]);
+  for (const { page } of [ada, bo]) expect(await page.locator('img, #chat-log b').count()).toBe(0);
+
+  await ada.press('Add 10 bots');
+  await Promise.all([bo.shows('#bot-count', '10 bots'), bo.shows('posewire-monitor button', 'List all 11')]);
+  await bo.press('Remove all');
+  await until(async () => (await ada.page.locator('.avatars tbody tr').count()) === 1);
+
+  // A broken socket mends itself, and a kick waits for the player.
+  const reconnecting = ada.page.evaluate(`new Promise((seen) => {
+    const chip = document.querySelector('#connection');
+    new MutationObserver(() => seen(chip.textContent)).observe(chip, { childList: true });
+    probe.sockets.at(-1).close();
+  })`);
+  expect(await reconnecting).toMatch(/^Reconnecting: ./);
+  await Promise.all([ada.shows('#connection', 'WebSocket · 2 players'), ada.shows('.tag', MARKUP)]);
+  playerNamed('Ada')!.kick('Too <i>good</i>');
+  await Promise.all([ada.shows('#connection', 'Disconnected: Too <i>good</i>'), bo.shows('#connection', '1 player')]);
+  await ada.press('Join again');
+  await bo.shows('.tag', 'Ada');
+});
+
+it('carries a shirt to those present and to late joiners, and frees it when its owner leaves', async () => {
+  const { enter, host } = createRoom();
+  const [ada, bo] = await Promise.all([enter('Ada'), enter('Bo')]);
+  await bo.shows('.tag', 'Ada');
+  const upload = (name: string, buffer: Buffer) =>
+    ada.page.setInputFiles('#shirt', { name, mimeType: 'image/png', buffer });
+
+  await upload('<b>notes.png', Buffer.from('not a picture'));
+  await ada.shows('#problem', '<b>notes.png is not a picture that can be read');
+  expect([host.stats.assetBytes, await bo.magentaPixels()]).toEqual([0, 0]);
+
+  await upload('shirt.png', Buffer.from(await ada.page.evaluate(paintPicture)));
+  await Promise.all([ada.shows('#transfers', 'Sending your shirt'), bo.shows('#transfers', 'Ada’s shirt')]);
+  await until(() => bo.read('probe.pictures.size'));
+  expect(await ada.page.isVisible('#problem')).toBe(false);
+  for (const tab of [ada, bo]) {
+    await until(() => tab.read('probe.progress.includes(1)'));
+    expect(await tab.read('probe.progress.some((share) => share > 0 && share < 1)')).toBe(true);
+  }
+  // From further back, so that she is in view wherever she started.
+  await bo.hold(['KeyS'], async () => (await bo.magentaPixels()) > 20);
+
+  // Bo leaves for local play, which frees her textures, and so comes back as a late joiner.
+  const openPictures = () => bo.read('[...probe.pictures].filter((picture) => picture.width > 0).length');
+  const texturesWithAda = await bo.read('probe.textures.size');
+  await bo.choose('Local');
+  await bo.shows('#connection', 'Local play · 1 player');
+  const texturesAlone = await bo.read('probe.textures.size');
+  expect([await openPictures(), texturesAlone < texturesWithAda]).toEqual([0, true]);
+  await bo.choose('WebSocket');
+  await until(async () => (await openPictures()) === 1);
+
+  await ada.page.close();
+  await until(async () => (await openPictures()) === 0 && host.stats.assetBytes === 0);
+  expect([await bo.read('probe.textures.size'), await bo.page.locator('.tag').count()]).toEqual([texturesAlone, 1]);
+});

@@ -1,0 +1,144 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { Browser, BrowserContextOptions } from 'playwright-core';
+import { afterAll, beforeAll, expect, onTestFinished, vi } from 'vitest';
+import { type Playground, startPlayground } from '../../scripts/playground-server.js';
+import { launchChromium } from './browser.js';
+import { watchForFaults } from './playground.js';
+import { until } from './waiting.js';
+
+/** Runs in the page. It spares software WebGL all but the frames that a test looks at, and counts what is in use. */
+function instrument() {
+  const probe = {
+    looking: false,
+    pictures: new Set(),
+    textures: new Set(),
+    sockets: [] as WebSocket[],
+    progress: [] as number[],
+  };
+  Object.assign(window, { probe });
+  window.requestAnimationFrame = (callback) => window.setTimeout(() => callback(performance.now()), 40);
+  const wrap = (owner, method, instead) => {
+    const original = owner[method];
+    owner[method] = function (...values) {
+      return instead(() => original.apply(this, values), values, this);
+    };
+  };
+  const gl = WebGL2RenderingContext.prototype;
+  wrap(gl, 'clear', (call) => probe.looking && call());
+  for (const method of ['drawElements', 'drawArrays']) {
+    // Even then, shadows are left out.
+    wrap(gl, method, (call, _, context) => probe.looking && !context.getParameter(gl.FRAMEBUFFER_BINDING) && call());
+  }
+  wrap(
+    HTMLCanvasElement.prototype,
+    'getContext',
+    (call, [, settings]) => (Object.assign(settings ?? {}, { antialias: false }), call()),
+  );
+  wrap(gl, 'createTexture', (call) => [...probe.textures.add(call())].at(-1));
+  wrap(gl, 'deleteTexture', (call, [texture]) => (probe.textures.delete(texture), call()));
+  wrap(
+    gl,
+    'texSubImage2D',
+    (call, values) => (values.at(-1) instanceof ImageBitmap && probe.pictures.add(values.at(-1)), call()),
+  );
+  wrap(WebSocket.prototype, 'send', (call, _, socket) => {
+    if (socket.url.endsWith('/posewire') && !probe.sockets.includes(socket)) probe.sockets.push(socket);
+    call();
+  });
+  new MutationObserver((changes) => {
+    for (const { target } of changes) if (target instanceof HTMLProgressElement) probe.progress.push(target.position);
+  }).observe(document, { subtree: true, attributeFilter: ['value'] });
+}
+
+/** Opens the Room page for the length of one test, which fails if the page has a fault. */
+export async function openRoom(browser: Browser, url: string, options: BrowserContextOptions = {}) {
+  const page = await browser.newPage({ viewport: { width: 620, height: 500 }, ...options });
+  page.setDefaultTimeout(120_000);
+  const faults = watchForFaults(page, url);
+  onTestFinished(async () => {
+    await page.close();
+    expect(faults).toEqual([]);
+  });
+  await page.addInitScript(instrument);
+  await page.goto(url);
+
+  const tab = {
+    page,
+    read: (expression: string) => page.evaluate<any>(expression),
+    shows: (selector: string, hasText: string | RegExp) =>
+      page.locator(selector, { hasText }).first().waitFor({ state: 'attached' }),
+    press: (name: string) => page.getByRole('button', { name }).press('Enter'),
+    choose: (transport: string) => page.getByRole('radio', { name: transport }).press('Space'),
+    async enter(selector: string, text: string) {
+      await page.fill(selector, text);
+      await page.press(selector, 'Enter');
+    },
+    /** Holds keys down in the game until `condition` holds. */
+    async hold(keys: string[], condition: () => unknown) {
+      await page.focus('canvas');
+      for (const key of keys) await page.keyboard.down(key);
+      await until(condition);
+      for (const key of keys) await page.keyboard.up(key);
+    },
+    /** Where a name tag is on the canvas. */
+    async tagOf(name: string) {
+      const translate = await page.locator('.tag', { hasText: name }).evaluate((tag) => tag.style.translate);
+      const [x, y] = translate.split(' ').map(parseFloat);
+      return { x: x!, y: y! };
+    },
+    /** Draws a frame, and counts the pixels of a pure magenta that nothing in the game has. */
+    magentaPixels: () =>
+      page.evaluate(async () => {
+        const { probe } = window as any;
+        const schedule = window.requestAnimationFrame;
+        probe.looking = true;
+        await new Promise<void>((drawn) => {
+          window.requestAnimationFrame = (callback) => (drawn(), schedule(callback));
+        });
+        window.requestAnimationFrame = schedule;
+        probe.looking = false;
+        const canvas = document.querySelector('canvas')!;
+        const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext('2d')!;
+        copy.drawImage(canvas, 0, 0);
+        const { data } = copy.getImageData(0, 0, canvas.width, canvas.height);
+        return data.filter((red, at) => at % 4 === 0 && Math.min(red, data[at + 2]!) > 60 + 3 * data[at + 1]!).length;
+      }),
+  };
+  await tab.shows('#connection', 'player');
+  return tab;
+}
+
+/** Runs what `npm start` does, and Chromium, for a file's tests. Each test that calls the result has a room of its own. */
+export function usePlayground(chromiumArgs: string[] = []) {
+  let browser: Browser;
+  let playground: Playground;
+  let cacheDir: string;
+  let rooms = 0;
+  // Two pages and a relay take turns on the processor.
+  vi.setConfig({ testTimeout: 480_000 });
+  beforeAll(async () => {
+    cacheDir = mkdtempSync(join(tmpdir(), 'posewire-vite-'));
+    playground = await startPlayground({ port: 0, watch: null }, cacheDir);
+    browser = await launchChromium(chromiumArgs);
+  });
+  afterAll(async () => {
+    await Promise.all([browser?.close(), playground?.relay.close()]);
+    await playground?.site.close();
+    rmSync(cacheDir, { recursive: true, force: true });
+  });
+
+  return function createRoom() {
+    const room = playground.relay.host.open(`test-${++rooms}`);
+    onTestFinished(() => room.close());
+    const playerNamed = (name: string) => [...room.players.values()].find((player) => player.name === name);
+    async function enter(name: string) {
+      const tab = await openRoom(browser, `${playground.site.resolvedUrls!.local[0]}room.html?room=${room.name}`);
+      await tab.enter('[name="name"]', name);
+      await until(() => playerNamed(name)?.avatars.size);
+      return tab;
+    }
+    return { room, host: playground.relay.host, enter, playerNamed };
+  };
+}
