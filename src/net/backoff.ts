@@ -11,6 +11,8 @@ const CAUTIOUS_WINDOWS = 12;
 const CREEP = 0.025;
 /** How far the rate may grow beyond what is being delivered. */
 const HEADROOM = 3;
+/** The least share of the link's capacity that the rate is cut to. */
+const DEEPEST_CUT = 0.25;
 
 /** A spell of too much queueing delay. */
 interface Congestion {
@@ -73,9 +75,12 @@ export class Backoff {
     const elapsedMs = nowMs - this.#windowStartMs;
     if (this.#windowSamples < MIN_WINDOW_SAMPLES || elapsedMs < Math.max(MIN_WINDOW_MS, this.#baseMs / 2)) return;
 
+    const spell = this.#congestion;
     const queuedMs = this.#windowLeastMs - this.#baseMs;
     const deliveredPerSecond = (1000 * this.#windowBytes) / elapsedMs;
     if (queuedMs > toleratedMs + (ordered ? this.#baseMs : 0)) this.#slowDown(queuedMs, deliveredPerSecond, nowMs);
+    // No cut drains a queue this fast, so the delay was a hiccup of the link's. A stream has too few samples to tell.
+    else if (spell && !ordered && spell.queuedMs - queuedMs > (1 - DEEPEST_CUT) * elapsedMs) this.#dismiss(spell);
     else this.#speedUp(deliveredPerSecond, elapsedMs);
     this.#startWindow(nowMs);
   }
@@ -114,12 +119,17 @@ export class Backoff {
       spell.cutAtMs = nowMs;
     } else {
       this.#baseMs += queuedMs;
-      this.#calmWindows = CAUTIOUS_WINDOWS;
-      this.#congestion = undefined;
-      return this.#setRate(spell.rateBefore);
+      return this.#dismiss(spell);
     }
     // Low enough to drain the queue in about a second.
-    this.#setRate(spell.capacity * Math.max(0.25, Math.min(0.9, 1 - queuedMs / 1000)));
+    this.#setRate(spell.capacity * Math.max(DEEPEST_CUT, Math.min(0.9, 1 - queuedMs / 1000)));
+  }
+
+  /** Undoes the cuts of a spell that was not of this end's making. */
+  #dismiss(spell: Congestion): void {
+    this.#calmWindows = CAUTIOUS_WINDOWS;
+    this.#congestion = undefined;
+    this.#setRate(spell.rateBefore);
   }
 
   #speedUp(deliveredPerSecond: number, elapsedMs: number): void {

@@ -1,4 +1,4 @@
-export { Joiner, type JoinResult, splitPayload, Splitter } from './parts.js';
+export { Joiner, splitPayload } from './parts.js';
 export { PriorityScheduler, type Scheduled } from './priority-scheduler.js';
 export * from './public.js';
 export { MAX_TRANSFER_BYTES } from './settings.js';

@@ -52,16 +52,11 @@ export function vector3(component: Field<number>): Field<{ x: number; y: number;
   return struct({ x: coderOf('component', component), y: component, z: component });
 }
 
-function itemCoder<T>(item: Field<T>): FieldCoder<T> {
-  const coder = coderOf('item', item);
-  // Otherwise a few bytes could claim millions of items.
-  if (maxCellBits(coder.cells, false) === 0) throw new RangeError('item must have more than one possible value');
-  return coder;
-}
-
 /** Up to `maxLength` items. Items are interpolated while the length stays the same. */
 export function array<T>(item: Field<T>, maxLength: number): Field<T[]> {
-  const inner = itemCoder(item);
+  const inner = coderOf('item', item);
+  // Otherwise a few bytes could claim millions of items.
+  if (maxCellBits(inner.cells, false) === 0) throw new RangeError('item must have more than one possible value');
   checkInteger('maxLength', maxLength, 1, MAX_LENGTH);
   const expected = `an array of at most ${maxLength} items`;
   const coder: FieldCoder<T[]> = {
@@ -90,7 +85,8 @@ export function array<T>(item: Field<T>, maxLength: number): Field<T[]> {
 
 /** An `item` or `undefined`, for one more bit. */
 export function optional<T>(item: Field<T>): Field<T | undefined> {
-  const inner = itemCoder(item);
+  const inner = coderOf('item', item);
+  if (inner.cells.length === 0) throw new RangeError('item must have at least one field');
   const coder: FieldCoder<T | undefined> = {
     type: `optional(${inner.type})`,
     cells: [listCell(inner.cells, 1)],

@@ -68,6 +68,17 @@ describe.each(LINK_KINDS)('on $kind', ({ ordered }) => {
     expect(run(5).delaysMs.length).toBeGreaterThanOrEqual(149);
   });
 
+  test('a spike of delay that passes leaves the rate as it was', () => {
+    const pair = openPair({ ordered });
+    const run = createLoad(pair, { payloadBytes: 300, transfer: false });
+    run(3);
+    pair.up.configure({ latencyMs: 220 });
+    run(2 / 3);
+    pair.up.configure({ latencyMs: 20 });
+    run(1);
+    expect(pair.client.stats.bytesPerSecond).toBe(2 ** 20);
+  });
+
   test('the round trip leaves out the time that the peer held its reply', () => {
     const pair = openPair({ ordered, conditions: { latencyMs: 40 } });
     createLoad(pair, { transfer: false })(5);

@@ -76,3 +76,11 @@ it('a call has a serialiser each way', () => {
 });
 
 it('survives a quick fuzz', () => expect(() => fuzz(1, 5000)).not.toThrow());
+
+it('takes an optional of one possible value, as one bit', () => {
+  const Hat = defineMessage('hat', { kind: field.optional(field.enum(['top'])) });
+  for (const kind of ['top', undefined] as const) {
+    expect(Hat.decode(Hat.encode({ kind }))).toEqual({ ok: true, value: { kind } });
+  }
+  expect(() => field.optional(field.struct({}))).toThrow('item must have at least one field');
+});
