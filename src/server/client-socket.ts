@@ -1,12 +1,11 @@
 import type { Duplex } from 'node:stream';
 import type { WebSocket } from 'ws';
 import type { Link } from '../net/index.js';
-import type { Host, HostPeer } from '../relay/index.js';
+import { type Host, type HostPeer, TokenBucket } from '../relay/index.js';
 import { CLOSE, readSignal, type Signal, writeSignal } from '../transport/index.js';
 import type { AnswerOffer } from './data-channels.js';
 import type { Log } from './log.js';
 import type { ClientInfo } from './options.js';
-import { TokenBucket } from './token-bucket.js';
 import type { WriteBatch } from './write-batch.js';
 
 /** Why the relay closed a socket that the host had not. These are the labels of a metric. */
@@ -91,7 +90,7 @@ export class ClientSocket {
   }
 
   #allowsControl(): boolean {
-    if (this.#control.take(1, performance.now())) return true;
+    if (this.#control.take(performance.now())) return true;
     this.refuse('rate-limited', `more than ${CONTROL.perSecond} texts, pings and pongs a second`);
     return false;
   }
@@ -103,7 +102,7 @@ export class ClientSocket {
     const { peer } = this;
     if (!answerOffer) return this.#signal('decline', 'this relay does not offer WebRTC');
     if (!peer.player) return this.#signal('decline', 'join before you offer a data channel');
-    if (!this.#offers.take(1, performance.now())) return this.#signal('decline', 'too many offers');
+    if (!this.#offers.take(performance.now())) return this.#signal('decline', 'too many offers');
     this.#dropChannel();
     try {
       this.#closeChannel = answerOffer(signal.body, {

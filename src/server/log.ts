@@ -1,4 +1,4 @@
-import { TokenBucket } from './token-bucket.js';
+import { TokenBucket } from '../relay/index.js';
 
 /** How much an entry matters. */
 export type LogLevel = 'info' | 'warn' | 'error';
@@ -42,7 +42,7 @@ export function createLog(write: (entry: LogEntry) => void): Log {
   const levels = { info: allowance(), warn: allowance(), error: allowance() };
   return (level, event, fields = {}) => {
     const limit = levels[level];
-    if (!limit.bucket.take(1, performance.now())) return void limit.skipped++;
+    if (!limit.bucket.take(performance.now())) return void limit.skipped++;
     const entry: Record<string, unknown> = { time: new Date().toISOString(), level, event };
     for (const [name, value] of Object.entries(fields)) {
       if (value !== undefined) entry[name] = typeof value === 'string' ? value.slice(0, MAX_FIELD_LENGTH) : value;

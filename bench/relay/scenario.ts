@@ -1,0 +1,59 @@
+/** What stands between the bots. The two that forward are a plain `ws` server, given coded or raw poses. */
+export type Carrier = 'websocket' | 'webrtc' | 'forward-coded' | 'forward-raw';
+
+/** One room under load. */
+export interface Scenario {
+  readonly carrier: Carrier;
+  readonly players: number;
+  /** The side of the square that the bots stand in. */
+  readonly fieldMetres: number;
+  /** Distance tiers, and 100 KB/s for each player. Without it, every avatar goes at full rate. */
+  readonly tiered: boolean;
+  /** Bots that decode everything. */
+  readonly checkers: number;
+  /** The bots begin one by one in the first third of this. */
+  readonly warmUpSeconds: number;
+  readonly seconds: number;
+}
+
+/** What a server's process did in a window of time. */
+export interface ServerLoad {
+  readonly seconds: number;
+  readonly cpuSeconds: number;
+  readonly ticks: number;
+  /** How often players were sent what was new. Ticks can be caught up in a batch, and these cannot. */
+  readonly rounds: number;
+  readonly posesSent: number;
+  readonly posesEncoded: number;
+  /** Bytes of packets, with all of our headers and none of the transport's. */
+  readonly bytesSent: number;
+  readonly players: number;
+  readonly residentBytes: number;
+}
+
+/** What came of a scenario. */
+export interface Outcome {
+  readonly server: ServerLoad;
+  /** What each player received in a second: on a WebSocket its framing too, and on a data channel only the messages. */
+  readonly meanBytesPerSecond: number;
+  readonly maxBytesPerSecond: number;
+  /** For each player, both ways and with IP headers. Undefined where loopback is shared with other programs. */
+  readonly loopbackBytesPerSecond: number | undefined;
+  readonly delayMs: { readonly p50: number; readonly p99: number };
+  /** Bots that were still in at the end, on the transport that they were asked to use. */
+  readonly ready: number;
+  readonly checked: number;
+  /** Poses that were none of those that their sender had sent. */
+  readonly unknown: number;
+  readonly maxErrorMetres: number;
+  /** The fewest poses a second that a checker got of any one avatar. */
+  readonly slowestHz: number;
+  /** The share of the poses due that the bots managed to send. */
+  readonly offered: number;
+  readonly botCores: number;
+}
+
+export const RATE = 30;
+export const TICK_MS = 1000 / RATE;
+export const MAX_ERROR = 0.001;
+export const BUDGET_BYTES_PER_SECOND = 100_000;
