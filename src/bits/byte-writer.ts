@@ -10,6 +10,15 @@ export function varintLength(value: number): number {
   return length;
 }
 
+/** Writes a varint below 2^32 at `out[start]`, for hot paths that have sized their own buffer. Returns where it ends. */
+export function writeVarint(out: Uint8Array, start: number, value: number): number {
+  let at = start;
+  let rest = value;
+  for (; rest > 127; rest >>>= 7) out[at++] = rest | 128;
+  out[at] = rest;
+  return at + 1;
+}
+
 /** Little-endian writing into a buffer that grows. Keep one and reuse it: `take` copies the bytes out. */
 export class ByteWriter {
   /** Bytes written so far. Lower it to take back what was written last. */

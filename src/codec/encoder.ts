@@ -9,7 +9,7 @@ import { PREDICTIVE_ID, type PredictiveCodec, settingFor } from './predictive/pr
 import { PredictiveQuantizer } from './predictive/predictive-quantizer.js';
 import { FrameRing } from './stream/frame-ring.js';
 import { POSE_SEQUENCE_BITS } from './stream/packet-header.js';
-import { maxPacketBytes, writePacket } from './stream/packet-writer.js';
+import { copyPacket, maxPacketBytes, writePacket } from './stream/packet-writer.js';
 import { KEYFRAME, planOf, type ReferencePlan } from './stream/reference-plan.js';
 import { ReferencePlanner } from './stream/reference-planner.js';
 
@@ -113,7 +113,8 @@ class StreamEncoder implements Encoder {
   }
 
   #write(sequence: number, plan: ReferencePlan, repeated?: Uint8Array): Uint8Array<ArrayBuffer> | undefined {
-    return writePacket(this.#frames, this.#hash, sequence, plan, repeated);
+    const length = writePacket(this.#frames, this.#hash, sequence, plan, repeated);
+    return length > 0 ? copyPacket(length) : undefined;
   }
 
   /** A routine keyframe's second copy can lean on the keyframe before. One that was requested has to stand alone. */

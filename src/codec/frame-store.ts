@@ -4,7 +4,7 @@ import { findCodec } from './codec-registry.js';
 import type { Frame, References } from './frame-codec.js';
 import { FrameRing } from './stream/frame-ring.js';
 import { createHeader, lapMask, type PacketHeader, POSE_SEQUENCE_BITS, readHeader } from './stream/packet-header.js';
-import { writePacket } from './stream/packet-writer.js';
+import { viewPacket, writePacket } from './stream/packet-writer.js';
 import { KEYFRAME, reachOf, type ReferencePlan, STEADY, WINDOW } from './stream/reference-plan.js';
 
 /**
@@ -37,6 +37,8 @@ const innerHeader = /* @__PURE__ */ createHeader();
 export class FrameStore {
   /** The sequence number of the packet that was accepted last. */
   accepted = -1;
+  /** The plan for which `recode` would give that very packet. Undefined when it carried a repeat. */
+  acceptedPlan: ReferencePlan | undefined;
   readonly #rig: Rig;
   readonly #acceptLate: boolean;
   readonly #keepAll: boolean;
@@ -84,9 +86,13 @@ export class FrameStore {
     return frame !== undefined;
   }
 
-  /** The packet for a held frame against other references, with no second quantising. Undefined if any is not held. */
-  recode(sequence: number, plan: ReferencePlan): Uint8Array<ArrayBuffer> | undefined {
-    return this.recodes ? writePacket(this.#frames!, this.#rig.hash, sequence, plan) : undefined;
+  /**
+   * The packet for a held frame against other references, with no second quantising; undefined if any is not held.
+   * It is a view, valid until any stream writes its next packet.
+   */
+  recode(sequence: number, plan: ReferencePlan): Uint8Array | undefined {
+    const length = this.recodes ? writePacket(this.#frames!, this.#rig.hash, sequence, plan) : 0;
+    return length > 0 ? viewPacket(length) : undefined;
   }
 
   clear(): void {
@@ -104,6 +110,7 @@ export class FrameStore {
     const frame = readFrame(frames, packet, at, packet.length, sequence, frames.references(sequence, plan));
     if (typeof frame === 'string') return frame;
     this.#commit(frames, sequence, frame, plan);
+    this.acceptedPlan = plan;
     return undefined;
   }
 
@@ -130,6 +137,7 @@ export class FrameStore {
     if (typeof frame === 'string') return frame;
     if (!held) frames.set(before, key);
     this.#commit(frames, before + 1, frame, outerHeader.plan);
+    this.acceptedPlan = undefined;
     return undefined;
   }
 

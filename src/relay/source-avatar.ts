@@ -7,6 +7,7 @@ import { DeltaFeeds } from './delta-feeds.js';
 import type { Position, RelayAvatar } from './host.js';
 import { SenderClock } from './sender-clock.js';
 import { SLOWEST_TIER, SourceFrame } from './source-frame.js';
+import { TierPace } from './tier-pace.js';
 
 /** Of a backlog, only this many frames are passed on. */
 const MAX_FRESH = 8;
@@ -40,6 +41,7 @@ export class SourceAvatar implements RelayAvatar {
   /** Since when it has been unable to go on without a keyframe; Infinity while it can. */
   lostSinceMs = Infinity;
   readonly #table: AvatarTable;
+  readonly #pace: TierPace;
   #store!: FrameStore;
   #stream: object | undefined;
   #clock!: SenderClock;
@@ -53,6 +55,7 @@ export class SourceAvatar implements RelayAvatar {
 
   constructor(table: AvatarTable, slot: number, id: string, peer: string, local: boolean) {
     this.#table = table;
+    this.#pace = new TierPace(table.context.rate);
     this.slot = slot;
     this.id = id;
     this.peer = peer;
@@ -154,8 +157,9 @@ export class SourceAvatar implements RelayAvatar {
     const before = this.newest?.header;
     const jumped = teleports !== before?.teleports;
     const everyTier = jumped || (still && (!before?.still || nowMs - this.#everyTierAtMs >= STILL_REPEAT_MS));
-    if (everyTier) this.#everyTierAtMs = nowMs;
-    const rank = everyTier ? SLOWEST_TIER : still ? 0 : this.#rankOf(sequence);
+    const rank = this.#pace.grant(everyTier ? SLOWEST_TIER : still ? 0 : this.#rankOf(sequence), nowMs);
+    // What has missed some tiers is made up for by the next pose that stands still.
+    if (everyTier) this.#everyTierAtMs = rank === SLOWEST_TIER ? nowMs : -Infinity;
     this.#stampMs = Math.max(this.#stampMs + TICK_MS, hostMs);
     this.newest = new SourceFrame(this.slot, sequence, rank, {
       wireTime: wrapTime(this.#stampMs),
@@ -163,6 +167,9 @@ export class SourceAvatar implements RelayAvatar {
       teleports,
       revision,
     });
+    // Receivers at full rate hold what the sender's packet refers to, so it serves them as it is.
+    const { recodes, acceptedPlan } = this.#store;
+    if (recodes && acceptedPlan !== undefined) this.newest.keep(acceptedPlan, packet);
     if (this.fresh.push(this.newest) > MAX_FRESH) this.fresh.shift();
     this.frameBytes = packet.length;
     this.lostSinceMs = Infinity;

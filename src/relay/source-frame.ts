@@ -1,7 +1,14 @@
-import { encodeEntry, encodeFrame, type Frame } from '../room/index.js';
+import { encodeFrameEntry, type Frame } from '../room/index.js';
 
 /** Tier `n` carries one frame in 2^n. */
 export const SLOWEST_TIER = 5;
+
+/** One way of sending a frame. A frame has only a few, so they are a chain. */
+interface Form {
+  readonly key: number;
+  readonly entry: Uint8Array;
+  readonly next: Form | undefined;
+}
 
 /** A pose on its way through the host, with each form in which it has been sent, so that receivers share them. */
 export class SourceFrame {
@@ -10,8 +17,7 @@ export class SourceFrame {
   readonly rank: number;
   readonly header: Omit<Frame, 'packet'>;
   readonly #slot: number;
-  readonly #keys: number[] = [];
-  readonly #entries: Uint8Array[] = [];
+  #forms: Form | undefined;
 
   constructor(slot: number, sequence: number, rank: number, header: Omit<Frame, 'packet'>) {
     this.#slot = slot;
@@ -22,17 +28,14 @@ export class SourceFrame {
 
   /** The bundle entry that was kept under `key`. */
   find(key: number): Uint8Array | undefined {
-    const keys = this.#keys;
-    for (let i = 0; i < keys.length; i++) if (keys[i] === key) return this.#entries[i];
+    for (let form = this.#forms; form; form = form.next) if (form.key === key) return form.entry;
     return undefined;
   }
 
-  /** Makes the bundle entry for one of its packets. */
+  /** Makes the bundle entry for one of its packets, which is copied. */
   keep(key: number, packet: Uint8Array): Uint8Array {
-    const { wireTime, still, teleports, revision } = this.header;
-    const entry = encodeEntry(this.#slot, encodeFrame({ wireTime, still, teleports, revision, packet }));
-    this.#keys.push(key);
-    this.#entries.push(entry);
+    const entry = encodeFrameEntry(this.#slot, this.header, packet);
+    this.#forms = { key, entry, next: this.#forms };
     return entry;
   }
 }

@@ -7,7 +7,8 @@ import { RIG_LIMITS } from '../pose/index.js';
 import { ROOM_LIMITS } from './limits.js';
 import type { Json, Meta, Parent } from './room.js';
 
-const FRAME_HEADER_BYTES = 4;
+/** What a frame takes beside its packet. */
+export const FRAME_HEADER_BYTES = 4;
 const STILL_FLAG = 128;
 
 /** A frame names the low bits of the revision that it belongs to. */
@@ -46,14 +47,20 @@ export interface AvatarEvent {
   readonly data: Json | undefined;
 }
 
-export function encodeFrame({ wireTime, still, teleports, revision, packet }: Frame): Uint8Array {
-  const bytes = new Uint8Array(FRAME_HEADER_BYTES + packet.length);
-  bytes[0] = (still ? STILL_FLAG : 0) | ((teleports & 7) << 4) | (revision & REVISION_MASK);
-  bytes[1] = wireTime;
-  bytes[2] = wireTime >> 8;
-  bytes[3] = wireTime >> 16;
-  bytes.set(packet, FRAME_HEADER_BYTES);
+export function encodeFrame(frame: Frame): Uint8Array {
+  const bytes = new Uint8Array(FRAME_HEADER_BYTES + frame.packet.length);
+  writeFrame(bytes, 0, frame, frame.packet);
   return bytes;
+}
+
+/** Writes what `encodeFrame` gives at `bytes[at]`. */
+export function writeFrame(bytes: Uint8Array, at: number, header: Omit<Frame, 'packet'>, packet: Uint8Array): void {
+  const { wireTime, still, teleports, revision } = header;
+  bytes[at] = (still ? STILL_FLAG : 0) | ((teleports & 7) << 4) | (revision & REVISION_MASK);
+  bytes[at + 1] = wireTime;
+  bytes[at + 2] = wireTime >> 8;
+  bytes[at + 3] = wireTime >> 16;
+  bytes.set(packet, at + FRAME_HEADER_BYTES);
 }
 
 /** The frame from `start` to `end` of `bytes`. Its packet is a view. */

@@ -12,7 +12,7 @@ export {
   REVISION_MASK,
 } from './avatar-messages.js';
 export { HeldFrames } from './held-frames.js';
-export { BundleWriter, decodeBundle, encodeEntry } from './hosted/bundle.js';
+export { BundleWriter, decodeBundle, encodeEntry, encodeFrameEntry } from './hosted/bundle.js';
 export { MAX_PLAYERS } from './hosted/client-session.js';
 export { avatarIdOf, dismissal, isAssetHash, playerIdOf, readDismissal, writeDismissal } from './hosted/identity.js';
 export { type AvatarSink, OwnAvatars } from './hosted/own-avatars.js';

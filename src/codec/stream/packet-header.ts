@@ -1,5 +1,5 @@
 // The header that both codecs share, as docs/formats/pose-packets.md lays it out.
-import { type ByteReader, wrapSequence } from '../../bits/index.js';
+import { type ByteReader, wrapSequence, writeVarint } from '../../bits/index.js';
 import type { FrameCodec } from '../frame-codec.js';
 import {
   ageOf,
@@ -62,14 +62,6 @@ function writeLead(out: Uint8Array, kind: number, sequence: number): void {
   const lead = (wrapSequence(sequence, POSE_SEQUENCE_BITS) << 2) | kind;
   out[0] = lead;
   out[1] = lead >> 8;
-}
-
-function writeVarint(out: Uint8Array, start: number, value: number): number {
-  let at = start;
-  let rest = value;
-  for (; rest > 127; rest >>>= 7) out[at++] = rest | 128;
-  out[at] = rest;
-  return at + 1;
 }
 
 /** Writes a header at the start of `out`, and returns its length. */

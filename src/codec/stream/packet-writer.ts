@@ -11,9 +11,19 @@ export function maxPacketBytes(codec: FrameCodec, withRepeat: boolean): number {
   return (withRepeat ? 2 : 1) * (MAX_HEADER_BYTES + codec.maxBodyBytes);
 }
 
+/** The packet that was written last, for the caller to keep. */
+export function copyPacket(length: number): Uint8Array<ArrayBuffer> {
+  return scratch.slice(0, length);
+}
+
+/** The packet that was written last, until the next is. */
+export function viewPacket(length: number): Uint8Array {
+  return scratch.subarray(0, length);
+}
+
 /**
- * Codes a held frame against the held frames that `plan` names; undefined when one of them is gone. With `repeated`,
- * the packet also carries that one, which must be for the frame just before, the plan's only reference.
+ * Codes a held frame against the held frames that `plan` names, and returns the packet's length; 0 when one of them is
+ * gone. With `repeated`, the packet also carries that one, which must be for the frame just before, its only reference.
  */
 export function writePacket(
   frames: FrameRing,
@@ -21,11 +31,11 @@ export function writePacket(
   sequence: number,
   plan: ReferencePlan,
   repeated?: Uint8Array,
-): Uint8Array<ArrayBuffer> | undefined {
+): number {
   const { codec } = frames;
   const frame = frames.get(sequence);
   const references = frames.references(sequence, plan);
-  if (!frame || !references) return undefined;
+  if (!frame || !references) return 0;
   if (scratch.length < maxPacketBytes(codec, true)) scratch = new Uint8Array(maxPacketBytes(codec, true));
 
   const at = repeated
@@ -33,5 +43,5 @@ export function writePacket(
     : writeHeader(scratch, sequence, plan, codec, rigHash);
   const end = codec.write(frame, references, scratch, at);
   if (plan !== KEYFRAME) scratch[at]! ^= lapMask(sequence);
-  return scratch.slice(0, end);
+  return end;
 }

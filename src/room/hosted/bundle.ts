@@ -1,8 +1,8 @@
 // Many avatars' frames in one payload: the sender's time in three bytes, then for each a slot, a length and a frame.
 
-import { ByteReader, ByteWriter } from '../../bits/index.js';
+import { ByteReader, ByteWriter, varintLength, writeVarint } from '../../bits/index.js';
 import { wrapTime } from '../../playout/index.js';
-import { decodeFrame, type Frame } from '../avatar-messages.js';
+import { decodeFrame, type Frame, FRAME_HEADER_BYTES, writeFrame } from '../avatar-messages.js';
 
 const HEADER_BYTES = 3;
 
@@ -27,6 +27,23 @@ const entryWriter = /* @__PURE__ */ new ByteWriter();
 export function encodeEntry(slot: number, frame?: Uint8Array): Uint8Array {
   entryWriter.varint(slot);
   return (frame ? entryWriter.blob(frame) : entryWriter.varint(0)).take();
+}
+
+/** A relay makes tens of thousands of entries a second, and a buffer for each would cost more than coding them. */
+const SLAB_BYTES = 4096;
+let slab = /* @__PURE__ */ new Uint8Array(0);
+let slabUsed = 0;
+
+/** As `encodeEntry` of `encodeFrame`, in one step. Entries share buffers, but none is ever written over. */
+export function encodeFrameEntry(slot: number, header: Omit<Frame, 'packet'>, packet: Uint8Array): Uint8Array {
+  const frameBytes = FRAME_HEADER_BYTES + packet.length;
+  const length = varintLength(slot) + varintLength(frameBytes) + frameBytes;
+  if (slabUsed + length > slab.length) {
+    slab = new Uint8Array(Math.max(SLAB_BYTES, length));
+    slabUsed = 0;
+  }
+  writeFrame(slab, writeVarint(slab, writeVarint(slab, slabUsed, slot), frameBytes), header, packet);
+  return slab.subarray(slabUsed, (slabUsed += length));
 }
 
 /** The frames are views. Undefined when any part is malformed. */
