@@ -1,7 +1,8 @@
 import { reportNetcodeSoak } from '../soak/netcode-report.js';
+import { reportStackSoak } from '../soak/stack/stack-report.js';
 import type { Report, Suite, SuiteContext } from '../suite.js';
 
-const SOAKS: readonly ((context: SuiteContext) => Promise<Report>)[] = [reportNetcodeSoak];
+const SOAKS: readonly ((context: SuiteContext) => Promise<Report>)[] = [reportNetcodeSoak, reportStackSoak];
 
 export const suite: Suite = {
   about: 'long runs on bad networks: nothing lost, nothing leaked',

@@ -1,0 +1,87 @@
+import { retainedBytes } from '../../statistics.js';
+import { BroadcastCrowd } from './broadcast-crowd.js';
+import type { Crowd, Mishap } from './crowd.js';
+import { Dice } from './dice.js';
+import { Findings } from './findings.js';
+import { HostedCrowd, type HostedCrowdOptions } from './hosted-crowd.js';
+import type { Performer } from './performer.js';
+import { DEPARTURE_MS } from './screen-audit.js';
+
+export interface StackSoakOptions extends HostedCrowdOptions {
+  readonly seed: number;
+  /** Each round is play for `roundSeconds`, then a rest, and then all but the residents leave. */
+  readonly rounds: number;
+  readonly roundSeconds: number;
+  /** The mean time between one player's mishaps. */
+  readonly mishapSeconds: number;
+  onRound?(round: number): void;
+}
+
+export interface StackSoakResult {
+  readonly findings: Findings;
+  /** Memory in use after each round, with only the residents left. */
+  readonly retainedBytes: readonly number[];
+}
+
+const STEP_MS = 20;
+/** Long enough for the last crash to be noticed, and for the last message to count as lost. */
+const REST_SECONDS = DEPARTURE_MS / 1000 + 1;
+const COUNTERS = { leave: 'leaves', crash: 'crashes', drop: 'reconnections' } as const;
+const MISHAPS = Object.keys(COUNTERS) as Mishap[];
+
+const seatsOf = ({ seats }: Crowd): number[] => Array.from({ length: seats }, (_, seat) => seat);
+const performersOf = (crowd: Crowd): Performer[] => seatsOf(crowd).flatMap((seat) => crowd.performerAt(seat) ?? []);
+
+/** Runs a hosted room on two nodes, and a broadcast room beside it, on bad networks and a virtual clock. */
+export async function soakStack(options: StackSoakOptions): Promise<StackSoakResult> {
+  const findings = new Findings();
+  const dice = new Dice(options.seed);
+  const crowds: Crowd[] = [new HostedCrowd(findings, dice, options), new BroadcastCrowd(findings, dice, options.rate)];
+
+  function befall(crowd: Crowd, seat: number, mishap: Mishap): void {
+    crowd.befall(seat, mishap);
+    findings.counts[COUNTERS[mishap]]++;
+  }
+
+  function play(crowd: Crowd): void {
+    for (const seat of seatsOf(crowd)) {
+      const performer = crowd.performerAt(seat);
+      if (!performer) {
+        crowd.join(seat);
+        findings.counts.joins++;
+      } else if (seat >= crowd.residents && dice.onceIn(options.mishapSeconds)) befall(crowd, seat, dice.pick(MISHAPS));
+      else performer.improvise();
+    }
+  }
+
+  async function run(seconds: number, playing: boolean): Promise<void> {
+    for (const performer of crowds.flatMap(performersOf)) performer.resting = !playing;
+    for (let second = 0; second < seconds; second++) {
+      if (playing) crowds.forEach(play);
+      for (const crowd of crowds) crowd.check(playing);
+      for (let step = 0; step < 1000 / STEP_MS; step++) {
+        findings.nowMs += STEP_MS;
+        for (const crowd of crowds) crowd.update();
+      }
+      // Lets the promises of calls and assets settle.
+      await new Promise(setImmediate);
+    }
+    if (!playing) for (const crowd of crowds) crowd.checkRest();
+  }
+
+  const retained: number[] = [];
+  for (let round = 0; round < options.rounds; round++) {
+    options.onRound?.(round);
+    await run(options.roundSeconds, true);
+    await run(REST_SECONDS, false);
+    // A full room's buffers come and go by megabytes, which would hide a leak.
+    for (const crowd of crowds) {
+      for (const seat of seatsOf(crowd).slice(crowd.residents))
+        if (crowd.performerAt(seat)) befall(crowd, seat, 'leave');
+    }
+    await run(REST_SECONDS, false);
+    for (const { log } of crowds.flatMap(performersOf)) log.forgetPast();
+    retained.push(retainedBytes());
+  }
+  return { findings, retainedBytes: retained };
+}
