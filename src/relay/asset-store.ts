@@ -1,16 +1,13 @@
 import { sha256 } from '@noble/hashes/sha2.js';
 import { bytesToHex } from '@noble/hashes/utils.js';
 import { encodeRecord, isAssetHash } from '../room/index.js';
+import { AssetDownloads, type AssetLookup } from './asset-downloads.js';
 import type { HostContext } from './host-context.js';
 import type { Member } from './member.js';
 
 /** Uploads are checked this much at a tick, so that a large one holds up no pose. */
 const HASHED_BYTES_PER_TICK = 2 ** 18;
-/** A fetch waits this long for an asset that nobody has offered, since its offer may be on the way. */
-const OFFER_WAIT_MS = 5000;
 const ASK_NODES_MS = 2000;
-/** Assets that one player may be waiting for or downloading. */
-const MAX_FETCHES = 1024;
 
 interface Asset {
   /** What it counts against the quotas: the largest size claimed, and then its true size. */
@@ -28,10 +25,6 @@ interface Check {
   hashedBytes: number;
 }
 
-function mapOf<Value>(maps: Map<Member, Map<string, Value>>, member: Member): Map<string, Value> {
-  return maps.get(member) ?? maps.set(member, new Map()).get(member)!;
-}
-
 /** One room's assets by hash: who owns them, under which quotas, and who waits for them. */
 export class AssetStore {
   /** The size that each player has given for each of their assets. */
@@ -39,8 +32,7 @@ export class AssetStore {
   readonly #context: HostContext;
   readonly #tellNodes: (record: Uint8Array) => void;
   readonly #assets = new Map<string, Asset>();
-  /** Until when each fetch waits for an offer; Infinity once its download has begun. */
-  readonly #fetches = new Map<Member, Map<string, number>>();
+  readonly #downloads = new Map<Member, AssetDownloads>();
   #checks: Check[] = [];
   #roomBytes = 0;
 
@@ -65,7 +57,7 @@ export class AssetStore {
     this.#assets.set(hash, asset);
     this.#resize(asset, asset.size + addedBytes);
     asset.owners.add(member);
-    mapOf(this.claims, member).set(hash, size);
+    this.claims.set(member, (this.claims.get(member) ?? new Map<string, number>()).set(hash, size));
     member.seat.lanes?.sendRecord(encodeRecord(asset.bytes ? 'held' : 'want', { hash }));
     if (member.seat.lanes) this.#tellNodes(encodeRecord('offer', { player: member.id, hash, size }));
   }
@@ -81,13 +73,14 @@ export class AssetStore {
     if (asset.owners.size > 0) return;
     this.#resize(asset, 0);
     this.#assets.delete(hash);
+    for (const downloads of this.#downloads.values()) downloads.stop(hash);
   }
 
   /** For a player who has left. */
   forget(member: Member): void {
     for (const hash of this.claims.get(member)?.keys() ?? []) this.release(member, hash);
     this.claims.delete(member);
-    this.#fetches.delete(member);
+    this.#downloads.delete(member);
   }
 
   /** Whether `member` has been given room for an upload of this size. */
@@ -113,37 +106,30 @@ export class AssetStore {
   }
 
   fetch(member: Member, hash: string): void {
-    const fetches = mapOf(this.#fetches, member);
-    if (fetches.has(hash)) return;
-    if (fetches.size < MAX_FETCHES) fetches.set(hash, this.#context.nowMs + OFFER_WAIT_MS);
-    else this.#miss(member, hash, 'too-many-fetches', `a player may wait for ${MAX_FETCHES} assets at once`);
+    const downloads = this.#downloads.get(member) ?? new AssetDownloads(this.#context, member.seat.lanes!);
+    this.#downloads.set(member, downloads);
+    downloads.add(hash);
   }
 
   update(nowMs: number): void {
     for (let left = HASHED_BYTES_PER_TICK; left > 0 && this.#checks.length > 0;) left -= this.#checkNext(left);
-    for (const [member, fetches] of this.#fetches) {
-      for (const [hash, untilMs] of fetches) if (untilMs < Infinity) this.#serve(member, fetches, hash, nowMs);
-      if (fetches.size === 0) this.#fetches.delete(member);
+    for (const [member, downloads] of this.#downloads) {
+      downloads.update(nowMs, this.#find);
+      if (downloads.isIdle) this.#downloads.delete(member);
     }
   }
 
-  #serve(member: Member, fetches: Map<string, number>, hash: string, nowMs: number): void {
+  /** Asks the other nodes for bytes that are not here. */
+  readonly #find: AssetLookup = (hash) => {
+    const { nowMs } = this.#context;
     const asset = this.#assets.get(hash);
-    if (asset?.bytes) {
-      fetches.set(hash, Infinity);
-      member.seat.lanes!.sendAsset(hash, asset.bytes, {
-        onProgress: ({ state }) => state !== 'active' && fetches.delete(hash),
-      });
-    } else if (asset) {
-      fetches.set(hash, nowMs + OFFER_WAIT_MS);
-      if (nowMs < asset.askAtMs) return;
+    if (!asset || asset.bytes) return asset?.bytes;
+    if (nowMs >= asset.askAtMs) {
       asset.askAtMs = nowMs + ASK_NODES_MS;
       this.#tellNodes(encodeRecord('fetch', { hash }));
-    } else if (nowMs >= fetches.get(hash)!) {
-      fetches.delete(hash);
-      this.#miss(member, hash, 'missing-asset', `nobody in the room has shared the asset ${hash}`);
     }
-  }
+    return 'offered';
+  };
 
   /** Hashes more of the oldest upload, and returns how much. */
   #checkNext(maxBytes: number): number {
@@ -158,11 +144,13 @@ export class AssetStore {
     if (bytesToHex(hasher.digest()) === hash) {
       asset.bytes = bytes;
       this.#resize(asset, bytes.length);
-      for (const owner of asset.owners) owner.seat.lanes?.sendRecord(encodeRecord('held', { hash }));
-    } else if (from) {
-      this.release(from, hash);
-      this.#decline(from, hash, 'wrong-hash', 'the bytes do not have the hash that they were offered under');
-    } else this.#context.refuse('wrong-hash');
+      for (const owner of asset.owners) {
+        // A smaller size would have let them own it without paying for it.
+        if (this.expects(owner, hash, bytes.length)) owner.seat.lanes?.sendRecord(encodeRecord('held', { hash }));
+        else this.#disown(owner, hash, 'the asset does not have the size that it was offered under');
+      }
+    } else if (from) this.#disown(from, hash, 'the bytes do not have the hash that they were offered under');
+    else this.#context.refuse('wrong-hash');
     return chunk.length;
   }
 
@@ -193,8 +181,8 @@ export class AssetStore {
     member.seat.lanes?.sendRecord(encodeRecord('decline', { hash, code, reason }));
   }
 
-  #miss(member: Member, hash: string, code: string, reason: string): void {
-    this.#context.refuse(code);
-    member.seat.lanes!.sendRecord(encodeRecord('missing', { hash, code, reason }));
+  #disown(member: Member, hash: string, reason: string): void {
+    this.release(member, hash);
+    this.#decline(member, hash, 'wrong-hash', reason);
   }
 }

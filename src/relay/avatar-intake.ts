@@ -36,6 +36,8 @@ export interface Sender {
   identify(record: RoomRecord<'describe'>): Ownership | undefined;
   /** Whether it may do this now. */
   may?(what: 'pose' | 'event' | 'setup'): boolean;
+  /** Hears that what it was allowed to do was done for `rig`, or for one that proved malformed. */
+  charge?(what: 'pose' | 'setup', rig: Rig | undefined): void;
   /** Why it may not have an avatar with `rig`, in place of `replaced` if there is one. */
   object?(rig: Rig, replaced: RelayAvatar | undefined): Rejection | undefined;
   reject(slot: number, rejection: Rejection): void;
@@ -79,7 +81,11 @@ export class AvatarIntake {
       const avatar = this.seats.get(slot)?.avatar;
       // Only a host has several encoders for one avatar.
       if (!avatar || (!frame && this.#sender.local)) context.refuse('undescribed');
-      else if (this.#sender.may?.('pose') === false || !avatar.receive(frame)) accepted = false;
+      else if (this.#sender.may?.('pose') === false) accepted = false;
+      else {
+        this.#sender.charge?.('pose', avatar.rig);
+        if (!avatar.receive(frame)) accepted = false;
+      }
     }
     return accepted;
   }
@@ -115,6 +121,7 @@ export class AvatarIntake {
     this.#offered = held && isSame(held.bytes, joined.payload) ? held : undefined;
     if (this.#offered || this.#sender.may?.('setup') === false) return;
     const rig = decodeRig(joined.payload);
+    this.#sender.charge?.('setup', rig);
     if (rig?.hash === joined.id) this.#offered = { rig, bytes: encodeRig(rig) };
     else context.refuse('malformed');
   }
@@ -161,8 +168,12 @@ export class AvatarIntake {
       return { code: 'too-many-avatars', reason: `a room may have ${avatarsPerRoom} avatars` };
     }
     const objection = this.#sender.object?.(rig, known);
-    if (objection || this.#sender.may?.('setup') !== false) return objection;
-    return { code: 'rate-limited', reason: 'avatars were added or changed too often' };
+    if (objection) return objection;
+    if (this.#sender.may?.('setup') === false) {
+      return { code: 'rate-limited', reason: 'avatars were added or changed too often' };
+    }
+    this.#sender.charge?.('setup', rig);
+    return undefined;
   }
 
   #takeEvent({ slot, event: bytes }: RoomRecord<'event'>): void {

@@ -14,9 +14,10 @@ export interface RelayLimits {
   readonly uploadBytesPerSecond: number;
   readonly packetsPerSecond: number;
   /** What one player may have passed on, with two seconds' worth at once. The rest is dropped, and they are told. */
-  readonly posesPerSecond: number;
   readonly eventsPerSecond: number;
   readonly chatsPerSecond: number;
+  /** The same for poses, each of which counts once for each 128 bones. */
+  readonly posesPerSecond: number;
   readonly avatarsPerPlayer: number;
   readonly avatarsPerRoom: number;
   /** In one avatar, and in all of one player's. A weight counts as a bone. */

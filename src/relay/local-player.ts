@@ -1,4 +1,4 @@
-import type { Rig } from '../pose/index.js';
+import { type Rig, RIG_LIMITS } from '../pose/index.js';
 import {
   avatarIdOf,
   type Disconnection,
@@ -22,6 +22,8 @@ const BURST_SECONDS = 2;
 /** New rigs and new streams of poses cost far more than their bytes. Every avatar can have both, twice, at once. */
 const SETUP_BURST_SECONDS = 8;
 const NOTICE_MS = 1000;
+/** The host's work grows with the rig, so a pose or a setup counts once for each this many bones and weights. */
+const BONES_PER_TOKEN = 128;
 
 type Action = 'pose' | 'event' | 'chat' | 'setup';
 
@@ -133,6 +135,12 @@ export class LocalPlayer implements Attendee, Seat, Sender {
     const reason = `the host passes on ${context.limits[`${action}sPerSecond`]} ${action}s a second, and dropped the rest`;
     this.lanes.sendRecord(encodeRecord('notice', { code: 'rate-limited', reason }));
     return false;
+  }
+
+  charge(action: Action, rig: Rig | undefined): void {
+    const bones = rig ? bonesOf(rig) : RIG_LIMITS.bones + RIG_LIMITS.weights;
+    // `may` has taken the first.
+    this.#buckets[action].spend(Math.ceil(bones / BONES_PER_TOKEN) - 1);
   }
 
   object(rig: Rig, replaced: RelayAvatar | undefined): Rejection | undefined {

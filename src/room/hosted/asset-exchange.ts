@@ -8,6 +8,8 @@ import { encodeRecord, type RoomRecord } from './records.js';
 import { ASSET_LANE, type RoomLanes } from './room-lanes.js';
 
 const MAX_ASSET_BYTES = 2 ** 23;
+/** The rest wait here, since a connection fails the transfers beyond its own limits. */
+const MAX_UPLOADS = 4;
 
 /** One call of `share` or `fetch`. */
 interface Waiter<T> extends AssetOptions {
@@ -19,6 +21,8 @@ interface Offer {
   readonly bytes: Uint8Array<ArrayBuffer>;
   readonly owners: Set<Waiter<void>>;
   held: boolean;
+  /** Whether the host has asked for the bytes. */
+  wanted?: boolean;
   upload?: Transfer;
 }
 
@@ -93,8 +97,8 @@ export class AssetExchange {
     if (!offer) return;
     if (record.kind === 'held') this.#confirm(offer, offer.owners);
     else if (record.kind === 'want') {
-      const onProgress = (transfer: Transfer): void => this.#tell(offer.owners, transfer);
-      offer.upload ??= this.#lanes?.sendAsset(hash, offer.bytes, { onProgress });
+      offer.wanted = true;
+      this.#startUploads();
     } else {
       this.#failOffer(hash, offer, roomError(record.code, record.reason));
       this.#core.report('asset-refused', `the host refused an asset: ${record.reason}`);
@@ -115,9 +119,38 @@ export class AssetExchange {
   }
 
   #offer(hash: string, offer: Offer): void {
-    offer.held = false;
+    offer.held = offer.wanted = false;
     offer.upload = undefined;
     this.#lanes?.sendRecord(encodeRecord('offer', { hash, size: offer.bytes.length }));
+  }
+
+  #startUploads(): void {
+    const lanes = this.#lanes;
+    let free = MAX_UPLOADS;
+    for (const { upload } of this.#offers.values()) if (upload?.state === 'active') free--;
+    for (const [hash, offer] of this.#offers) {
+      if (free <= 0 || lanes?.connection.state !== 'open') return;
+      if (!offer.wanted || offer.held || offer.upload) continue;
+      offer.wanted = false;
+      offer.upload = lanes.sendAsset(hash, offer.bytes, {
+        onProgress: (upload) => this.#onUpload(hash, offer, upload),
+      });
+      if (offer.upload.state === 'active') free--;
+    }
+  }
+
+  #onUpload(hash: string, offer: Offer, upload: Transfer): void {
+    const lanes = this.#lanes;
+    this.#tell(offer.owners, upload);
+    // An upload that ends with its connection starts again on the next.
+    if (upload.state === 'active' || lanes?.connection.state !== 'open') return;
+    if (upload.state !== 'done' && !offer.held && this.#offers.get(hash) === offer) {
+      const message = `an asset was not uploaded: ${upload.failure ?? 'the host stopped it'}`;
+      this.#failOffer(hash, offer, roomError('upload-failed', message));
+      lanes.sendRecord(encodeRecord('release', { hash }));
+      this.#core.report('asset-refused', message);
+    }
+    this.#startUploads();
   }
 
   #confirm(offer: Offer, owners: Iterable<Waiter<void>>): void {
