@@ -14,7 +14,7 @@ afterAll(() => Promise.all([browser?.close(), site?.close()]));
 
 it('offers only local play, says why, and plays by touch on a phone', async () => {
   const phone = { viewport: { width: 340, height: 700 }, hasTouch: true, isMobile: true };
-  const { page, shows, read, press, enter } = await openRoom(browser, `${site.url}room.html`, phone);
+  const { page, shows, read, press, enter, tagOf } = await openRoom(browser, `${site.url}room.html`, phone);
   await Promise.all([
     shows('#connection', 'Local play · 1 player'),
     shows('#transport-note', 'static build, with no relay'),
@@ -29,6 +29,22 @@ it('offers only local play, says why, and plays by touch on a phone', async () =
   await touch.send('Input.dispatchTouchEvent', { type: 'touchStart', touchPoints: [{ x: x + width / 2, y: y + 2 }] });
   await shows('#blue-goals', '1');
   await touch.send('Input.dispatchTouchEvent', { type: 'touchEnd', touchPoints: [] });
+
+  const ground = await tagOf('');
+  await until(async () => (await page.tap('#jump'), (await tagOf('')).y < ground.y - 15));
+
+  for (const [bytes, words] of [
+    [32e6 + 1, 'is over 32 MB'],
+    [32e6, 'is not a picture'],
+  ] as const) {
+    await page.locator('#shirt').evaluate((picker: HTMLInputElement, bytes) => {
+      const picked = new DataTransfer();
+      picked.items.add(new File([new Uint8Array(bytes)], 'big.png'));
+      picker.files = picked.files;
+      picker.dispatchEvent(new Event('change'));
+    }, bytes);
+    await shows('#problem', `big.png ${words}`);
+  }
 
   await press('Add 10 bots');
   await page.tap('posewire-monitor summary');
