@@ -34,7 +34,8 @@ export async function reportNetcodeSoak({ progress }: SuiteContext): Promise<Rep
           'entities changing at 60 Hz. After each round the traffic pauses until all has arrived. A fault is a reliable ' +
           'message that is missing, repeated, out of order or damaged, a large one with the wrong SHA-256, a repeated ' +
           'or stale unreliable one, an ack for a payload that was not accepted, or a close. Growth is heap and buffers ' +
-          'after a full collection, the mean of the last three rounds less that of rounds 2 to 4.',
+          'after a full collection, the mean of the last three rounds less that of rounds 2 to 4. It includes the ' +
+          "engine's compiled code, which comes and goes by a few hundred KiB.",
       },
     ],
     targets: [
