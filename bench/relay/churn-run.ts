@@ -9,6 +9,8 @@ import { type ServerProcess, startServer } from './server-process.js';
 /** What the relay holds after a full collection, once all visitors have gone. */
 export interface Memory {
   readonly bytes: number;
+  /** The part of `bytes` that is compiled code, which grows for as long as the engine finds more to optimise. */
+  readonly codeBytes: number;
   readonly joins: number;
   readonly players: number;
 }

@@ -1,4 +1,5 @@
 // The relay under test. It is forked with a scenario, says where it listens, and answers requests for readings.
+import { getHeapCodeStatistics } from 'node:v8';
 import { createRelayServer } from 'posewire/server';
 import { retainedBytes } from '../statistics.js';
 import { LoadWindow, type WindowRequest } from './load-window.js';
@@ -25,7 +26,9 @@ const load = new LoadWindow(() => {
 process.on('message', (request: WindowRequest | 'memory') => {
   if (request !== 'memory') return load.open(request);
   const { players, joins } = host.stats;
-  process.send!({ bytes: retainedBytes(), players, joins });
+  const bytes = retainedBytes();
+  const code = getHeapCodeStatistics();
+  process.send!({ bytes, codeBytes: code.code_and_metadata_size + code.bytecode_and_metadata_size, players, joins });
 });
 process.on('disconnect', () => process.exit());
 process.send!(url);

@@ -81,7 +81,7 @@ function costRow({ players, carrier }: Scenario, outcome: Outcome): Table['rows'
     'ticks/s': server.ticks / server.seconds,
     'µs a pose sent': (1e6 * server.cpuSeconds) / server.posesSent,
     'B a pose sent': server.bytesSent / server.posesSent,
-    'sends an encoding': server.posesSent / server.posesEncoded,
+    'encodings/s': server.posesEncoded / server.seconds,
     'resident MB': server.residentBytes / 1e6,
     'slowest avatar Hz': outcome.slowestHz,
     'poses checked': outcome.checked,
@@ -108,12 +108,11 @@ function loadTargets(small: Outcome, medium: Outcome, large: Outcome): Target[] 
     target('500 players: CPU', cores(large), '<=', 1, 'cores'),
     target('500 players: tick rate', large.server.ticks / large.server.seconds, '>=', 0.99 * RATE, 'Hz'),
     target('500 players: send rounds', large.server.rounds / large.server.seconds, '>=', 0.99 * RATE, 'Hz'),
-    // A second's allowance may be spent early, and WebSocket framing is outside the budget.
     target(
       '500 players: the largest download',
       large.maxBytesPerSecond / 1000,
       '<=',
-      (1.02 * BUDGET_BYTES_PER_SECOND) / 1000,
+      BUDGET_BYTES_PER_SECOND / 1000,
       'KB/s',
     ),
     target('500 players: still in at the end', large.ready, '>=', LARGE.players, 'players'),
@@ -125,6 +124,7 @@ function loadTargets(small: Outcome, medium: Outcome, large: Outcome): Target[] 
       1000 * MAX_ERROR,
       'mm',
     ),
+    target('fewest poses checked in a room', Math.min(...all.map(({ checked }) => checked)), '>=', 1000, 'poses'),
     target(
       'poses that were never sent',
       all.reduce((sum, { unknown }) => sum + unknown, 0),
@@ -148,7 +148,8 @@ export const suite: Suite = {
     const [small, medium, large] = runs
       .filter(({ scenario }) => scenario.carrier === 'websocket')
       .map(({ outcome }) => outcome as Outcome);
-    const growthKiB = (memory[2]!.bytes - memory[1]!.bytes) / 1024;
+    const dataKiB = memory.map(({ bytes, codeBytes }) => (bytes - codeBytes) / 1024);
+    const growthKiB = dataKiB[2]! - dataKiB[1]!;
     return {
       tables: [
         {
@@ -173,20 +174,21 @@ export const suite: Suite = {
         },
         {
           title: 'Memory through joins and leaves',
-          rows: memory.map(({ joins, players, bytes }) => ({
+          rows: memory.map(({ joins, players, bytes }, i) => ({
             'joins so far': joins,
             players,
             'retained KiB': bytes / 1024,
+            'without compiled code': dataKiB[i]!,
           })),
           note:
             'Heap and array buffers after a full collection. Each visitor shares an asset and sends poses; half are cut off, and a ' +
-            `third open a room of their own. The first ${WARM_UP_VISITS} visits compile the code, which the heap also holds.`,
+            `third open a room of their own. The first ${WARM_UP_VISITS} visits are a warm-up. The target leaves out compiled code, which the heap also holds.`,
         },
       ],
       targets: [
         ...loadTargets(small!, medium!, large!),
         {
-          name: `memory kept after ${VISITS} joins and leaves`,
+          name: `data kept after ${VISITS} joins and leaves`,
           measured: growthKiB,
           rule: '<=',
           limit: 256,

@@ -10,6 +10,6 @@ test('a browser bundle of posewire/transport holds nothing of Node, of three or 
   const { moduleIds, imports, dynamicImports } = output[0];
   expect([...imports, ...dynamicImports]).toEqual([]);
   expect(moduleIds).toContainEqual(expect.stringContaining('remote-room'));
-  const foreign = /node_modules\/(?!fflate|@petamoriken)|browser-external|src\/(server|relay)\//;
+  const foreign = /node_modules\/(?!fflate|@petamoriken|@noble)|browser-external|src\/(server|relay)\//;
   expect(moduleIds.filter((id: string) => foreign.test(id))).toEqual([]);
 });
