@@ -53,7 +53,7 @@ async function settled(server: ServerProcess): Promise<Memory> {
 export async function runChurn(batches: readonly number[]): Promise<Memory[]> {
   const clip = loadFixture('leaps');
   const server = await startServer({ carrier: 'websocket', players: 100, tiered: true });
-  const resident = connectRoom(server.url, { reconnect: false });
+  const resident = connectRoom(server.url);
   try {
     await resident.ready;
     const readings = [await settled(server)];

@@ -1,7 +1,6 @@
 // The relay under test. It is forked with a scenario, says where it listens, and answers requests for readings.
-import { getHeapCodeStatistics } from 'node:v8';
 import { createRelayServer } from 'posewire/server';
-import { retainedBytes } from '../statistics.js';
+import { takeCensus } from './heap-census.js';
 import { LoadWindow, type WindowRequest } from './load-window.js';
 import { BUDGET_BYTES_PER_SECOND, RATE, type Scenario } from './scenario.js';
 
@@ -26,9 +25,7 @@ const load = new LoadWindow(() => {
 process.on('message', (request: WindowRequest | 'memory') => {
   if (request !== 'memory') return load.open(request);
   const { players, joins } = host.stats;
-  const bytes = retainedBytes();
-  const code = getHeapCodeStatistics();
-  process.send!({ bytes, codeBytes: code.code_and_metadata_size + code.bytecode_and_metadata_size, players, joins });
+  void takeCensus().then((census) => process.send!({ ...census, players, joins }));
 });
 process.on('disconnect', () => process.exit());
 process.send!(url);

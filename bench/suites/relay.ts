@@ -181,7 +181,7 @@ export const suite: Suite = {
             'without compiled code': dataKiB[i]!,
           })),
           note:
-            'Heap and array buffers after a full collection. Each visitor shares an asset and sends poses; half are cut off, and a ' +
+            'The sum of a heap snapshot, array buffers included. Each visitor shares an asset and sends poses; half are cut off, and a ' +
             `third open a room of their own. The first ${WARM_UP_VISITS} visits are a warm-up. The target leaves out compiled code, which the heap also holds.`,
         },
       ],

@@ -1,0 +1,20 @@
+import { json } from 'node:stream/consumers';
+import { getHeapSnapshot } from 'node:v8';
+
+interface Snapshot {
+  readonly snapshot: { readonly meta: { readonly node_fields: string[]; readonly node_types: [string[]] } };
+  readonly nodes: number[];
+}
+
+/** All that is reachable, native buffers too, and the part that the engine files under compiled code. */
+export async function takeCensus(): Promise<{ bytes: number; codeBytes: number }> {
+  const { snapshot, nodes } = (await json(getHeapSnapshot())) as Snapshot;
+  const { node_fields: fields, node_types: types } = snapshot.meta;
+  const [type, size, code] = [fields.indexOf('type'), fields.indexOf('self_size'), types[0].indexOf('code')];
+  const census = { bytes: 0, codeBytes: 0 };
+  for (let at = 0; at < nodes.length; at += fields.length) {
+    census.bytes += nodes[at + size]!;
+    if (nodes[at + type] === code) census.codeBytes += nodes[at + size]!;
+  }
+  return census;
+}
