@@ -172,6 +172,7 @@ describe('a wrong declaration', () => {
     [() => field.vector3(0.01 as never), 'component'],
     [() => defineMessage('m', { on: field.boolean as never }), 'm.on must be a field'],
     [() => defineMessage('m', { ['__proto__']: field.boolean() }), '__proto__'],
+    [() => defineMessage('m', { toString: field.optional(field.boolean()) }), 'toString'],
   ])('names the argument: $1', (declare, words) => expect(declare).toThrow(words));
 });
 
