@@ -74,7 +74,7 @@ export class Holdings {
     const entry = avatar.recode(frame, plan) ?? avatar.recode(frame, (plan = KEYFRAME));
     if (!entry) return undefined;
     planner.commit(sequence, plan);
-    this.#context.writer.add(entry, { planner, sequence });
+    this.#context.writer.add(entry, { slot: avatar.slot, planner, sequence });
     return entry;
   }
 
@@ -89,7 +89,7 @@ export class Holdings {
     if (!entry) return undefined;
     if (feed !== followed) this.#context.writer.add(encodeEntry(slot));
     this.#shapes[slot] = feed;
-    this.#context.writer.add(entry);
+    this.#context.writer.add(entry, this.ordered ? undefined : { slot, planner: undefined, sequence: frame.sequence });
     return entry;
   }
 }

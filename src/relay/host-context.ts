@@ -14,7 +14,9 @@ export interface Turn {
 
 /** A frame that was sent on a link that may lose it. */
 export interface Receipt {
-  readonly planner: { acknowledge(sequence: number): void };
+  readonly slot: number;
+  /** Undefined in the `delta` codec, which needs no acks. */
+  readonly planner: { acknowledge(sequence: number): void } | undefined;
   readonly sequence: number;
 }
 

@@ -94,6 +94,7 @@ export class Peer implements HostPeer {
     this.#lanes = new RoomLanes(connection, {
       onBundle: (bundle) => this.#local?.intake.takeBundle(bundle) ?? false,
       onDelivered: (token) => this.#local?.viewer.acknowledge(token),
+      onLost: (token) => this.#local?.viewer.makeUpFor(token),
       onRecord: (record) => this.#local?.takeRecord(record),
       onAsset: (hash, bytes) => this.#local?.hall.assets.receive(this.#local.member, hash, bytes),
       refuse: (code) => context.refuse(code),

@@ -153,11 +153,12 @@ export class SourceAvatar implements RelayAvatar {
 
   #add({ still, teleports, revision, packet }: Frame, hostMs: number): void {
     const { nowMs } = this.#table.context;
+    const lastSequence = this.#sequence;
     const sequence = (this.#sequence = this.#store.accepted);
     const before = this.newest?.header;
     const jumped = teleports !== before?.teleports;
     const everyTier = jumped || (still && (!before?.still || nowMs - this.#everyTierAtMs >= STILL_REPEAT_MS));
-    const rank = this.#pace.grant(everyTier ? SLOWEST_TIER : still ? 0 : this.#rankOf(sequence), nowMs);
+    const rank = this.#pace.grant(everyTier ? SLOWEST_TIER : still ? 0 : this.#rankOf(lastSequence, sequence), nowMs);
     // What has missed some tiers is made up for by the next pose that stands still.
     if (everyTier) this.#everyTierAtMs = rank === SLOWEST_TIER ? nowMs : -Infinity;
     this.#stampMs = Math.max(this.#stampMs + TICK_MS, hostMs);
@@ -178,11 +179,12 @@ export class SourceAvatar implements RelayAvatar {
 
   /**
    * Tiers take evenly spaced frames, which are the cheapest to code and the same for all their receivers. The slot
-   * staggers avatars over the ticks, and a sender that is already slower than the host loses fewer frames.
+   * staggers avatars over the ticks, and a sender that is already slower than the host loses fewer frames. A frame
+   * also takes the turns of those that were lost before it.
    */
-  #rankOf(sequence: number): number {
-    const turn = (sequence + this.slot) | (1 << 8);
-    const trailingZeros = 31 - Math.clz32(turn & -turn);
+  #rankOf(lastSequence: number, sequence: number): number {
+    // The most trailing zeros of any number after the first, up to the second.
+    const trailingZeros = 31 - Math.clz32((lastSequence + this.slot) ^ (sequence + this.slot));
     const headStart = Math.round(Math.log2(this.#table.context.rate / this.description.rate));
     return Math.max(0, Math.min(trailingZeros + headStart, SLOWEST_TIER));
   }

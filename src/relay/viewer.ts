@@ -83,7 +83,14 @@ export class Viewer implements Watcher {
 
   /** Takes the token of a bundle that has been delivered. */
   acknowledge(token: unknown): void {
-    for (const { planner, sequence } of token as Receipt[]) planner.acknowledge(sequence);
+    for (const { planner, sequence } of token as Receipt[]) planner?.acknowledge(sequence);
+  }
+
+  /** Takes the token of a bundle that was lost. A slower tier's next frame is far off, so the newest is owed now. */
+  makeUpFor(token: unknown): void {
+    for (const { slot, sequence } of token as Receipt[]) {
+      if (this.#tiers[slot]! > 1 && this.#holdings.last[slot] === sequence) this.#thresholds[slot] = QUIET;
+    }
   }
 
   /** Sends what is new since the last round. While the link is `backedUp`, it only notes what is owed. */
@@ -178,6 +185,11 @@ export class Viewer implements Watcher {
     const holdings = this.#holdings;
     const tier = this.#tiers[slot]!;
     let bytes = this.#described[slot] === avatar.serial ? 0 : this.#describe(avatar);
+    // What is owed for a lost frame stays owed until there is a newer one.
+    if (this.#thresholds[slot] === QUIET && newest.sequence <= holdings.last[slot]!) {
+      this.#urgencies[slot] = 0;
+      return bytes;
+    }
     // A receiver that is behind gets the newest pose alone.
     if (this.#thresholds[slot] === QUIET || this.#urgencies[slot]! > 0) {
       if (newest.sequence > holdings.last[slot]!) bytes += holdings.write(avatar, newest, tier);

@@ -14,6 +14,7 @@ export interface LaneListener {
   /** Returns false to withhold the ack. */
   onBundle(bundle: Uint8Array, nowMs: number): boolean;
   onDelivered(token: unknown): void;
+  onLost?(token: unknown): void;
   onRecord(record: RoomRecord, nowMs: number): void;
   /** `hash` is the sender's word for what `bytes` are. */
   onAsset(hash: string, bytes: Uint8Array): void;
@@ -40,6 +41,7 @@ export class RoomLanes implements BundleSink {
     this.#poses = connection.openLane(2, 'poses', {
       receive: (payload, nowMs) => listener.onBundle(payload, nowMs),
       delivered: (token) => listener.onDelivered(token),
+      lost: (token) => listener.onLost?.(token),
     });
     this.#records = connection.openLane(3, 'room', {
       receive: (payload, nowMs) => take(payload, nowMs, true),

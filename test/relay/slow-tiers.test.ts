@@ -1,0 +1,47 @@
+import { expect, it } from 'vitest';
+import { createWorld } from '../support/hosted-world.js';
+
+const GAP_MS = 32_000 / 30;
+
+it.each([
+  ['predictive', 'sender'],
+  ['predictive', 'viewer'],
+  ['delta', 'viewer'],
+])("a slow tier's %s pose that is lost on the %s's link is made up for at once", (codec, lossy) => {
+  const world = createWorld();
+  const host = world.addHost({ priority: () => 1 / 32 });
+  const [sender, viewer] = [world.join(host), world.join(host)];
+  const { id } = sender.walk({ codec });
+  (lossy === 'sender' ? sender : viewer).addSideLink('lan');
+  world.run(1500);
+  const poses = viewer.poses.get(id);
+  for (const { length } = poses; poses.length === length;) world.run(10);
+  const { length } = poses;
+  const link = lossy === 'sender' ? sender.sideUp : viewer.sideDown;
+  world.run(GAP_MS - 80);
+  link.cut = true;
+  world.run(130);
+  link.cut = false;
+  expect(poses.length).toBe(length);
+  world.run(600);
+  expect(poses.length).toBeGreaterThan(length);
+});
+
+it('a loss that is noticed before a slow sender has a newer pose is made up for by that pose', () => {
+  const world = createWorld();
+  const host = world.addHost({ rate: 1, priority: () => 1 / 8 });
+  const [sender, viewer] = [world.join(host), world.join(host)];
+  const { id } = sender.walk({ rate: 1 });
+  viewer.addSideLink('lan');
+  world.run(3000);
+  const { deliver } = viewer.sideDown;
+  const poses = viewer.poses.get(id);
+  const { length } = poses;
+  let lost = false;
+  // Only a pose makes a packet this large.
+  viewer.sideDown.deliver = (packet: Uint8Array) => (lost || packet.length < 60 ? deliver(packet) : (lost = true));
+  for (let seconds = 0; !lost && seconds < 10; seconds++) world.run(1000);
+  expect([lost, poses.length]).toEqual([true, length]);
+  world.run(3000);
+  expect(poses.length).toBeGreaterThan(length);
+});
