@@ -13,23 +13,28 @@ export function createInbox(
   let last: Promise<unknown> = Promise.resolve();
   let messages = 0;
   let bytes = 0;
-  let hasDropped = false;
-  let hasWarned = false;
+  const reported = new Set<string>();
+  const reportOnce = (code: string, message: string): void => {
+    if (reported.has(code)) return;
+    reported.add(code);
+    report(code, message);
+  };
   return (data, given) => {
     const from = typeof given === 'string' || typeof given === 'number' ? given : undefined;
     // Passed straight to `ws`, this is called with a flag in that place.
-    if (given && given !== from && given !== true && !hasWarned) {
-      hasWarned = true;
-      report('bad-from', `from must be a string or a number, so this ${typeof given} protects nobody's avatars`);
+    if (given && given !== from && given !== true) {
+      reportOnce('bad-from', `from must be a string or a number, so this ${typeof given} protects nobody's avatars`);
     }
     const blob = typeof (data as Blob | undefined)?.arrayBuffer === 'function' ? (data as Blob) : undefined;
     const view = blob ? undefined : viewOf(data);
     if (view && messages === 0) return deliver(view, from);
     const size = blob?.size ?? view?.length;
-    if (size === undefined) return;
+    if (size === undefined) {
+      if (isMessageEvent(data)) reportOnce('bad-data', 'receive was given a MessageEvent: pass its data');
+      return;
+    }
     if (messages >= INBOX_LIMITS.messages || bytes + size > INBOX_LIMITS.bytes) {
-      if (!hasDropped) report('inbox-full', "Blobs came faster than they were read: set binaryType to 'arraybuffer'");
-      hasDropped = true;
+      reportOnce('inbox-full', "Blobs came faster than they were read: set binaryType to 'arraybuffer'");
       return;
     }
     messages++;
@@ -43,6 +48,12 @@ export function createInbox(
       if (ready) deliver(ready, from);
     });
   };
+}
+
+/** It goes by shape, since `ws` has a class of its own. */
+function isMessageEvent(data: unknown): boolean {
+  const event = data as Partial<MessageEvent> | undefined;
+  return event?.type === 'message' && typeof event.target?.addEventListener === 'function';
 }
 
 /** It goes by tag and not by class, since a buffer from a worker, a frame or a test runner has another realm's. */

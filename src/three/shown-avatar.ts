@@ -25,6 +25,12 @@ const LISTED_NAMES = 12;
 const MAX_RIDER_DEPTH = 32;
 let riderDepth = 0;
 
+/** Some loaders give a model as a Scene, so only one that hangs on nothing and holds another avatar counts. */
+function isWholeScene(object: Object3D, { roots }: Stage): boolean {
+  if (!('isScene' in object) || object.parent || roots.has(object)) return false;
+  return [...roots.keys()].some((root) => object.getObjectById(root.id));
+}
+
 /** Another player's avatar on this screen: its object from `spawn` to `despawn`, posed each frame. */
 export class ShownAvatar implements Avatar, Actor {
   readonly id: string;
@@ -153,6 +159,9 @@ export class ShownAvatar implements Avatar, Actor {
     }
     if (object && object !== this.object && stage.roots.has(object)) {
       throw new Error('its object is already another avatar: return a copy, such as SkeletonUtils.clone(model)');
+    }
+    if (object && isWholeScene(object, stage)) {
+      throw new Error('it returned the whole scene, as scene.add does: return the object that was added');
     }
     const isNew = object !== this.object;
     if (isNew) this.#drop();

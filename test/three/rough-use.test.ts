@@ -1,4 +1,12 @@
-import { AnimationClip, AnimationMixer, Group, Quaternion, QuaternionKeyframeTrack, VectorKeyframeTrack } from 'three';
+import {
+  AnimationClip,
+  AnimationMixer,
+  Group,
+  Quaternion,
+  QuaternionKeyframeTrack,
+  Scene,
+  VectorKeyframeTrack,
+} from 'three';
 import { describe, expect, test } from 'vitest';
 import { worstVertexError } from '../../bench/plugin/vertex-error.js';
 import { angleBetween, createGame, FRAME_MS, gapBetween, mirror, positionOf } from '../support/three-game.js';
@@ -126,4 +134,34 @@ test('a `from` that names nobody is reported once, but not the flag that `ws` pa
   expect(errors).toEqual([]);
   for (const from of [{}, {}, 5n]) sync.receive(new Uint8Array(1), from as never);
   expect(errors.map(({ code }) => code)).toEqual(['bad-from']);
+});
+
+test("a socket's whole event is reported once, but not a message of the game's that looks like one", () => {
+  const { sync, errors } = createGame().join();
+  sync.receive({ type: 'message', target: 'everyone', data: 'hello' });
+  expect(errors).toEqual([]);
+  const socket = new EventTarget();
+  socket.addEventListener('message', sync.receive);
+  for (let i = 0; i < 2; i++) socket.dispatchEvent(new MessageEvent('message', { data: new ArrayBuffer(4) }));
+  expect(errors.map(({ code }) => code)).toEqual(['bad-data']);
+});
+
+test('a spawn that returns what scene.add does is reported, and the world stays where it is', () => {
+  const game = createGame();
+  const watcher: any = game.join(undefined, { spawn: () => watcher.scene.add(createFigure()) });
+  watcher.publish(createFigure());
+  game.join().publish(createFigure()).object.position.x = 5;
+  game.settle();
+  expect(watcher.errors).toMatchObject([{ code: 'spawn-failed', message: expect.stringContaining('whole scene') }]);
+  expect(watcher.scene.position.x).toBe(0);
+});
+
+test('a model that is itself a Scene can be spawned', () => {
+  const game = createGame();
+  const watcher = game.join(undefined, { spawn: () => new Scene() });
+  watcher.publish(createFigure());
+  game.join().publish(new Scene()).object.position.x = 5;
+  game.settle();
+  expect(watcher.errors).toEqual([]);
+  expect(watcher.shown.position.x).toBeCloseTo(5, 2);
 });
