@@ -16,7 +16,7 @@ const read = (page: string) => readFileSync(join(root, page), 'utf8');
 
 /** A page's code. The comment before a block declares the names that it takes from the reader's game. */
 function samplesOf(page: string) {
-  const blocks = read(page).matchAll(/^(?:<!-- given:([^]*?)-->\n)?```(tsx?|js)\n([^]*?)^```/gm);
+  const blocks = read(page).matchAll(/^(?:<!-- given:([^]*?)-->\n+)?```(tsx?|js)\n([^]*?)^```/gm);
   return [...blocks].map(([, given = '', language, code]) => ({ given, language, code: code! }));
 }
 
