@@ -34,9 +34,9 @@ export const suite: Suite = {
     const parsers = readdirSync(new URL('../fuzz', import.meta.url)).map((file) => file.replace(/\.ts$/, ''));
     const rows: Table['rows'][number][] = [];
     for (const parser of parsers.filter((name) => only?.includes(name) ?? true)) {
-      progress(parser);
       const { fuzz } = (await import(`../fuzz/${parser}.js`)) as { fuzz: Fuzzer };
       rows.push({ parser, ...(await runFuzzer(fuzz, (error) => progress(`${parser}: ${String(error)}`))) });
+      progress(JSON.stringify(rows.at(-1)));
     }
     if (rows.length === 0) throw new Error(`PARSER must name some of ${parsers.join(', ')}`);
     const most = (column: string): number => Math.max(...rows.map((row) => Number(row[column])));
