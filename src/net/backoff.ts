@@ -14,6 +14,9 @@ const HEADROOM = 3;
 /** The least share of the link's capacity that the rate is cut to. */
 const DEEPEST_CUT = 0.25;
 
+/** A delay that holds less of this end's data than one packet is the link's own, and no cut would shorten it. */
+const MIN_QUEUE_BYTES = 1200;
+
 /** A spell of too much queueing delay. */
 interface Congestion {
   readonly rateBefore: number;
@@ -78,7 +81,9 @@ export class Backoff {
     const spell = this.#congestion;
     const queuedMs = this.#windowLeastMs - this.#baseMs;
     const deliveredPerSecond = (1000 * this.#windowBytes) / elapsedMs;
-    if (queuedMs > toleratedMs + (ordered ? this.#baseMs : 0)) this.#slowDown(queuedMs, deliveredPerSecond, nowMs);
+    const isQueued = queuedMs > toleratedMs + (ordered ? this.#baseMs : 0);
+    if (isQueued && !spell && (queuedMs * deliveredPerSecond) / 1000 < MIN_QUEUE_BYTES) return this.#startWindow(nowMs);
+    if (isQueued) this.#slowDown(queuedMs, deliveredPerSecond, nowMs);
     // No cut drains a queue this fast, so the delay was a hiccup of the link's. A stream has too few samples to tell.
     else if (spell && !ordered && spell.queuedMs - queuedMs > (1 - DEEPEST_CUT) * elapsedMs) this.#dismiss(spell);
     else this.#speedUp(deliveredPerSecond, elapsedMs);

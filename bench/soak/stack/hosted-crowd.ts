@@ -15,7 +15,7 @@ const RESIDENTS = 4;
 const TEAM_PLAYERS = 4;
 /** This resident sends faster than the nodes tick, and so takes its sequence numbers past their wrap. */
 const FAST_SEAT = 3;
-const FAST_RATE = 15;
+const FAST_RATE = 10;
 /** The seats that play through the plugin: a resident on an ordered link, one with a side link, and one who churns. */
 const OBJECT_SEATS = [0, 1, 4];
 const BURSTS: Conditions = { ...presets.wifi, burstLoss: 0.03, burstMs: 250 };

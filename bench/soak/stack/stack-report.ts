@@ -12,7 +12,7 @@ const NOTE =
   `${PLAN.rounds} rounds of ${PLAN.roundSeconds} s on a virtual clock. The players share a room on two relay nodes, over ` +
   'Wi-Fi with outages, bad Wi-Fi and 4G; half have a lossy side link, a tenth send `delta`, three use the plugin, and ' +
   'every clock drifts by up to 500 ppm. Four more share a lossy broadcast room. To keep the run short, poses and ticks ' +
-  `are at ${PLAN.rate} Hz (one player sends 15), with the full rate within ${FULL_RATE_METRES} m and tiers beyond; four ` +
+  `are at ${PLAN.rate} Hz (one player sends 10), with the full rate within ${FULL_RATE_METRES} m and tiers beyond; four ` +
   'players are sent every avatar, and the others four each. Every pose that arrives is measured against its source: ' +
   `\`predictive\` against its own bound of 0.5 to 2 mm, and \`delta\`, which promises none, against ${1000 * DELTA_TOLERANCE_METRES} mm. ` +
   `An avatar is stale when it lags by ${NETWORK_SLACK_MS / 1000} s more than its slowest rate explains, and must be gone ` +
