@@ -1,7 +1,7 @@
 import { countOf, gapOf, KEYFRAME, planOf, ReferencePlanner, WINDOW } from '../codec/index.js';
 import { encodeEntry } from '../room/index.js';
 import { grown } from './avatar-table.js';
-import { feedOf, LONE_FEED } from './delta-feeds.js';
+import { LONE_FEED } from './delta-feeds.js';
 import type { HostContext } from './host-context.js';
 import type { SourceAvatar } from './source-avatar.js';
 import type { SourceFrame } from './source-frame.js';
@@ -82,8 +82,8 @@ export class Holdings {
     const { slot } = avatar;
     const feeds = avatar.feeds!;
     const followed = this.#shapes[slot]!;
-    let feed = feedOf(tier, this.ordered);
-    const onTier = frame.rank >= tier && avatar.fresh.includes(frame);
+    let feed = tier;
+    const onTier = this.ordered && frame.rank >= tier && avatar.fresh.includes(frame);
     let entry = onTier ? feeds.entry(frame, feed, feed === followed ? this.last[slot]! : -1) : undefined;
     entry ??= feeds.entry(frame, (feed = LONE_FEED), -1);
     if (!entry) return undefined;

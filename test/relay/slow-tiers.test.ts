@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { createWorld } from '../support/hosted-world.js';
+import { createWorld, errorBetween, walk } from '../support/hosted-world.js';
 
 const GAP_MS = 32_000 / 30;
 
@@ -44,4 +44,27 @@ it('a loss that is noticed before a slow sender has a newer pose is made up for 
   expect([lost, poses.length]).toEqual([true, length]);
   world.run(3000);
   expect(poses.length).toBeGreaterThan(length);
+});
+
+it('never gives a wrong delta pose when a change of tier is lost', () => {
+  const world = createWorld();
+  let priority = 1 / 32;
+  const host = world.addHost({ priority: () => priority });
+  const viewer = world.join(host);
+  viewer.addSideLink('lan');
+  world.run(1000);
+  const { id } = world.join(host).walk({ codec: 'delta' });
+  // The second pose is the first of the slow tier's own.
+  while ((viewer.poses.get(id)?.length ?? 0) < 2) world.run(10);
+  priority = 1;
+  const { deliver } = viewer.sideDown;
+  let toLose = 1;
+  // Only a pose makes a packet this large.
+  viewer.sideDown.deliver = (packet: Uint8Array) => (packet.length < 60 || toLose-- <= 0) && deliver(packet);
+  world.run(1500);
+  const poses = viewer.poses.get(id);
+  const isNear = (frame: Float32Array, pose: Float32Array) =>
+    Math.abs(frame[0]! - pose[0]!) < 0.005 && errorBetween(frame, pose) < 0.005;
+  expect(poses.length).toBeGreaterThan(20);
+  expect(poses.filter(({ pose }) => !walk.frames.some((frame) => isNear(frame, pose))).length).toBe(0);
 });
