@@ -2,23 +2,44 @@ import { createPoseSync } from 'posewire';
 import type { PoseClip } from 'posewire/recording';
 import { AnimationClip, AnimationMixer, QuaternionKeyframeTrack, Scene, VectorKeyframeTrack } from 'three';
 import { clone } from 'three/addons/utils/SkeletonUtils.js';
-import type { Mannequin } from '../../fixtures/index.js';
+import type { Mannequin } from '../../fixtures/mannequin.js';
+import { fastestMicroseconds } from '../timing.js';
 
 const FRAME_MS = 1000 / 60;
 /** Enough for every avatar to join and for the playout delay to settle. */
 const JOIN_FRAMES = 60;
 
 /** Avatars that are moved on one 60 Hz frame at a time. */
-export interface Crowd {
+interface Crowd {
   readonly scene: Scene;
   frame(): void;
+}
+
+/** The cost of one frame for `count` avatars of each kind, over `rounds` turns of `frames` frames. */
+export async function timeCrowds(
+  loadModel: () => Promise<Mannequin>,
+  clips: PoseClip[],
+  { count, rounds, frames }: { count: number; rounds: number; frames: number },
+): Promise<{ avatars: number; 'posewire ms': number; 'mixer ms': number; ratio: number }> {
+  const play = (crowd: Crowd) => (): void => {
+    for (let left = frames; left > 0; left--) crowd.frame();
+  };
+  const remote = createRemoteCrowd(await loadModel(), clips, count, rounds * frames);
+  const local = createMixerCrowd(await loadModel(), clips, count);
+  const { posewire, mixer } = fastestMicroseconds({ posewire: play(remote), mixer: play(local) }, rounds);
+  return {
+    avatars: count,
+    'posewire ms': posewire / frames / 1000,
+    'mixer ms': mixer / frames / 1000,
+    ratio: posewire / mixer,
+  };
 }
 
 /** Avatars take the clips in turn, each from another frame. */
 const firstFrame = (avatar: number): number => 7 * avatar;
 
 /** Remote avatars, one for each peer. The packets of `frames` frames are made beforehand, so only receiving is timed. */
-export function createRemoteCrowd(model: Mannequin, clips: PoseClip[], count: number, frames: number): Crowd {
+function createRemoteCrowd(model: Mannequin, clips: PoseClip[], count: number, frames: number): Crowd {
   let nowMs = 0;
   const clock = (): number => nowMs;
   const scene = new Scene();
@@ -69,7 +90,7 @@ export function createRemoteCrowd(model: Mannequin, clips: PoseClip[], count: nu
 }
 
 /** The same motion on local avatars, each with its own mixer. */
-export function createMixerCrowd(model: Mannequin, clips: PoseClip[], count: number): Crowd {
+function createMixerCrowd(model: Mannequin, clips: PoseClip[], count: number): Crowd {
   const scene = new Scene();
   const animations = clips.map((clip) => toLeanClip(clip, model));
   const mixers = Array.from({ length: count }, (_, avatar) => {

@@ -1,7 +1,6 @@
 import { loadFixtures, loadMannequin } from '../../fixtures/index.js';
-import { createMixerCrowd, createRemoteCrowd, type Crowd } from '../plugin/crowds.js';
+import { timeCrowds } from '../plugin/crowds.js';
 import type { Suite, Table, Target } from '../suite.js';
-import { fastestMicroseconds } from '../timing.js';
 
 const SIZES = [
   { count: 100, limit: 1, rounds: 60, frames: 6 },
@@ -14,17 +13,17 @@ export const suite: Suite = {
     const clips = loadFixtures();
     const rows: Table['rows'][number][] = [];
     const targets: Target[] = [];
-    for (const { count, limit, rounds, frames } of SIZES) {
-      progress(`${count} avatars`);
-      const play = (crowd: Crowd) => (): void => {
-        for (let left = frames; left > 0; left--) crowd.frame();
-      };
-      const remote = createRemoteCrowd(await loadMannequin(), clips, count, rounds * frames);
-      const local = createMixerCrowd(await loadMannequin(), clips, count);
-      const { posewire, mixer } = fastestMicroseconds({ posewire: play(remote), mixer: play(local) }, rounds);
-      const ratio = posewire / mixer;
-      rows.push({ avatars: count, 'posewire ms': posewire / frames / 1000, 'mixer ms': mixer / frames / 1000, ratio });
-      targets.push({ name: `${count} avatars, against the mixer`, unit: 'x', measured: ratio, rule: '<=', limit });
+    for (const { limit, ...size } of SIZES) {
+      progress(`${size.count} avatars`);
+      const row = await timeCrowds(loadMannequin, clips, size);
+      rows.push(row);
+      targets.push({
+        name: `${size.count} avatars, against the mixer`,
+        unit: 'x',
+        measured: row.ratio,
+        rule: '<=',
+        limit,
+      });
     }
     const note =
       'Each avatar is the 72-bone mannequin from its own peer, playing the fixtures out of step at 30 Hz and 1 mm. ' +
