@@ -19,18 +19,12 @@ export function describeOnLoopback(title: string, fileUrl: string, suite: () => 
   const isolated = Object.values(networkInterfaces())
     .flat()
     .every((entry) => entry!.internal);
-  describe.runIf(isolated)(title, suite);
-  test.runIf(!isolated)(
-    `${title}, in a network namespace with only loopback`,
-    { timeout: 600_000 },
-    async ({ skip }) => {
-      const vitest = fileURLToPath(new URL('../../node_modules/vitest/vitest.mjs', import.meta.url));
-      const command = withLoopbackOnly([process.execPath, vitest, 'run', '--no-color', fileURLToPath(fileUrl)]);
-      if (!command) return skip('this system allows no network namespace');
-      const { stdout } = await promisify(execFile)(...command).catch((error) =>
-        expect.fail(error.stdout + error.stderr),
-      );
-      expect(stdout).toMatch(/Tests +\d+ passed \| 1 skipped/);
-    },
-  );
+  if (isolated) return void describe(title, suite);
+  test(`${title}, in a network namespace with only loopback`, { timeout: 600_000 }, async ({ skip }) => {
+    const vitest = fileURLToPath(new URL('../../node_modules/vitest/vitest.mjs', import.meta.url));
+    const command = withLoopbackOnly([process.execPath, vitest, 'run', '--no-color', fileURLToPath(fileUrl)]);
+    if (!command) return skip('this system allows no network namespace');
+    const { stdout } = await promisify(execFile)(...command).catch((error) => expect.fail(error.stdout + error.stderr));
+    expect(stdout).toMatch(/Tests +\d+ passed \(/);
+  });
 }
