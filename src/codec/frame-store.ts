@@ -39,6 +39,8 @@ export class FrameStore {
   accepted = -1;
   /** The plan for which `recode` would give that very packet. Undefined when it carried a repeat. */
   acceptedPlan: ReferencePlan | undefined;
+  /** How many keyframes, good or bad, have made it set up a codec. Each can cost as much as many packets. */
+  setUps = 0;
   readonly #rig: Rig;
   readonly #acceptLate: boolean;
   readonly #keepAll: boolean;
@@ -151,6 +153,7 @@ export class FrameStore {
     // Past here a keyframe may lie far behind the newest. That one was then most likely a keyframe with a damaged
     // sequence number, which must not shut out all the good ones after it.
     if (header.sequence <= this.#confirmed && !this.#believesStray(header.sequence)) return 'stale';
+    this.setUps++;
     const codec = findCodec(this.#rig, header.codecId, header.setting);
     return codec ? new FrameRing(codec) : 'malformed';
   }

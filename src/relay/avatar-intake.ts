@@ -15,6 +15,8 @@ import { SourceAvatar } from './source-avatar.js';
 /** A frame that is merely behind its description gets this long, and an answer gets the other. */
 const ASK_AFTER_MS = 100;
 const ASK_AGAIN_MS = 500;
+/** A keyframe with other settings has a lattice built, which takes about as long as decoding this many poses. */
+const POSES_PER_SET_UP = 64;
 
 /** Why an avatar is not taken. */
 export interface Rejection {
@@ -37,7 +39,7 @@ export interface Sender {
   /** Whether it may do this now. */
   may?(what: 'pose' | 'event' | 'setup'): boolean;
   /** Hears that what it was allowed to do was done for `rig`, or for one that proved malformed. */
-  charge?(what: 'pose' | 'setup', rig: Rig | undefined): void;
+  charge?(what: 'pose' | 'setup', rig: Rig | undefined, times?: number): void;
   /** Why it may not have an avatar with `rig`, in place of `replaced` if there is one. */
   object?(rig: Rig, replaced: RelayAvatar | undefined): Rejection | undefined;
   reject(slot: number, rejection: Rejection): void;
@@ -83,8 +85,10 @@ export class AvatarIntake {
       if (!avatar || (!frame && this.#sender.local)) context.refuse('undescribed');
       else if (this.#sender.may?.('pose') === false) accepted = false;
       else {
-        this.#sender.charge?.('pose', avatar.rig);
+        const { setUps } = avatar;
         if (!avatar.receive(frame)) accepted = false;
+        // A stream's first set-up has been paid for with its description.
+        this.#sender.charge?.('pose', avatar.rig, setUps > 0 && avatar.setUps > setUps ? POSES_PER_SET_UP : 1);
       }
     }
     return accepted;

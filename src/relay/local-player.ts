@@ -137,10 +137,10 @@ export class LocalPlayer implements Attendee, Seat, Sender {
     return false;
   }
 
-  charge(action: Action, rig: Rig | undefined): void {
+  charge(action: Action, rig: Rig | undefined, times = 1): void {
     const bones = rig ? bonesOf(rig) : RIG_LIMITS.bones + RIG_LIMITS.weights;
     // `may` has taken the first.
-    this.#buckets[action].spend(Math.ceil(bones / BONES_PER_TOKEN) - 1);
+    this.#buckets[action].spend(times * Math.ceil(bones / BONES_PER_TOKEN) - 1);
   }
 
   object(rig: Rig, replaced: RelayAvatar | undefined): Rejection | undefined {

@@ -66,6 +66,11 @@ export class SourceAvatar implements RelayAvatar {
     return this.description.meta;
   }
 
+  /** Rises with each keyframe that brings other settings. */
+  get setUps(): number {
+    return this.#store.setUps;
+  }
+
   get position(): Position | undefined {
     let { parent } = this.description;
     if (!parent) return this.#findCentre();

@@ -125,6 +125,28 @@ describe('one client', () => {
   });
 
   it.each([
+    [false, undefined],
+    [true, 'rate-limited'],
+  ])('pays more for keyframes that change their settings: %s', (changing, code) => {
+    const world = createWorld();
+    const player = world.join(world.addHost({ limits: { posesPerSecond: 100 } }));
+    const rig = chain(4);
+    const hash = Buffer.from(Uint32Array.of(rig.hash).buffer);
+    const { deliver } = player.up;
+    let count = 0;
+    // In a predictive keyframe, the rig's hash lies between the format and the setting.
+    player.up.deliver = (packet: Uint8Array) => {
+      const at = Buffer.from(packet).indexOf(Buffer.concat([Buffer.of(0x11), hash]));
+      if (at >= 0 && changing) packet[at + 5] = count++;
+      deliver(packet);
+    };
+    const me = player.room.publish(rig, { keyframeInterval: 1 });
+    const pose = rig.rest.slice();
+    world.run(1000, () => me.isDue(player.now()) && ((pose[0] += 0.1), me.send(pose, player.now())));
+    expect(player.errors[0]?.code).toBe(code);
+  });
+
+  it.each([
     [128, 0],
     [1024, 1],
   ])('pays for new rigs of %i bones by their size', (bones, refusals) => {
