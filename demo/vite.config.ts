@@ -3,7 +3,7 @@ import { basename } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { UserConfig } from 'vite';
 import { sourceAliases } from '../scripts/source-aliases.js';
-import { pageShell } from './shared/page-shell.js';
+import { pageShell } from './common/page-shell.js';
 
 const root = fileURLToPath(new URL('.', import.meta.url));
 

@@ -1,5 +1,5 @@
 import type { CodecName } from 'posewire/codec';
-import { paletteColour } from '../shared/dom.js';
+import { paletteColour } from '../common/dom.js';
 import { Playhead } from './playhead.js';
 import { Puppet } from './puppet.js';
 import { Remote, type RemoteListener } from './remote.js';

@@ -1,7 +1,7 @@
 // The Compare page. lane.ts is the part that a game would write.
 import type { PoseClip } from 'posewire/recording';
-import { query } from '../shared/dom.js';
-import { clearProblem, report } from '../shared/problem.js';
+import { query } from '../common/dom.js';
+import { clearProblem, report } from '../common/problem.js';
 // oxlint-disable-next-line import/default -- `?raw` gives the file's text
 import gameExample from './game-example.ts?raw';
 import { openFiles, watchFiles } from './own-files.js';

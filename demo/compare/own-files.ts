@@ -2,7 +2,7 @@
 import { isMotionFile, loadMotion, type Motion } from 'posewire/motion';
 import type { KeyframeTrack } from 'three';
 import { clone } from 'three/addons/utils/SkeletonUtils.js';
-import { query } from '../shared/dom.js';
+import { query } from '../common/dom.js';
 import { borrowClip, swayClip } from './borrowed-motion.js';
 import { findHumanoid } from './humanoid.js';
 import type { Choice, Subject } from './subject.js';

@@ -1,7 +1,7 @@
 // The live figures and plots.
 import type { CodecName, Rig } from 'posewire/codec';
-import { paletteColour, query } from '../shared/dom.js';
-import { createPlot } from '../shared/plot.js';
+import { paletteColour, query } from '../common/dom.js';
+import { createPlot } from '../common/plot.js';
 import { formatBandwidth, formatBytes, formatMillimetres, formatShare } from './formats.js';
 import type { Remote, RemoteListener } from './remote.js';
 import { PANE_COLOURS, type Comparison } from './comparison.js';

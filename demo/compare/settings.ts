@@ -1,8 +1,8 @@
 // The settings form, as values.
 import type { CodecName, CodecOptions } from 'posewire/codec';
 import { type Conditions, type PresetName, presets } from 'posewire/sim';
-import { element, query } from '../shared/dom.js';
-import { presetOptions } from '../shared/presets.js';
+import { element, query } from '../common/dom.js';
+import { presetOptions } from '../common/presets.js';
 import { formatBandwidth } from './formats.js';
 
 /** What a sender is created with, so that a change needs a new one. */

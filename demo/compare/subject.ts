@@ -10,7 +10,7 @@ import leaps from '../../fixtures/120fps/leaps.pose?url';
 import roll from '../../fixtures/roll.pose?url';
 import run from '../../fixtures/run.pose?url';
 import walk from '../../fixtures/walk.pose?url';
-import { loadMannequin } from '../shared/mannequin.js';
+import { loadMannequin } from '../common/mannequin.js';
 
 /** A motion, for a mixer to play and for a codec to measure. */
 export interface Clip {

@@ -1,7 +1,7 @@
 // The table of figures for the whole clip.
 import type { ClipMeasurement } from 'posewire/motion';
 import type { PoseClip } from 'posewire/recording';
-import { element, query } from '../shared/dom.js';
+import { element, query } from '../common/dom.js';
 import { formatBandwidth, formatBytes, formatMillimetres, formatShare } from './formats.js';
 import type { StreamSettings } from './settings.js';
 

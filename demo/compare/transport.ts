@@ -1,5 +1,5 @@
 // The clip picker, play and pause, and the scrub bar.
-import { element, query } from '../shared/dom.js';
+import { element, query } from '../common/dom.js';
 import type { Playhead } from './playhead.js';
 import type { Choice } from './subject.js';
 

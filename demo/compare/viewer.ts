@@ -9,8 +9,8 @@ import {
   type Object3D,
   Vector3,
 } from 'three';
-import { paletteColour, query } from '../shared/dom.js';
-import { createStage } from '../shared/stage.js';
+import { paletteColour, query } from '../common/dom.js';
+import { createStage } from '../common/stage.js';
 import { formatMillimetres } from './formats.js';
 import type { Puppet } from './puppet.js';
 import type { Remote } from './remote.js';

@@ -1,4 +1,4 @@
-import { paletteColour } from '../shared/dom.js';
+import { paletteColour } from '../common/dom.js';
 import { EXIT_SIZE, FIELD, type Sprite } from './bouncing-world.js';
 
 /** The field is drawn with a margin of one radius, so that a ball at its edge just touches the frame. */

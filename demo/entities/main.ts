@@ -1,4 +1,4 @@
-import { query } from '../shared/dom.js';
+import { query } from '../common/dom.js';
 import { createBouncingWorld, MAX_BALLS, TICK_RATE } from './bouncing-world.js';
 // oxlint-disable-next-line import/default -- Vite gives the file's text, so the page shows what really runs.
 import declarationSource from './declared-ball.ts?raw';

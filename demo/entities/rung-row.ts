@@ -1,4 +1,4 @@
-import { element } from '../shared/dom.js';
+import { element } from '../common/dom.js';
 import { type Ball, type Sprite, TICK_RATE } from './bouncing-world.js';
 import type { Carrier, Rung } from './ladder.js';
 

@@ -1,4 +1,4 @@
-import { element, query } from '../shared/dom.js';
+import { element, query } from '../common/dom.js';
 
 /** Older lines are forgotten. */
 const MAX_LINES = 100;

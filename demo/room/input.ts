@@ -1,5 +1,5 @@
 import { Vector2, Vector3 } from 'three';
-import { query } from '../shared/dom.js';
+import { query } from '../common/dom.js';
 import type { Intent } from './character.js';
 
 /** By place on the keyboard, so that the keys are under the same fingers in any layout. */

@@ -2,9 +2,9 @@
 import { createMonitor, type Monitor } from 'posewire/monitor';
 import type { Host } from 'posewire/relay';
 import { type ConnectedRoom, connectLocalRoom, connectRoom } from 'posewire/transport';
-import { query } from '../shared/dom.js';
-import { loadMannequin, type Mannequin } from '../shared/mannequin.js';
-import { clearProblem, report } from '../shared/problem.js';
+import { query } from '../common/dom.js';
+import { loadMannequin, type Mannequin } from '../common/mannequin.js';
+import { clearProblem, report } from '../common/problem.js';
 import { Chat } from './chat.js';
 import { createLocalHost } from './local-host.js';
 import { AddBots, DECLARATIONS, MAX_BOTS } from './rules.js';

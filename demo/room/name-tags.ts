@@ -1,5 +1,5 @@
 import { type Camera, type Object3D, Vector3 } from 'three';
-import { element } from '../shared/dom.js';
+import { element } from '../common/dom.js';
 
 const ABOVE_FEET_METRES = 2;
 const SPEECH_MS = 6000;

@@ -14,7 +14,7 @@ import {
   TorusGeometry,
   Vector3,
 } from 'three';
-import { paletteColour } from '../shared/dom.js';
+import { paletteColour } from '../common/dom.js';
 import type { Vector } from './ball-physics.js';
 import { PITCH } from './rules.js';
 

@@ -1,6 +1,6 @@
 import type { PresetName } from 'posewire/sim';
-import { query } from '../shared/dom.js';
-import { presetOptions } from '../shared/presets.js';
+import { query } from '../common/dom.js';
+import { presetOptions } from '../common/presets.js';
 
 /** What the player has chosen. */
 export interface Settings {

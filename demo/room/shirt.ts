@@ -1,5 +1,5 @@
 import { Color, type ColorRepresentation, type Object3D, SRGBColorSpace, Texture } from 'three';
-import { shirtOf } from '../shared/mannequin.js';
+import { shirtOf } from '../common/mannequin.js';
 
 const PIXELS = 1024;
 const MAX_FILE_MB = 32;

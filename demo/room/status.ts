@@ -1,6 +1,6 @@
 import type { Disconnection } from 'posewire/room';
 import type { ConnectedRoom } from 'posewire/transport';
-import { query } from '../shared/dom.js';
+import { query } from '../common/dom.js';
 import { Match, MAX_BOTS } from './rules.js';
 
 const TRANSPORT_TITLES = { websocket: 'WebSocket', webrtc: 'WebRTC', memory: 'Local play' };

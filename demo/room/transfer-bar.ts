@@ -1,4 +1,4 @@
-import { element, query } from '../shared/dom.js';
+import { element, query } from '../common/dom.js';
 
 /** A finished bar stays this long, since on a fast link it would otherwise never be seen. */
 const LINGER_MS = 4000;

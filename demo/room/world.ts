@@ -1,7 +1,7 @@
 import { MathUtils, Vector3 } from 'three';
-import { query } from '../shared/dom.js';
-import type { Mannequin } from '../shared/mannequin.js';
-import { createStage, type Stage } from '../shared/stage.js';
+import { query } from '../common/dom.js';
+import type { Mannequin } from '../common/mannequin.js';
+import { createStage, type Stage } from '../common/stage.js';
 import { Character } from './character.js';
 import { Input } from './input.js';
 import { NameTags } from './name-tags.js';

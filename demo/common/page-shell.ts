@@ -13,7 +13,7 @@ const HEAD = `
     <meta charset="utf-8" />
     <meta name="viewport" content="width=device-width, initial-scale=1" />
     <link rel="icon" href="data:image/svg+xml,${encodeURIComponent(LOGO)}" />
-    <link rel="stylesheet" href="./shared/site.css" />`;
+    <link rel="stylesheet" href="./common/site.css" />`;
 
 function header(current: string): string {
   const links = Object.entries(PAGES).map(
