@@ -4,6 +4,7 @@ import { Holdings } from './holdings.js';
 import type { Receipt, Turn } from './host-context.js';
 import { HIDDEN, type Interest } from './interest.js';
 import type { SourceAvatar } from './source-avatar.js';
+import { SLOWEST_TIER } from './source-frame.js';
 import { TokenBucket } from './token-bucket.js';
 
 const REVIEW_MS = 500;
@@ -208,14 +209,15 @@ export class Viewer implements Watcher {
     return avatar.record.length;
   }
 
-  /** A moving avatar that misses one turn waits for its tier's next. After two, or its last pose, it is owed one. */
+  /** A moving avatar that misses one turn waits for its tier's next. After two, or its last pose, or on the slowest tier, it is owed one. */
   #noteSkipped(count: number): void {
     const { slots, ranks, context } = this.#table;
     for (let i = 0; i < count; i++) {
       const { slot, urgency } = context.turns[i]!;
       const avatar = slots[slot];
       if (urgency === 0 || !avatar?.newest) continue;
-      if (this.#urgencies[slot]! > 0 || avatar.newest.header.still) this.#thresholds[slot] = QUIET;
+      const isOwed = this.#urgencies[slot]! > 0 || avatar.newest.header.still || this.#tiers[slot] === SLOWEST_TIER;
+      if (isOwed) this.#thresholds[slot] = QUIET;
       this.#urgencies[slot] = urgency;
       if (ranks[slot]! < this.#tiers[slot]!) continue;
       this.#skippedBytes += avatar.frameBytes;

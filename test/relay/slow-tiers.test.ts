@@ -1,4 +1,4 @@
-import { expect, it } from 'vitest';
+import { expect, it, vi } from 'vitest';
 import { createWorld, errorBetween, walk } from '../support/hosted-world.js';
 
 const GAP_MS = 32_000 / 30;
@@ -67,4 +67,22 @@ it('never gives a wrong delta pose when a change of tier is lost', () => {
     Math.abs(frame[0]! - pose[0]!) < 0.005 && errorBetween(frame, pose) < 0.005;
   expect(poses.length).toBeGreaterThan(20);
   expect(poses.filter(({ pose }) => !walk.frames.some((frame) => isNear(frame, pose))).length).toBe(0);
+});
+
+it('a pose of the slowest tier that a backed-up link leaves out is made up for at once', () => {
+  const world = createWorld();
+  const host = world.addHost({ priority: () => 1 / 32 });
+  const [sender, viewer] = [world.join(host), world.join(host)];
+  const { id } = sender.walk({});
+  world.run(1500);
+  const poses = viewer.poses.get(id);
+  for (const { length } = poses; poses.length === length;) world.run(10);
+  const { length } = poses;
+  world.run(GAP_MS - 80);
+  const backlog = vi.spyOn(viewer.down, 'bufferedBytes').mockReturnValue(1e6);
+  world.run(130);
+  backlog.mockRestore();
+  expect(poses.length).toBe(length);
+  world.run(200);
+  expect(poses.length).toBeGreaterThan(length);
 });

@@ -18,12 +18,13 @@ export interface Moment {
   measured?: { readonly bytes: Buffer; readonly errorMetres: number };
 }
 
-const meters = new Map<number, ErrorMeter>();
+/** Weak, since each plugin player brings a rig of its own, and holding those would look like a leak. */
+const meters = new WeakMap<Rig, ErrorMeter>();
 
 /** The largest error of any bone, in metres. */
 export function errorBetween(rig: Rig, source: Pose, shown: Pose): number {
-  if (!meters.has(rig.hash)) meters.set(rig.hash, createErrorMeter(rig));
-  return meters.get(rig.hash)!.measure(source, shown);
+  if (!meters.has(rig)) meters.set(rig, createErrorMeter(rig));
+  return meters.get(rig)!.measure(source, shown);
 }
 
 /** How far `pose` is from the source of `moment`. Infinity when no such pose was sent. */
