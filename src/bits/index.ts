@@ -5,4 +5,4 @@ export { ByteWriter, varintLength, writeVarint } from './byte-writer.js';
 export { crc32 } from './checksum.js';
 export { deflate, inflateExactly } from './compression.js';
 export { SequenceRing, unwrapSequence, wrapSequence } from './sequence.js';
-export { decodeText, encodeText } from './text.js';
+export { decodeText, encodeText, truncateText } from './text.js';

@@ -14,3 +14,8 @@ export function decodeText(bytes: Uint8Array): string | undefined {
     return undefined;
   }
 }
+
+/** As much of `text` as fits in `maxBytes` of UTF-8, cut between characters. */
+export function truncateText(text: string, maxBytes: number): string {
+  return text.slice(0, encoder.encodeInto(text, new Uint8Array(maxBytes)).read);
+}

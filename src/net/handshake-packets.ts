@@ -1,4 +1,4 @@
-import { ByteReader, ByteWriter } from '../bits/index.js';
+import { ByteReader, ByteWriter, truncateText } from '../bits/index.js';
 import type { CloseCode } from './connection.js';
 import { MAX_PACKET_BYTES, MAX_TRANSFER_BYTES, MIN_PACKET_BYTES } from './settings.js';
 import { PACKET, PROTOCOL_VERSION } from './wire.js';
@@ -49,7 +49,7 @@ const CLOSE_CODES: readonly CloseCode[] = [
 
 /** As much of `text` as fits in a reason, cut between characters. */
 export function shorten(text: string): string {
-  return text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(MAX_REASON_BYTES)).read);
+  return truncateText(text, MAX_REASON_BYTES);
 }
 
 export function writeGreeting(type: 'hello' | 'welcome', greeting: Greeting): Uint8Array<ArrayBuffer> {

@@ -42,7 +42,7 @@ const dot = (i: number, j: number): number => gap[i]! * gap[j]! + gap[i + 1]! * 
  * With D their linear difference and e that of the origins, |e + Dv|² <= |e|² + 2r|Dᵀe| + r²|D|². That is exact when
  * both are rotations, and errs high when they differ in scale.
  */
-export function sphereError(a: Float64Array, b: Float64Array, at: number, radius: number): number {
+function sphereError(a: Float64Array, b: Float64Array, at: number, radius: number): number {
   for (let i = 0; i < MATRIX_LENGTH; i++) gap[i] = a[at + i]! - b[at + i]!;
   const cross = Math.sqrt(dot(0, 9) ** 2 + dot(3, 9) ** 2 + dot(6, 9) ** 2);
   return Math.sqrt(dot(9, 9) + 2 * radius * cross + radius * radius * largestStretchSquared());

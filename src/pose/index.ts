@@ -1,6 +1,6 @@
 export { blendPoses } from './blending.js';
-export { createErrorMeter, type ErrorMeter, sphereError } from './error-metric.js';
-export { composeWorld, MATRIX_LENGTH, restScales, worldMatrices } from './kinematics.js';
+export { createErrorMeter, type ErrorMeter } from './error-metric.js';
+export { MATRIX_LENGTH, restScales, worldMatrices } from './kinematics.js';
 export { BONE_LENGTH, checkPose, checkPoseLength, type Pose, type PoseLayout } from './pose-layout.js';
 export { checkRig, DEFAULT_RADIUS, defineRig, RIG_LIMITS, type Rig, type RigDefinition } from './rig.js';
 export { decodeRig, encodeRig, MAX_RIG_BYTES } from './rig-description.js';

@@ -8,7 +8,7 @@ export const MATRIX_LENGTH = 12;
  * Writes parent × translation × rotation × scale at `world[at]`, as three.js does, shear included. `parentAt` is the
  * parent's offset in `world`, or negative for none. `scaleAt` is negative for a scale of 1.
  */
-export function composeWorld(
+function composeWorld(
   world: Float64Array,
   at: number,
   parentAt: number,

@@ -1,5 +1,5 @@
 import { checkFunction, Emitter } from '../base/index.js';
-import { decodeText, encodeText } from '../bits/index.js';
+import { truncateText } from '../bits/index.js';
 import { type Closure, type Connection, createConnection, type Link, type Transfer } from '../net/index.js';
 import { wrapTime } from '../playout/index.js';
 import {
@@ -43,15 +43,6 @@ export interface Doorway {
   findHall(name: string): Hall | undefined;
   /** The peer has joined or closed. */
   onSettled(peer: Peer): void;
-}
-
-/** `text`, cut to `maxBytes` between two characters. */
-function shorten(text: string, maxBytes: number): string {
-  const bytes = encodeText(text);
-  for (let end = maxBytes; ; end--) {
-    const short = decodeText(bytes.subarray(0, end));
-    if (short !== undefined) return short;
-  }
 }
 
 /** One client's link, from its first packet through its admission to its end. */
@@ -206,7 +197,7 @@ export class Peer implements HostPeer {
     const answer = admission === true ? {} : admission;
     // Anything but a clear yes is a no, so that a check that forgets to answer lets nobody in.
     if (typeof answer !== 'object' || answer === null) return refuse('refused', 'the host refused the request');
-    if ('refuse' in answer) return refuse('refused', shorten(String(answer.refuse), TEXT_BYTES.reason));
+    if ('refuse' in answer) return refuse('refused', truncateText(String(answer.refuse), TEXT_BYTES.reason));
     const user = answer.user === undefined ? undefined : String(answer.user);
     const ban = context.bans.find(id, context.nowMs) ?? context.bans.find(user, context.nowMs);
     if (ban !== undefined) return refuse('banned', ban);
@@ -220,7 +211,7 @@ export class Peer implements HostPeer {
     this.connection.accept(encodeRecord('welcome', { rate: context.rate, wireTime: wrapTime(context.nowMs) }));
     if (this.connection.closure) return;
 
-    const name = shorten(String(answer.name ?? hello.name), TEXT_BYTES.name);
+    const name = truncateText(String(answer.name ?? hello.name), TEXT_BYTES.name);
     const identity = { id, name, user, attempt: hello.attempt, context: this.#linkContext };
     const { member } = (this.#local = new LocalPlayer(hall, this.#lanes, identity, this));
     context.totals.joins++;

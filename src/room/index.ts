@@ -29,7 +29,7 @@ export {
   TEXT_BYTES,
 } from './hosted/records.js';
 export { MAX_SLOTS } from './hosted/remote-avatars.js';
-export { ASSET_LANE, type LaneListener, RoomLanes } from './hosted/room-lanes.js';
+export { ASSET_LANE, RoomLanes } from './hosted/room-lanes.js';
 export { StandingListeners } from './hosted/standing-listeners.js';
 export { checkTime } from './published-avatar.js';
 export { RoomCore } from './room-core.js';

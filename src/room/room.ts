@@ -1,5 +1,6 @@
 import type { Subscribe } from '../base/index.js';
 import type { CodecOptions } from '../codec/index.js';
+import type { Traffic } from '../net/index.js';
 import type { Pose, Rig } from '../pose/index.js';
 import type { Json, Meta, Parent } from '../recording/index.js';
 
@@ -120,11 +121,7 @@ export interface RoomEvents {
   error: [error: RoomError];
 }
 
-/** Bytes one way and the other, since the room was created. */
-export interface Traffic {
-  readonly sent: number;
-  readonly received: number;
-}
+export type { Traffic };
 
 /** Running totals, from which a monitor works out rates. */
 export interface RoomStats {
