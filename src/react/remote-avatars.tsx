@@ -1,6 +1,6 @@
 import { Component, type ReactNode, Suspense, useEffect, useLayoutEffect, useReducer, useRef } from 'react';
 import type { Group } from 'three';
-import { type Avatar, ownSkeletons } from '../three/index.js';
+import { type Avatar, freeTree, ownSkeletons } from '../three/index.js';
 import { type Session, useSession } from './session.js';
 
 /** What `<RemoteAvatars>` takes. */
@@ -49,7 +49,7 @@ function Slot({ avatar, session, render }: SlotProps): ReactNode {
     return () => {
       session.groups.delete(avatar);
       avatar.respawn();
-      for (const skeleton of new Set([...skeletons, ...ownSkeletons(group, others)])) skeleton.dispose();
+      freeTree(group, others, skeletons);
     };
   }, [avatar, session]);
   return <group ref={ref}>{render(avatar)}</group>;

@@ -19,7 +19,7 @@ export interface PoseSyncOptions extends StreamOptions, Partial<BroadcastRoomOpt
   readonly room?: Room;
   /** Makes an avatar's object and adds it to the scene. Called again when `meta.model` changes. */
   readonly spawn: (avatar: Avatar) => Object3D | undefined | PromiseLike<Object3D | undefined>;
-  /** Takes an object back, in place of detaching it and freeing its bone textures. */
+  /** Takes an object back, in place of detaching it and freeing what the renderer holds for it. */
   readonly despawn?: (avatar: Avatar, object: Object3D) => void;
   /** The time in milliseconds. `performance.now` by default. */
   readonly clock?: () => number;

@@ -30,9 +30,9 @@ export function cellNode(cell: Cell, origin: Object3D | undefined): Object3D {
   if (!node) {
     nodes.set(cell, (node = new Object3D()));
     node.position.fromArray(cell.anchor.split(' ').map(Number), 1);
-    node.matrixAutoUpdate = false;
+    node.matrixWorldAutoUpdate = false;
   }
-  node.matrix.makeTranslation(node.position).premultiply(rigidFrame(origin, matrix));
+  node.matrixWorld.makeTranslation(node.position).premultiply(rigidFrame(origin, matrix));
   return node;
 }
 

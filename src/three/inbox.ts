@@ -1,4 +1,4 @@
-import type { Report } from './stage.js';
+import { oncePerCode, type Report } from './report.js';
 
 /** The most messages, and bytes, that may wait behind a Blob that is being read. Any more are dropped. */
 export const INBOX_LIMITS = { messages: 4096, bytes: 16 * 2 ** 20 } as const;
@@ -13,12 +13,7 @@ export function createInbox(
   let last: Promise<unknown> = Promise.resolve();
   let messages = 0;
   let bytes = 0;
-  const reported = new Set<string>();
-  const reportOnce = (code: string, message: string): void => {
-    if (reported.has(code)) return;
-    reported.add(code);
-    report(code, message);
-  };
+  const reportOnce = oncePerCode(report);
   return (data, given) => {
     const from = typeof given === 'string' || typeof given === 'number' ? given : undefined;
     // Passed straight to `ws`, this is called with a flag in that place.

@@ -1,5 +1,6 @@
-import type { Bone, Object3D, Skeleton, SkinnedMesh } from 'three';
+import type { Bone, Object3D, Skeleton } from 'three';
 import { followBones } from './culling-bounds.js';
+import { isSkinned } from './mesh-reach.js';
 import { type Roots, walk, watchTree } from './node-tree.js';
 
 /** Frames between full comparisons of a tree with its remembered shape. */
@@ -9,8 +10,15 @@ const CHECK_INTERVAL = 128;
 export function ownSkeletons(root: Object3D, roots: Roots): Skeleton[] {
   const nodes = new Set<Object3D>();
   walk(root, roots, (node) => nodes.add(node));
-  const skeletons = [...nodes].map((node) => (node as SkinnedMesh).skeleton);
-  return skeletons.filter((skeleton) => skeleton?.bones.every((bone) => !bone || nodes.has(bone)));
+  const skeletons = [...nodes].filter(isSkinned).map(({ skeleton }) => skeleton);
+  return skeletons.filter(({ bones }) => bones.every((bone) => !bone || nodes.has(bone)));
+}
+
+/** Frees what renderers hold for this tree alone, and the bone textures of any `former` parts. It can be drawn again. */
+export function freeTree(root: Object3D, roots: Roots, former: readonly Skeleton[]): void {
+  for (const skeleton of new Set([...former, ...ownSkeletons(root, roots)])) skeleton.dispose();
+  // WebGPURenderer keeps a mesh for as long as its material, unless told. A subclass's `dispose` may free shared things.
+  walk(root, roots, (node) => node.dispatchEvent({ type: 'dispose' } as never));
 }
 
 /** A spawned object's tree at one time, with its skinned meshes' bounds made to follow their bones. */
@@ -36,9 +44,9 @@ export class Model {
     const onRemoved = (): void => void (this.#hasLostPart = true);
     let skinnedMeshes = 0;
     walk(object, roots, (node) => {
-      if ((node as SkinnedMesh).skeleton) {
+      if (isSkinned(node)) {
         skinnedMeshes++;
-        this.#undo.push(followBones(node as SkinnedMesh, () => this.#frame));
+        this.#undo.push(followBones(node, () => this.#frame));
       }
       // Swapping a model or an item removes a mesh or a group, so that is seen at once.
       if (node === object || (node as Bone).isBone) return;

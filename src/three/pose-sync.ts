@@ -12,8 +12,9 @@ import type { PoseSync, PoseSyncEvents, PoseSyncOptions } from './api.js';
 import { createInbox } from './inbox.js';
 import { checkMask, checkObject } from './node-tree.js';
 import { PublishedObject, type Sender } from './published-object.js';
+import type { Report } from './report.js';
 import { type Screen, ShownAvatar } from './shown-avatar.js';
-import { type Report, Stage } from './stage.js';
+import { Stage } from './stage.js';
 
 /** When the game has not captured for this long, the room is kept going without it. */
 const IDLE_MS = 250;

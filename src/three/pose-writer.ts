@@ -70,6 +70,8 @@ export class PoseWriter {
     nodes.forEach((node, bone) => {
       if (!node || isMasked(node)) return;
       this.#driven.add(node);
+      // A copy of a model whose world matrices the game writes has nothing to write them.
+      node.matrixWorldAutoUpdate = true;
       // A bone with no flag is visible, though a pooled object may come with it hidden by its last avatar.
       if (carriesVisibility && 'isBone' in node) node.visible = true;
       const parent = rig.parents[bone]!;

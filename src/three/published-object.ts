@@ -7,7 +7,9 @@ import type { LocalAvatar, PublishOptions } from './api.js';
 import { cellAt, isCell, isOutOfReach } from './far-cell.js';
 import { checkMask, checkObject, frameNode, watchTree } from './node-tree.js';
 import { PoseReader, RESERVED_SHARE } from './pose-reader.js';
-import type { Actor, Report, Stage } from './stage.js';
+import { oncePerCode, type Report } from './report.js';
+import type { Actor, Stage } from './stage.js';
+import { rigidFrame } from './transforms.js';
 
 /** What the objects that one player publishes share. */
 export interface Sender {
@@ -36,7 +38,9 @@ export class PublishedObject implements LocalAvatar, Actor {
   readonly #sender: Sender;
   readonly #options: PublishOptions & { readonly maxError: number };
   readonly #publication: Publication;
-  readonly #reported = new Set<string>();
+  readonly #reportOnce = oncePerCode((code, message, cause) =>
+    this.#sender.report(code, `published object ${describe(this.object.name || this.id)}: ${message}`, cause),
+  );
   #reader: PoseReader;
   #hasTreeChanged: () => boolean;
   #chosenParent: Object3D | null | undefined;
@@ -132,7 +136,7 @@ export class PublishedObject implements LocalAvatar, Actor {
     const { stage } = this.#sender;
     const parent = this.#findParent();
     if (JSON.stringify(parent) !== JSON.stringify(this.#parent)) this.#parent = parent;
-    if (!stage.frame(stage.find(this.#parent)!, toParent)?.invert()) toParent.identity();
+    rigidFrame(stage.find(this.#parent), toParent).invert();
 
     this.#reader.read(toParent);
     if (this.#rigCredit >= 1 && (this.#hasTreeChanged() || this.#reader.isOutgrown())) this.#renewRig();
@@ -176,11 +180,5 @@ export class PublishedObject implements LocalAvatar, Actor {
   #checkFree(object: Object3D): Object3D {
     if (!this.#sender.stage.roots.has(checkObject('object', object))) return object;
     throw new RangeError('object is already an avatar');
-  }
-
-  #reportOnce(code: string, message: string, cause?: unknown): void {
-    if (this.#reported.has(code)) return;
-    this.#reported.add(code);
-    this.#sender.report(code, `published object ${describe(this.object.name || this.id)}: ${message}`, cause);
   }
 }

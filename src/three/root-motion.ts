@@ -2,7 +2,7 @@ import { Matrix4, Quaternion, Vector3 } from 'three';
 import { BONE_LENGTH, type Pose, type Rig } from '../pose/index.js';
 import type { Parent, Sample } from '../room/index.js';
 import type { Stage } from './stage.js';
-import { createTransform, type Transform, transformBy, turnAmount } from './transforms.js';
+import { createTransform, rigidFrame, type Transform, transformBy, turnAmount } from './transforms.js';
 
 /** How long an avatar coasts while its parent changes, at most, and how long it then takes to settle. */
 const COAST_MS = 100;
@@ -10,8 +10,10 @@ const SETTLE_MS = 300;
 
 const end = /* @__PURE__ */ createTransform();
 const turn = /* @__PURE__ */ new Quaternion();
+const fromFrame = /* @__PURE__ */ new Matrix4();
+const toFrame = /* @__PURE__ */ new Matrix4();
 
-function readBone(rig: Rig, pose: Pose, bone: number, frame: Matrix4 | undefined, out: Transform): void {
+function readBone(rig: Rig, pose: Pose, bone: number, frame: Matrix4 | null | undefined, out: Transform): void {
   out.position.fromArray(pose, BONE_LENGTH * bone);
   out.quaternion.fromArray(pose, BONE_LENGTH * bone + 3);
   if (rig.scales) out.scale.fromArray(pose, rig.scaleOffset + 3 * bone);
@@ -20,7 +22,14 @@ function readBone(rig: Rig, pose: Pose, bone: number, frame: Matrix4 | undefined
 }
 
 /** One bone of a sample. With the frames that its two ends are relative to, it is blended in world space. */
-export function blendBone(rig: Rig, sample: Sample, bone: number, out: Transform, from?: Matrix4, to?: Matrix4): void {
+export function blendBone(
+  rig: Rig,
+  sample: Sample,
+  bone: number,
+  out: Transform,
+  from?: Matrix4 | null,
+  to?: Matrix4 | null,
+): void {
   readBone(rig, sample.from, bone, from, out);
   readBone(rig, sample.to, bone, to, end);
   out.position.lerp(end.position, sample.amount);
@@ -52,7 +61,7 @@ export class RootMotion {
     const { fromParent, toParent, amount } = sample;
     const [from, to] = [stage.find(fromParent), stage.find(toParent)];
     if (from === undefined || to === undefined) return false;
-    blendBone(rig, sample, this.#bone, this.world, stage.frame(from, fromFrame), stage.frame(to, toFrame));
+    blendBone(rig, sample, this.#bone, this.world, from && rigidFrame(from, fromFrame), to && rigidFrame(to, toFrame));
 
     const parent = amount < 1 ? fromParent : toParent;
     const isChanging = parent !== toParent || parent !== this.#parent;
@@ -92,6 +101,3 @@ export class RootMotion {
     this.world.quaternion.premultiply(turn.identity().slerp(this.#gap.quaternion, share));
   }
 }
-
-const fromFrame = /* @__PURE__ */ new Matrix4();
-const toFrame = /* @__PURE__ */ new Matrix4();

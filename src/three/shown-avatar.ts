@@ -2,11 +2,12 @@ import type { Object3D, Skeleton } from 'three';
 import { describe } from '../base/index.js';
 import type { AvatarStats, Meta, RemoteAvatar, Sample } from '../room/index.js';
 import type { Avatar, Mask, PoseSyncOptions } from './api.js';
-import { Model, ownSkeletons } from './model.js';
+import { freeTree, Model } from './model.js';
 import { checkMask, checkObject, walk } from './node-tree.js';
 import { PoseWriter } from './pose-writer.js';
+import type { Report } from './report.js';
 import { RootMotion } from './root-motion.js';
-import type { Actor, Report, Stage } from './stage.js';
+import type { Actor, Stage } from './stage.js';
 import type { Transform } from './transforms.js';
 
 /** What the avatars on one screen share. */
@@ -168,9 +169,9 @@ export class ShownAvatar implements Avatar, Actor {
     if (this.#hasLeft) return this.#adopt(object, ticket);
     this.#isLoading = false;
     if (!object) return;
+    this.#bindModel(object);
     this.object = object;
     stage.roots.set(object, this);
-    this.#bindModel(object);
     this.#pose(object, this.#remote.sample(this.#screen.frame.nowMs));
     if (isNew) this.#screen.onSpawn(this, object);
   }
@@ -271,7 +272,7 @@ export class ShownAvatar implements Avatar, Actor {
     try {
       if (options.despawn) return options.despawn(this, object);
       object.removeFromParent();
-      for (const skeleton of new Set([...known, ...ownSkeletons(object, stage.roots)])) skeleton.dispose();
+      freeTree(object, stage.roots, known);
     } catch (error) {
       report('despawn-failed', `despawn failed for avatar ${describe(this.id)}: ${String(error)}`, error);
     }

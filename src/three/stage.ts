@@ -1,7 +1,6 @@
-import type { Matrix4, Object3D } from 'three';
+import type { Object3D } from 'three';
 import type { Parent } from '../room/index.js';
 import { cellNode, isCell } from './far-cell.js';
-import { rigidFrame } from './transforms.js';
 
 /** An avatar, local or remote, as something that another can ride. */
 export interface Actor {
@@ -13,9 +12,6 @@ export interface Actor {
   /** The node of a bone, posed for this frame. */
   nodeOf(bone: number): Object3D | undefined;
 }
-
-/** Tells the game of a fault outside its control. */
-export type Report = (code: string, message: string, cause?: unknown) => void;
 
 /** What avatars can be relative to on this screen: the origin, anchors and each other. */
 export class Stage {
@@ -53,11 +49,6 @@ export class Stage {
     if (!parent) return this.origin ?? null;
     if (isCell(parent)) return cellNode(parent, this.origin);
     return 'anchor' in parent ? this.anchors.get(parent.anchor) : this.actors.get(parent.avatar)?.nodeOf(parent.bone);
-  }
-
-  /** The matrix of what `find` gave, or undefined for the world. */
-  frame(node: Object3D | null, out: Matrix4): Matrix4 | undefined {
-    return node ? rigidFrame(node, out) : undefined;
   }
 
   /** Whether a parent is shown at the same moment as the avatars of `peer`. */

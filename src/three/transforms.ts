@@ -12,49 +12,59 @@ export function createTransform(): Transform {
 }
 
 const ONE = /* @__PURE__ */ new Vector3(1, 1, 1);
+const NO_TURN = /* @__PURE__ */ new Quaternion();
 const IDENTITY = /* @__PURE__ */ new Matrix4();
 const matrix = /* @__PURE__ */ new Matrix4();
 const parentMatrix = /* @__PURE__ */ new Matrix4();
 const scratch = /* @__PURE__ */ createTransform();
 
-/** A node's world matrix as the next render will have it. `matrixWorld` is a frame old when the game calls us. */
+/**
+ * A node's world matrix as the next render will have it. `matrixWorld` is a frame old when the game calls us, unless
+ * the game writes it itself.
+ */
 export function worldMatrix(node: Object3D | null | undefined, out: Matrix4): Matrix4 {
   out.identity();
   for (; node; node = node.parent) {
+    if (!node.matrixWorldAutoUpdate) return out.premultiply(node.matrixWorld);
     if (node.matrixAutoUpdate) node.updateMatrix();
     out.premultiply(node.matrix);
   }
   return out;
 }
 
+/** A flattened matrix has no rotation to find, and three's versions differ in what they make of one: it gets `turn`. */
+function decompose(source: Matrix4, turn: Quaternion, out: Transform): Transform {
+  if (source.determinant() === 0) {
+    out.position.setFromMatrixPosition(source);
+    out.quaternion.copy(turn);
+    out.scale.setFromMatrixScale(source);
+  } else source.decompose(out.position, out.quaternion, out.scale);
+  out.quaternion.normalize();
+  return out;
+}
+
 /** A node's world position and rotation. Its scale is left out, so that metres relative to it stay metres. */
-export function rigidFrame(node: Object3D | undefined, out: Matrix4): Matrix4 {
-  worldMatrix(node, out).decompose(scratch.position, scratch.quaternion, scratch.scale);
-  return out.compose(scratch.position, scratch.quaternion.normalize(), ONE);
+export function rigidFrame(node: Object3D | null | undefined, out: Matrix4): Matrix4 {
+  const { position, quaternion } = decompose(worldMatrix(node, out), NO_TURN, scratch);
+  return out.compose(position, quaternion, ONE);
 }
 
 /** A node's transform relative to its parent. The result is only valid until the next call here. */
 export function localTransform(node: Object3D): Transform {
-  if (node.matrixAutoUpdate) {
+  let local = node.matrix;
+  if (!node.matrixWorldAutoUpdate) local = worldMatrix(node.parent, matrix).invert().multiply(node.matrixWorld);
+  else if (node.matrixAutoUpdate) {
     if (!node.pivot) return node;
     node.updateMatrix();
   }
-  node.matrix.decompose(scratch.position, scratch.quaternion, scratch.scale);
-  // A flattened matrix has no rotation to find, and three's versions differ in what they make of one.
-  if (node.matrix.determinant() === 0) {
-    scratch.quaternion.copy(node.quaternion);
-    scratch.scale.setFromMatrixScale(node.matrix);
-  }
-  return scratch;
+  return decompose(local, node.quaternion, scratch);
 }
 
 /** `out` = `space` × `transform`. The scale is multiplied in last, so that a zero there does not lose the rotation. */
-export function transformBy(space: Matrix4, transform: Transform, out: Transform): Transform {
-  const { x, y, z } = transform.scale;
-  matrix.compose(transform.position, transform.quaternion, ONE).premultiply(space);
-  matrix.decompose(out.position, out.quaternion, out.scale);
+export function transformBy(space: Matrix4, { position, quaternion, scale }: Transform, out: Transform): Transform {
+  const { x, y, z } = scale;
+  decompose(matrix.compose(position, quaternion, ONE).premultiply(space), quaternion, out);
   out.scale.set(out.scale.x * x, out.scale.y * y, out.scale.z * z);
-  out.quaternion.normalize();
   return out;
 }
 
@@ -72,11 +82,15 @@ export function isUsable({ position: p, quaternion: q, scale: s }: Transform): b
   return turn > 1e-12 && turn + p.lengthSq() + s.lengthSq() < 1e60;
 }
 
-/** Moves a node so that it has this world transform, whatever its parents do. */
+/** Moves a node so that it has this world transform, whatever its parents do, short of being flattened. */
 export function setWorldTransform(node: Object3D, world: Transform): void {
-  worldMatrix(node.parent, parentMatrix);
+  if (worldMatrix(node.parent, parentMatrix).determinant() === 0) return;
   const local = parentMatrix.equals(IDENTITY) ? world : transformBy(parentMatrix.invert(), world, scratch);
-  if (!isUsable(local)) return;
+  if (isUsable(local)) setLocalTransform(node, local);
+}
+
+/** The inverse of `localTransform`. */
+export function setLocalTransform(node: Object3D, local: Transform): void {
   node.position.copy(local.position);
   if (!node.quaternion.equals(local.quaternion)) node.quaternion.copy(local.quaternion);
   node.scale.copy(local.scale);

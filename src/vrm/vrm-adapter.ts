@@ -1,6 +1,6 @@
 import { Object3D, Quaternion, Vector3 } from 'three';
 import { describe } from '../base/index.js';
-import { type Adapter, adapters, localTransform } from '../three/index.js';
+import { type Adapter, adapters, localTransform, setLocalTransform } from '../three/index.js';
 import { createFace } from './face.js';
 import { buildHumanoid, hipsHeight, swapFacing } from './humanoid.js';
 import type { VrmModel } from './vrm-model.js';
@@ -47,6 +47,7 @@ function createAdapter(vrm: VrmModel): Adapter {
 
   const position = new Vector3();
   const rotation = new Quaternion();
+  const shownRoot = { position: standIn.position, quaternion: rotation, scale: standIn.scale };
   return {
     standIn,
     joints,
@@ -67,10 +68,9 @@ function createAdapter(vrm: VrmModel): Adapter {
     },
     write(driven, senderSize) {
       if (driven.has(standIn)) {
-        scene.position.copy(standIn.position);
-        scene.quaternion.copy(rotation.copy(standIn.quaternion).multiply(facing));
-        scene.scale.copy(standIn.scale);
-        if (!scene.matrixAutoUpdate) scene.updateMatrix();
+        rotation.copy(standIn.quaternion).multiply(facing);
+        setLocalTransform(scene, shownRoot);
+        scene.matrixWorldAutoUpdate = true;
         face.write();
       }
       for (const { name, standIn: bone, node, missingAbove } of bones) {

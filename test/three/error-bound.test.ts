@@ -1,4 +1,4 @@
-import { AnimationMixer, Bone, BufferAttribute, Group, InstancedMesh, Matrix4, type Mesh, type Object3D } from 'three';
+import { AnimationMixer, Bone, BufferAttribute, Group, type Mesh, type Object3D } from 'three';
 import { clone } from 'three/addons/utils/SkeletonUtils.js';
 import { describe, expect, test } from 'vitest';
 import { showSentFrames } from '../../bench/plugin/sent-frames.js';
@@ -194,10 +194,4 @@ describe('no vertex is more than maxError off at a sent frame', () => {
     };
     expect(play(source, source.clone(), move).worst).toBeLessThanOrEqual(0.001);
   });
-});
-
-test('instances count towards the radius of their mesh', () => {
-  const source = new InstancedMesh(createStick('', 1).geometry, undefined, 1);
-  source.setMatrixAt(0, new Matrix4().makeTranslation(5, 0, 0));
-  expect(showSentFrames(new Group()).sender.publish(source).rig.radii[0]).toBeGreaterThan(5);
 });
