@@ -1,5 +1,5 @@
 /** What stands for a figure that has not been measured. */
-const UNKNOWN = '–';
+export const UNKNOWN = '–';
 
 /** Whole from 10 up, and to a tenth below. */
 const brief = (value: number): string => String(Number(value.toFixed(value < 10 ? 1 : 0)));

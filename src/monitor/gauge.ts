@@ -1,4 +1,5 @@
 import { element, write } from './elements.js';
+import { UNKNOWN } from './formats.js';
 
 /** Readings across one plot. */
 const POINTS = 60;
@@ -36,7 +37,7 @@ export class Gauge {
 
   draw(): void {
     const newest = this.#readings.at(-1);
-    write(this.#value, newest === undefined ? '–' : this.#format(newest));
+    write(this.#value, newest === undefined ? UNKNOWN : this.#format(newest));
 
     const firstX = POINTS - this.#readings.length;
     const taken = this.#readings.flatMap((value, at) => (value === undefined ? [] : [{ x: firstX + at, value }]));

@@ -1,6 +1,7 @@
 import type { HostedRoom, HostedRoomOptions } from '../room/index.js';
 import type { SimulationOptions } from './degraded-link.js';
 import type { NetworkConditions } from './delay-line.js';
+import type { OptionNames } from './option-names.js';
 import type { ReconnectOptions } from './retry-plan.js';
 
 /** What carries a room's poses. */
@@ -13,6 +14,18 @@ export interface JoinOptions extends HostedRoomOptions, SimulationOptions {
   /** False closes the room at the first disconnection. A kick, a ban or a refusal always does. */
   readonly reconnect?: ReconnectOptions | boolean;
 }
+
+export const JOIN_OPTIONS: OptionNames<JoinOptions> = {
+  room: true,
+  name: true,
+  messages: true,
+  entities: true,
+  timeoutMs: true,
+  token: true,
+  reconnect: true,
+  conditions: true,
+  seed: true,
+};
 
 /** A hosted room that connects, stays alive and reconnects by itself, until it is closed. */
 export interface ConnectedRoom extends HostedRoom {

@@ -22,8 +22,6 @@ export interface DataChannelOptions {
   readonly RTCPeerConnection?: PeerConnectionClass;
 }
 
-const OPEN_TIMEOUT_MS = 10_000;
-
 /**
  * An unordered data channel to the relay, without retransmits, signalled over the WebSocket. One offer and one answer
  * do it: the relay learns this end's address from the ICE checks themselves, so no candidates follow. Packets sent
@@ -33,7 +31,7 @@ export class DataChannelLink implements LiveLink {
   readonly ordered = false;
   readonly #events = new Emitter<LiveLinkEvents>();
   readonly on = this.#events.on;
-  readonly #timeout = new Alarm(realClock, () => this.#fail(`it did not open within ${OPEN_TIMEOUT_MS} ms`));
+  readonly #timeout = new Alarm(realClock, () => this.#fail(`it did not open within ${DATA_CHANNEL.openTimeoutMs} ms`));
   readonly #stopSignals: () => void;
   #peer: RTCPeerConnection | undefined;
   #channel: RTCDataChannel | undefined;
@@ -41,7 +39,7 @@ export class DataChannelLink implements LiveLink {
 
   constructor(socket: WebSocketLink, options: DataChannelOptions) {
     this.#stopSignals = socket.on('text', (text) => this.#onSignal(text));
-    this.#timeout.ringBy(realClock() + OPEN_TIMEOUT_MS);
+    this.#timeout.ringBy(realClock() + DATA_CHANNEL.openTimeoutMs);
     this.#offer(socket, options).catch((error: Error) => this.#fail(error.message, true));
   }
 

@@ -1,7 +1,7 @@
 import { checkFunction, Emitter } from '../base/index.js';
-import { Alarm, realClock } from './alarm.js';
 import { DelayLine, type NetworkConditions } from './delay-line.js';
 import type { LinkEnd, LiveLink, LiveLinkEvents } from './live-link.js';
+import { checkOptionNames } from './option-names.js';
 
 /** How to make a live link worse. */
 export interface SimulationOptions {
@@ -15,9 +15,6 @@ export interface DegradedLink extends LiveLink {
   /** Changes the conditions, or makes the network perfect with undefined. Packets on their way keep their times. */
   simulate(conditions: NetworkConditions | undefined): void;
 }
-
-/** A stream that loses everything never drains, and must not hold a closed link open for ever. */
-const MAX_DRAIN_MS = 5000;
 
 /** Until it is given conditions it costs nothing: packets pass straight through. */
 class Degrader implements DegradedLink {
@@ -73,18 +70,11 @@ class Degrader implements DegradedLink {
 }
 
 function afterDraining(line: DelayLine | undefined, then: () => void): void {
-  if (!line) return then();
-  const finish = (): void => {
-    limit.stop();
-    line.stop();
-    then();
-  };
-  const limit = new Alarm(realClock, finish);
-  limit.ringBy(realClock() + MAX_DRAIN_MS);
-  line.drain(finish);
+  if (line) line.drain(then);
+  else then();
 }
 
 /** Puts a simulated network, both ways, in front of a live link. On an ordered link, a loss shows as a stall. */
 export function simulateLink(link: LiveLink, options: SimulationOptions = {}): DegradedLink {
-  return new Degrader(link, options);
+  return new Degrader(link, checkOptionNames('simulateLink', options, { conditions: true, seed: true }));
 }

@@ -2,6 +2,7 @@ import { checkFunction } from '../base/index.js';
 import { ByteReader, ByteWriter } from '../bits/index.js';
 import type { SimulationOptions } from './degraded-link.js';
 import { DelayLine, type NetworkConditions } from './delay-line.js';
+import { checkOptionNames } from './option-names.js';
 
 /** The two directions of a game's own socket. */
 export interface SocketSimulationOptions extends SimulationOptions {
@@ -29,7 +30,14 @@ export interface DegradedSocket {
 
 /** Puts a simulated network, both ways, between a game and its own socket. */
 export function simulateSocket(options: SocketSimulationOptions): DegradedSocket {
-  checkFunction('send', options?.send);
+  checkOptionNames('simulateSocket', options, {
+    send: true,
+    receive: true,
+    conditions: true,
+    ordered: true,
+    seed: true,
+  });
+  checkFunction('send', options.send);
   checkFunction('receive', options.receive);
   const { conditions = 'perfect', ordered = true, seed = 1 } = options;
   const up = new DelayLine({ conditions, ordered, seed }, (bytes) => options.send(bytes));

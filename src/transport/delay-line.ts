@@ -4,12 +4,16 @@ import { Alarm, realClock } from './alarm.js';
 /** A preset's name, or the settings that differ from a perfect network. They hold for each direction. */
 export type NetworkConditions = NonNullable<SimulatedLinkOptions['conditions']>;
 
+/** A stream that loses everything never drains, and must not hold a closed link open for ever. */
+const MAX_DRAIN_MS = 5000;
+
 /** One direction of a simulated network, on a real clock. */
 export class DelayLine {
   readonly #link: SimulatedLink;
   readonly #deliver: (packet: Uint8Array<ArrayBuffer>) => void;
   readonly #alarm = new Alarm(realClock, (nowMs) => this.#deliverDue(nowMs));
-  #onEmpty: (() => void) | undefined;
+  readonly #drainLimit = new Alarm(realClock, () => this.stop());
+  #onDrained: (() => void) | undefined;
   #stopped = false;
 
   constructor(options: SimulatedLinkOptions, deliver: (packet: Uint8Array<ArrayBuffer>) => void) {
@@ -34,16 +38,21 @@ export class DelayLine {
     this.#deliverDue(nowMs);
   }
 
-  /** Calls `then` once all that is on its way has arrived. */
+  /** Stops once all that is on its way has arrived, and calls `then` however it stops. */
   drain(then: () => void): void {
-    this.#onEmpty = then;
+    if (this.#stopped) return then();
+    this.#onDrained = then;
+    this.#drainLimit.ringBy(realClock() + MAX_DRAIN_MS);
     this.#deliverDue(realClock());
   }
 
   /** Drops what is on its way. */
   stop(): void {
+    if (this.#stopped) return;
     this.#stopped = true;
     this.#alarm.stop();
+    this.#drainLimit.stop();
+    this.#onDrained?.();
   }
 
   #deliverDue(nowMs: number): void {
@@ -52,8 +61,6 @@ export class DelayLine {
     } finally {
       if (!this.#stopped) this.#alarm.ringBy(this.#link.deadlineMs);
     }
-    if (this.#stopped || !this.#onEmpty || this.#link.deadlineMs < Infinity) return;
-    this.stop();
-    this.#onEmpty();
+    if (this.#onDrained && this.#link.deadlineMs === Infinity) this.stop();
   }
 }

@@ -1,3 +1,4 @@
 export { driveHost } from './host-driver.js';
+export { checkOptionNames, type OptionNames } from './option-names.js';
 export * from './public.js';
 export { CLOSE, DATA_CHANNEL, readSignal, type Signal, writeSignal } from './socket-protocol.js';

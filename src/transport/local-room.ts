@@ -1,9 +1,10 @@
 import { checkFunction } from '../base/index.js';
 import type { Host } from '../relay/index.js';
 import { realClock } from './alarm.js';
-import type { ConnectedRoom, JoinOptions } from './connected-room.js';
+import { type ConnectedRoom, JOIN_OPTIONS, type JoinOptions } from './connected-room.js';
 import { driveHost } from './host-driver.js';
 import { createMemoryLinks } from './memory-link.js';
+import { checkOptionNames } from './option-names.js';
 import { type Line, runRoom } from './room-session.js';
 
 /** How to join a room on a host in the same program. */
@@ -18,6 +19,7 @@ export interface LocalRoomOptions<Context = unknown> extends JoinOptions {
  */
 export function connectLocalRoom<Context>(host: Host<Context>, options: LocalRoomOptions<Context> = {}): ConnectedRoom {
   checkFunction('host.accept', host?.accept);
+  checkOptionNames('connectLocalRoom', options, { ...JOIN_OPTIONS, context: true });
 
   function dial(): Line {
     const [near, far] = createMemoryLinks();
@@ -27,7 +29,10 @@ export function connectLocalRoom<Context>(host: Host<Context>, options: LocalRoo
     peer.on('close', () => far.close());
     return { link: near };
   }
-  const room = runRoom({ transport: 'memory', targets: 1, dial, onClosed: () => stopDriving() }, options);
+  const room = runRoom(
+    { transport: 'memory', targets: ['the local host'], dial, onClosed: () => stopDriving() },
+    options,
+  );
   const stopDriving = driveHost(host);
   return room;
 }

@@ -1,6 +1,7 @@
 import { checkChoice, checkFunction, describe } from '../base/index.js';
-import type { ConnectedRoom, JoinOptions } from './connected-room.js';
+import { type ConnectedRoom, JOIN_OPTIONS, type JoinOptions } from './connected-room.js';
 import { DataChannelLink, type DataChannelOptions } from './data-channel-link.js';
+import { checkOptionNames, type OptionNames } from './option-names.js';
 import { type Line, runRoom } from './room-session.js';
 import { findWebSocket, type WebSocketClass, WebSocketLink } from './websocket-link.js';
 
@@ -14,7 +15,17 @@ export interface ConnectOptions extends JoinOptions, DataChannelOptions {
   onFallback?(reason: string): void;
 }
 
-function socketUrl(given: string | URL): string {
+const OWN_OPTIONS: OptionNames<Omit<ConnectOptions, keyof JoinOptions>> = {
+  transport: true,
+  WebSocket: true,
+  onFallback: true,
+  iceServers: true,
+  RTCPeerConnection: true,
+};
+
+const ADVICE = "Is a relay running there? One that shares a game's server is at the path /posewire by default.";
+
+function socketUrl(given: string | URL): URL {
   try {
     // Against a page's own address "localhost:8787" has a scheme, and "" would pass as the page itself.
     const url = new URL(
@@ -22,7 +33,7 @@ function socketUrl(given: string | URL): string {
       typeof given === 'string' && given.startsWith('/') ? globalThis.location?.href : undefined,
     );
     url.hash = '';
-    if (/^(http|ws)s?:$/.test(url.protocol)) return url.href.replace(/^http/, 'ws');
+    if (/^(http|ws)s?:$/.test(url.protocol)) return new URL(url.href.replace(/^http/, 'ws'));
   } catch {
     // It is refused below, in the same words as a wrong scheme.
   }
@@ -39,6 +50,7 @@ export function connectRoom(
 ): ConnectedRoom {
   const urls = [url].flat().map(socketUrl);
   if (urls.length === 0) throw new RangeError('url must name at least one relay, got an empty list');
+  checkOptionNames('connectRoom', options, { ...JOIN_OPTIONS, ...OWN_OPTIONS });
   const transport = checkChoice('transport', options.transport ?? 'websocket', ['websocket', 'webrtc']);
   const Socket = checkFunction('WebSocket', options.WebSocket ?? findWebSocket());
   const { onFallback, iceServers = [] } = options;
@@ -46,8 +58,10 @@ export function connectRoom(
   if (!Array.isArray(iceServers)) throw new TypeError(`iceServers must be an array, got ${describe(iceServers)}`);
 
   function dial(target: number): Line {
-    const link = new WebSocketLink(new Socket(urls[target]!));
+    const link = new WebSocketLink(new Socket(urls[target]!.href));
     return transport === 'webrtc' ? { link, openSideLink: () => new DataChannelLink(link, options) } : { link };
   }
-  return runRoom({ transport: 'websocket', targets: urls.length, dial, onSideLinkEnd: onFallback }, options);
+  // Without the password and the query, since these names go to the console.
+  const targets = urls.map(({ origin, pathname }) => origin + pathname);
+  return runRoom({ transport: 'websocket', targets, advice: ADVICE, dial, onSideLinkEnd: onFallback }, options);
 }

@@ -1,4 +1,5 @@
 import { checkInteger, checkNumber } from '../base/index.js';
+import { checkOptionNames } from './option-names.js';
 
 /** How to try again after a connection, or an attempt at one, has ended. */
 export interface ReconnectOptions {
@@ -25,6 +26,7 @@ export class RetryPlan {
 
   constructor(targets: number, options: ReconnectOptions | boolean = true) {
     const given = typeof options === 'boolean' ? { attempts: options ? Infinity : 0 } : options;
+    checkOptionNames<ReconnectOptions>('reconnect', given, { minDelayMs: true, maxDelayMs: true, attempts: true });
     const { minDelayMs = 250, maxDelayMs = Math.max(10_000, minDelayMs), attempts = Infinity } = given;
     this.#targets = targets;
     this.#minDelayMs = checkNumber('reconnect.minDelayMs', minDelayMs, 1, 3_600_000);

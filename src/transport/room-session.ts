@@ -5,6 +5,7 @@ import { Alarm, realClock } from './alarm.js';
 import type { ConnectedRoom, JoinOptions, TransportName } from './connected-room.js';
 import { type DegradedLink, simulateLink } from './degraded-link.js';
 import type { NetworkConditions } from './delay-line.js';
+import { JoinWarning } from './join-warning.js';
 import type { LiveLink } from './live-link.js';
 import { RetryPlan } from './retry-plan.js';
 
@@ -18,7 +19,9 @@ export interface Line {
 /** The hosts that a room may be found at. */
 export interface Dialler {
   readonly transport: TransportName;
-  readonly targets: number;
+  /** Their names, and what to suggest when none of them answers. */
+  readonly targets: readonly string[];
+  readonly advice?: string;
   dial(target: number): Line;
   onSideLinkEnd?(reason: string): void;
   /** The room has closed for good. */
@@ -38,6 +41,7 @@ class RoomSession {
   readonly #dialler: Dialler;
   readonly #options: JoinOptions;
   readonly #plan: RetryPlan;
+  readonly #warning: JoinWarning;
   readonly #pump = new Alarm(realClock, (nowMs) => this.#update(nowMs));
   readonly #redial = new Alarm(realClock, () => this.#attempt());
   readonly #tokenTimeout = new Alarm(realClock, () => this.#fail(`token gave nothing within ${TOKEN_TIMEOUT_MS} ms`));
@@ -60,21 +64,28 @@ class RoomSession {
     this.#conditions = conditions;
     this.#dialler = dialler;
     this.#options = options;
-    this.#plan = new RetryPlan(dialler.targets, options.reconnect);
+    this.#plan = new RetryPlan(dialler.targets.length, options.reconnect);
+    this.#warning = new JoinWarning(dialler.targets, dialler.advice);
     const { room, name, messages, entities, timeoutMs } = options;
     this.#client = createHostedClient({ room, name, messages, entities, timeoutMs, linkClock: realClock });
 
     const ready = new Promise<void>((resolve, reject) => (this.#settle = { resolve, reject }));
     ready.catch(() => undefined);
+    const { on } = this.#client.room;
+    const onForGame: typeof on = (event, listener) => {
+      if (event === 'disconnect') this.#warning.cancel();
+      return on(event, listener);
+    };
     this.room = Object.defineProperties(this.#client.room, {
+      on: { value: onForGame },
       transport: { enumerable: true, get: () => this.#transport },
       ready: { enumerable: true, value: ready },
       simulate: { enumerable: true, value: (next: NetworkConditions | undefined) => this.#simulate(next) },
     }) as ConnectedRoom;
-    this.room.on('connect', () => this.#onConnect());
+    on('connect', () => this.#onConnect());
     // The list of players follows the welcome, and whoever awaits `ready` expects it.
-    this.room.on('playerJoin', ({ id }) => id === this.room.id && this.#settle.resolve());
-    this.room.on('disconnect', (disconnection) => this.#onDisconnect(disconnection));
+    on('playerJoin', ({ id }) => id === this.room.id && this.#settle.resolve());
+    on('disconnect', (disconnection) => this.#onDisconnect(disconnection));
     this.#pump.ringBy(realClock() + IDLE_POLL_MS);
     // After the caller has had the chance to add its listeners.
     queueMicrotask(() => this.#attempt());
@@ -137,6 +148,7 @@ class RoomSession {
   }
 
   #onConnect(): void {
+    this.#warning.cancel();
     this.#openedAtMs = realClock();
     this.#openSideLink();
   }
@@ -168,8 +180,11 @@ class RoomSession {
     for (const alarm of [this.#redial, this.#tokenTimeout, this.#sideRedial]) alarm.stop();
     for (const link of this.#links) link.close();
     this.#links.clear();
+    const { target } = this.#plan;
     const delayMs = retry ? this.#plan.next(realClock() - this.#openedAtMs) : undefined;
     this.#openedAtMs = Infinity;
+    // The room itself reports a refusal, as an error.
+    if (retry) this.#warning.onFailure(target, reason, delayMs === undefined);
     if (delayMs !== undefined) return this.#redial.ringBy(realClock() + delayMs);
 
     this.#closed = true;

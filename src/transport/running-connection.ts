@@ -2,6 +2,7 @@ import { checkFunction } from '../base/index.js';
 import { type Connection, type ConnectionOptions, createConnection } from '../net/index.js';
 import { Alarm, type Clock, realClock } from './alarm.js';
 import type { LiveLink } from './live-link.js';
+import { checkOptionNames, type OptionNames } from './option-names.js';
 
 /** How to set up a connection that runs by itself. */
 export interface RunningConnectionOptions extends ConnectionOptions {
@@ -10,12 +11,29 @@ export interface RunningConnectionOptions extends ConnectionOptions {
   readonly clock?: Clock;
 }
 
+const OPTIONS: OptionNames<RunningConnectionOptions> = {
+  role: true,
+  link: true,
+  clock: true,
+  declarations: true,
+  hello: true,
+  onHello: true,
+  maxPacketBytes: true,
+  bytesPerSecond: true,
+  poolMs: true,
+  timeoutMs: true,
+  stallMs: true,
+  maxTransferBytes: true,
+  maxQueuedBytes: true,
+  maxBufferedBytes: true,
+};
+
 /** A `send` brings the deadline forward and tells nobody, so the deadline is read again this often. */
 const POLL_MS = 10;
 
 /** Creates a connection, feeds it from `link` and drives it on a real clock. When either ends, so does the other. */
 export function runConnection(options: RunningConnectionOptions): Connection {
-  const connection = createConnection(options);
+  const connection = createConnection(checkOptionNames('runConnection', options, OPTIONS));
   const { link, clock = realClock } = options;
   checkFunction('link.on', link.on);
   const alarm = new Alarm(checkFunction('clock', clock), (nowMs) => {

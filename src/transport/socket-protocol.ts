@@ -4,7 +4,7 @@
 export const CLOSE = { normal: 1000, goingAway: 1001, refused: 1008, tooLarge: 1009, tryLater: 1013 } as const;
 
 /** Both ends create the data channel under this id, so that opening it takes no round trip. */
-export const DATA_CHANNEL = { label: 'posewire', id: 0 } as const;
+export const DATA_CHANNEL = { label: 'posewire', id: 0, openTimeoutMs: 10_000 } as const;
 
 /** A text message. The client offers a data channel, and the relay answers, or declines with a reason. */
 export interface Signal {

@@ -1,5 +1,5 @@
 import { checkFunction, Emitter } from '../base/index.js';
-import type { LinkEnd, LiveLink, LiveLinkEvents } from './live-link.js';
+import type { LiveLink, LiveLinkEvents } from './live-link.js';
 import { CLOSE } from './socket-protocol.js';
 
 /** What a link needs of a WebSocket. A browser's fits, and so does one from the `ws` package, on either side. */
@@ -30,22 +30,26 @@ export class WebSocketLink implements LiveLink {
   readonly #socket: WebSocketLike;
   readonly #waiting: (string | Uint8Array<ArrayBuffer>)[] = [];
   #waitingBytes = 0;
+  #opened: boolean;
   #failure: string | undefined;
 
   constructor(socket: WebSocketLike) {
     checkFunction('socket.addEventListener', socket?.addEventListener);
     this.#socket = socket;
     socket.binaryType = 'arraybuffer';
-    socket.addEventListener('open', () => this.#sendWaiting());
+    this.#opened = socket.readyState !== CONNECTING;
+    socket.addEventListener('open', () => {
+      this.#opened = true;
+      this.#sendWaiting();
+    });
     socket.addEventListener('message', (event) => {
       const { data } = event as { data: string | ArrayBuffer };
       if (typeof data === 'string') this.#events.emit('text', data);
       else this.#events.emit('packet', new Uint8Array(data));
     });
-    // Browsers never say why. Node does, and takes an error with no listener for a crash.
-    socket.addEventListener('error', (event) => (this.#failure = (event as { message?: string }).message));
+    socket.addEventListener('error', (event) => this.#onError(event));
     socket.addEventListener('close', (event) => this.#end(event as CloseEvent));
-    if (socket.readyState > OPEN) queueMicrotask(() => this.#end({ code: 0, reason: '' }));
+    if (socket.readyState > OPEN) queueMicrotask(() => this.#end());
   }
 
   send(data: string | Uint8Array<ArrayBuffer>): void {
@@ -73,12 +77,19 @@ export class WebSocketLink implements LiveLink {
     for (const data of this.#waiting.splice(0)) this.#socket.send(data);
   }
 
-  #end({ code, reason }: { code: number; reason: string }): void {
-    const end: LinkEnd = {
-      reason: reason || this.#failure || (code === CLOSE.normal ? 'the socket was closed' : 'the socket failed'),
+  /** Browsers never say why. Node does, though only with a code when a name has several addresses. */
+  #onError({ message, error }: { message?: string; error?: { code?: string } }): void {
+    this.#failure = message || error?.code;
+    // Node's own WebSocket sends no close event after failing to open.
+    if (!this.#opened) this.#end();
+  }
+
+  #end({ code, reason }: Partial<CloseEvent> = {}): void {
+    const what = !this.#opened ? 'could not open' : code === CLOSE.normal ? 'was closed' : 'failed';
+    this.#events.emit('close', {
+      reason: reason || `the socket ${what}${this.#failure ? `: ${this.#failure}` : ''}`,
       refused: code === CLOSE.refused || code === CLOSE.tooLarge,
-    };
-    this.#events.emit('close', end);
+    });
     this.#events.clear();
   }
 }

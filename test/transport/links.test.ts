@@ -2,7 +2,15 @@ import { once } from 'node:events';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { WebSocket, WebSocketServer } from 'ws';
 import { defineMessage, defineRpc, field } from 'posewire/schema';
-import { createMemoryLinks, createWebSocketLink, type LiveLink, runConnection } from 'posewire/transport';
+import { createSimulatedLink } from 'posewire/sim';
+import {
+  createMemoryLinks,
+  createWebSocketLink,
+  type LiveLink,
+  runConnection,
+  simulateLink,
+  simulateSocket,
+} from 'posewire/transport';
 import { until } from '../support/waiting.js';
 
 const Chat = defineMessage('chat', { text: field.string(100) });
@@ -68,6 +76,28 @@ describe('a running connection', () => {
     const client = runConnection({ role: 'client', link: createWebSocketLink(new WebSocket(site.url)) });
     await until(() => client.state === 'closed');
     expect(client.closure!.reason).toMatch(/ECONNREFUSED/);
+  });
+
+  test('ends at an error before the socket opens, which may have no message and no close after it', () => {
+    const socket = Object.assign(new EventTarget(), { readyState: 0 });
+    const onClose = vi.fn();
+    createWebSocketLink(socket as any).on('close', onClose);
+    const error = Object.assign(new AggregateError([]), { code: 'ECONNREFUSED' });
+    socket.dispatchEvent(Object.assign(new Event('error'), { message: '', error }));
+    expect(onClose.mock.calls).toEqual([[{ reason: 'the socket could not open: ECONNREFUSED', refused: false }]]);
+  });
+
+  test('names an option that it does not have, as the simulators do', () => {
+    const [link] = createMemoryLinks();
+    const stray: object = { latencyMs: 100 };
+    for (const start of [
+      () => runConnection({ role: 'client', link, ...stray }),
+      () => simulateLink(link, stray),
+      () => simulateSocket({ send() {}, receive() {}, ...stray }),
+      () => createSimulatedLink(stray),
+    ]) {
+      expect(start).toThrow(/option.*"latencyMs"/);
+    }
   });
 
   test('names a link that cannot deliver', () => {

@@ -1,11 +1,13 @@
-import { afterEach, describe, expect, test, vi } from 'vitest';
+import { once } from 'node:events';
+import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { WebSocketServer } from 'ws';
 import { createHost } from 'posewire/relay';
 import { connectLocalRoom, connectRoom } from 'posewire/transport';
 import { dismissal, join, seeEachOther, startRelay } from '../support/relay.js';
 import { follow } from '../support/room-player.js';
 import { until } from '../support/waiting.js';
 
-afterEach(() => void vi.useRealTimers());
+afterEach(() => void vi.useRealTimers().restoreAllMocks());
 
 /** A WebSocket class that never opens, and notes each attempt. */
 function unreachable(attempts: [url: string, atMs: number][]) {
@@ -22,6 +24,8 @@ function unreachable(attempts: [url: string, atMs: number][]) {
     close() {}
   };
 }
+
+const catchWarnings = () => vi.spyOn(console, 'warn').mockImplementation(() => undefined);
 
 describe('a room on a relay', () => {
   test('carries poses and chat from Node with no options, and keeps rooms apart', async () => {
@@ -85,10 +89,42 @@ describe('a room on a relay', () => {
   });
 });
 
+describe('a room that cannot get in', () => {
+  const enter = (urls: string[], options = {}) => {
+    const room = connectRoom(urls, options);
+    onTestFinished(() => room.close());
+    return room;
+  };
+
+  test('warns of what each URL did, without its secrets', async () => {
+    const warn = catchWarnings();
+    const { url } = await startRelay({ path: '/game' });
+    const other = new WebSocketServer({ host: '127.0.0.1', port: 0 });
+    onTestFinished(() => other.close());
+    await once(other, 'listening');
+    const otherUrl = `ws://127.0.0.1:${(other.address() as any).port}/`;
+    enter([`${url.replace('//', '//ada:secret@')}s?key=secret`, otherUrl], { timeoutMs: 2000 });
+    const [words] = await until(() => warn.mock.calls[0]);
+    expect(words).toContain(`${url}s: the socket could not open: Unexpected server response: 404`);
+    expect(words).toMatch(new RegExp(`${otherUrl}: .*2000 ms`));
+    expect(words).not.toContain('secret');
+  });
+
+  test('leaves that to a game that listens, and says nothing when a later URL works', async () => {
+    const warn = catchWarnings();
+    const { url } = await startRelay({ path: '/game' });
+    const heard = vi.fn();
+    enter([`${url}s`]).on('disconnect', heard);
+    await Promise.all([until(() => heard.mock.calls.length > 1), enter([`${url}s`, url]).ready]);
+    expect(warn).not.toHaveBeenCalled();
+  });
+});
+
 describe('reconnection', () => {
   test('tries each URL in turn, backs off to the limit, and stops at close', async () => {
     vi.useFakeTimers();
     const attempts: [string, number][] = [];
+    const warn = catchWarnings();
     const urls = ['ws://127.0.0.1:1/', 'https://127.0.0.1:2/relay'];
     const room = connectRoom(urls, {
       WebSocket: unreachable(attempts),
@@ -102,7 +138,7 @@ describe('reconnection', () => {
       expect(waitedMs).toBeLessThanOrEqual(fullMs);
     });
     room.close();
-    expect(vi.getTimerCount()).toBe(0);
+    expect([vi.getTimerCount(), warn.mock.calls.length]).toEqual([0, 1]);
     await expect(room.ready).rejects.toMatchObject({ code: 'closed' });
   });
 
@@ -112,10 +148,12 @@ describe('reconnection', () => {
   ])('gives up as told by %j', async (reconnect, count) => {
     vi.useFakeTimers();
     const attempts: [string, number][] = [];
+    const warn = catchWarnings();
     const room = connectRoom('ws://127.0.0.1:1', { WebSocket: unreachable(attempts), reconnect });
     await vi.advanceTimersByTimeAsync(60_000);
     expect([attempts.length, room.state, vi.getTimerCount()]).toEqual([count, 'closed', 0]);
-    await expect(room.ready).rejects.toThrow('the room could not be joined: the socket failed');
+    expect(warn).toHaveBeenCalledOnce();
+    await expect(room.ready).rejects.toThrow('the room could not be joined: the socket could not open');
   });
 
   test.each([
@@ -126,6 +164,9 @@ describe('reconnection', () => {
     ['ws://127.0.0.1:1', { token: 7 }, /token/],
     ['ws://127.0.0.1:1', { conditions: 'dial-up' }, /dial-up/],
     ['ws://127.0.0.1:1', { reconnect: { minDelayMs: 0 } }, /reconnect\.minDelayMs/],
+    ['ws://127.0.0.1:1', { roomName: 'attic' }, /connectRoom has no option "roomName"/],
+    ['ws://127.0.0.1:1', { reconnect: { retries: 1 } }, /reconnect has no option "retries"/],
+    ['ws://127.0.0.1:1', { reconnect: 3 }, /reconnect needs an object/],
   ])('never starts with %j and %j', (url, options, message) => {
     vi.useFakeTimers();
     expect(() => connectRoom(url, { WebSocket: unreachable([]), ...(options as object) })).toThrow(message);
@@ -169,5 +210,19 @@ describe('a local room', () => {
     const ada = follow(connectLocalRoom(host, { conditions: '3g' }));
     await vi.advanceTimersByTimeAsync(30_000);
     expect([ada.disconnections, host.stats.joins]).toEqual([[{ code: 'kicked', reason: 'out', retry: false }], 1]);
+  });
+
+  test('leaves no timer behind once it has heard of a kick through a slow network', async () => {
+    vi.useFakeTimers();
+    const host = createHost();
+    const room = connectLocalRoom(host, { conditions: { latencyMs: 100 } });
+    await vi.advanceTimersByTimeAsync(1000);
+    host.rooms.get('lobby')!.players.get(room.id)!.kick();
+    await vi.advanceTimersByTimeAsync(200);
+    expect([room.state, vi.getTimerCount()]).toEqual(['closed', 0]);
+  });
+
+  test('refuses an option that it does not have', () => {
+    expect(() => connectLocalRoom(createHost(), { transport: 'webrtc' } as any)).toThrow('no option "transport"');
   });
 });
