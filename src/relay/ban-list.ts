@@ -1,11 +1,10 @@
 interface Ban {
-  /** The player's id, and their user if they have one. */
   readonly keys: readonly string[];
   readonly reason: string;
   readonly untilMs: number;
 }
 
-/** Who may not join, by id and by user. */
+/** Who may not join, and until when. One key too many lifts the oldest ban. */
 export class BanList {
   readonly #maxKeys: number;
   readonly #bans = new Map<string, Ban>();
@@ -14,8 +13,9 @@ export class BanList {
     this.#maxKeys = maxKeys;
   }
 
-  add(id: string, user: string | undefined, reason: string, untilMs: number): void {
-    const ban = { keys: user === undefined ? [id] : [id, user], reason, untilMs };
+  /** `keys` are the names that one player goes by. Lifting any of them lifts them all. */
+  add(keys: readonly string[], reason: string, untilMs: number): void {
+    const ban = { keys, reason, untilMs };
     for (const key of ban.keys) this.lift(key);
     for (const key of ban.keys) this.#bans.set(key, ban);
     for (const oldest of this.#bans.keys()) {

@@ -1,2 +1,3 @@
+export { BanList } from './ban-list.js';
 export * from './public.js';
 export { TokenBucket } from './token-bucket.js';

@@ -111,7 +111,7 @@ export class LocalPlayer implements Attendee, Seat, Sender {
   kick(member: Member, reason: string, banMs: number): void {
     const { bans, events, nowMs } = this.hall.context;
     if (banMs > 0) {
-      bans.add(member.id, member.user, reason, nowMs + banMs);
+      bans.add(member.user === undefined ? [member.id] : [member.id, member.user], reason, nowMs + banMs);
       events.emit('ban', member, reason, banMs);
     }
     this.#line.dismiss(dismissal(banMs > 0 ? 'banned' : 'kicked', reason));

@@ -73,7 +73,7 @@ export class RemoteNode implements Seat, Sender {
 
   kick({ id }: Member, reason: string, banMs: number): void {
     const { bans, nowMs } = this.#hall.context;
-    if (banMs > 0) bans.add(id, undefined, reason, nowMs + banMs);
+    if (banMs > 0) bans.add([id], reason, nowMs + banMs);
     this.#send(
       encodeRecord('kick', { player: id, reason, banMs: Math.min(Math.ceil(banMs), Number.MAX_SAFE_INTEGER) }),
     );

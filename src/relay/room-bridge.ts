@@ -162,8 +162,7 @@ export class RoomBridge implements Outlet {
     } else if (record.kind === 'kick') {
       const member = members.get(record.player);
       if (member?.seat.lanes) member.seat.kick(member, record.reason, record.banMs);
-      else if (record.banMs > 0)
-        context.bans.add(record.player, undefined, record.reason, context.nowMs + record.banMs);
+      else if (record.banMs > 0) context.bans.add([record.player], record.reason, context.nowMs + record.banMs);
     } else node.takeRecord(record);
   }
 

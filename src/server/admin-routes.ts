@@ -1,10 +1,9 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import { describe } from '../base/index.js';
-import type { RelayPlayer } from '../relay/index.js';
+import { checkOptionNames } from '../transport/index.js';
 import type { Ban } from './bans.js';
-import type { Moderation } from './moderation.js';
-import type { ClientInfo } from './options.js';
+import { describePlayer, type Moderation } from './moderation.js';
 
 /** An HTTP status, and a body to send as JSON. */
 export type Reply = readonly [status: number, body: object];
@@ -29,10 +28,6 @@ async function readCommand(request: IncomingMessage): Promise<Command> {
   throw new TypeError(`the body must be a JSON object, got ${describe(command)}`);
 }
 
-function listed({ id, name, room, user, context }: RelayPlayer<ClientInfo>): object {
-  return { player: id, name, room: room.name, user, address: context?.address };
-}
-
 /** Kick and ban for whoever runs a relay that has no code of theirs in it. */
 export function createAdminRoutes(
   secret: string,
@@ -41,12 +36,22 @@ export function createAdminRoutes(
   if (typeof secret !== 'string' || secret.length < MIN_SECRET_LENGTH) {
     throw new RangeError(`adminSecret must be a string of at least ${MIN_SECRET_LENGTH} characters`);
   }
+  if (!/^[!-~][ -~]*[!-~]$/.test(secret)) {
+    throw new RangeError('adminSecret travels in a header, so it must be ASCII with no white space at its ends');
+  }
   const expected = digest(`Bearer ${secret}`);
 
-  function obey(action: string, { player: id, user, address, reason, durationMs }: Command): Reply {
-    if (action === 'unban') moderation.unban({ user, address });
-    else if (action === 'ban' && id === undefined) moderation.ban({ user, address, reason, durationMs });
+  function obey(action: string, command: Command): Reply {
+    const { player: id, ...terms } = command;
+    const { reason, durationMs } = terms;
+    if (action === 'unban') moderation.unban(command);
+    else if (action === 'ban' && id === undefined) moderation.ban(command);
     else {
+      checkOptionNames<object>(
+        `${action} of a player`,
+        terms,
+        action === 'ban' ? { reason: true, durationMs: true } : { reason: true },
+      );
       const player = moderation.players.find((candidate) => candidate.id === id);
       if (!player) return [404, { error: `there is no player ${describe(id)} on this node` }];
       if (action === 'ban') player.ban(reason, durationMs);
@@ -62,7 +67,7 @@ export function createAdminRoutes(
     const method = action === 'players' ? 'GET' : ['kick', 'ban', 'unban'].includes(action) ? 'POST' : undefined;
     if (!method) return [404, { error: 'the routes are players, kick, ban and unban' }];
     if (request.method !== method) return [405, { error: `use ${method}` }];
-    if (action === 'players') return [200, moderation.players.map(listed)];
+    if (action === 'players') return [200, moderation.players.map(describePlayer)];
     try {
       return obey(action, await readCommand(request));
     } catch (error) {

@@ -19,7 +19,9 @@ export function createAdmission(
     const own = admit ? await admit(request, client) : true;
     // Anything that is not a yes is the host's to read as a no.
     if (own !== true && (typeof own !== 'object' || own === null || 'refuse' in own)) return own;
-    const { user = verdict?.user, name = verdict?.name } = own === true ? {} : own;
+    const said = own === true ? {} : own;
+    const user = said.user ?? verdict?.user;
+    const name = said.name ?? verdict?.name;
     const ban = banOn({ user, address: client?.address });
     return ban === undefined ? { user, name } : { refuse: ban };
   };

@@ -10,6 +10,7 @@ import type { WriteBatch } from './write-batch.js';
 
 /** Why the relay closed a socket that the host had not. These are the labels of a metric. */
 export type SocketRefusal =
+  | 'closing'
   | 'origin'
   | 'banned'
   | 'full'

@@ -2,7 +2,7 @@ import { isIP } from 'node:net';
 import type { DataChannel, PeerConnection, RtcConfig } from 'node-datachannel';
 import { checkInteger, describe } from '../base/index.js';
 import type { Link } from '../net/index.js';
-import { DATA_CHANNEL } from '../transport/index.js';
+import { checkOptionNames, DATA_CHANNEL } from '../transport/index.js';
 import { specificAddress } from './addresses.js';
 import type { WebRtcOptions } from './options.js';
 
@@ -17,8 +17,6 @@ export interface DataChannelListener {
 
 /** Answers an offer, and returns the function that closes the channel. Throws when the offer is unusable. */
 export type AnswerOffer = (offer: string, listener: DataChannelListener) => () => void;
-
-const OPEN_TIMEOUT_MS = 10_000;
 
 function checkAddress(name: string, address: string | undefined): string | undefined {
   if (address === undefined || isIP(address) !== 0) return address;
@@ -47,6 +45,7 @@ export async function loadDataChannels(
   listenAddress: () => string | undefined,
   maxMessageBytes: number,
 ): Promise<AnswerOffer> {
+  checkOptionNames('webrtc', options, { port: true, bindAddress: true, publicAddress: true });
   const bindAddress = checkAddress('webrtc.bindAddress', options.bindAddress);
   const publicAddress = checkAddress('webrtc.publicAddress', options.publicAddress);
   const port = options.port === undefined ? undefined : checkInteger('webrtc.port', options.port, 1, 65_535);
@@ -81,7 +80,7 @@ function answerOffer(peer: PeerConnection, offer: string, listener: DataChannelL
     close();
     listener.onEnd();
   };
-  const timeout = setTimeout(end, OPEN_TIMEOUT_MS);
+  const timeout = setTimeout(end, DATA_CHANNEL.openTimeoutMs);
 
   // Callbacks are queued from other threads, and can run after `close`. Those for the closed state must be set even
   // so, because node-datachannel lets go of the event loop only after it has called them.

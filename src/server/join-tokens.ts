@@ -1,6 +1,8 @@
 import { createPublicKey, type KeyObject } from 'node:crypto';
 import { errors, type JWTPayload, jwtVerify, SignJWT } from 'jose';
 import { checkNumber, describe } from '../base/index.js';
+import { checkTextSize, TEXT_BYTES } from '../room/index.js';
+import { checkOptionNames, type OptionNames } from '../transport/index.js';
 
 /** How the relay checks join tokens. Give `secret` or `publicKey`. */
 export interface TokenOptions {
@@ -32,34 +34,56 @@ export type TokenVerdict =
   | { readonly ok: true; readonly user: string; readonly name: string | undefined; readonly claims: JWTPayload }
   | { readonly ok: false; readonly reason: string };
 
+const CHECK_OPTIONS: OptionNames<TokenOptions> = { secret: true, publicKey: true, issuer: true, audience: true };
+const SIGN_OPTIONS: OptionNames<JoinTokenOptions> = {
+  secret: true,
+  user: true,
+  room: true,
+  name: true,
+  issuer: true,
+  audience: true,
+  lifetimeMs: true,
+};
 const MIN_SECRET_BYTES = 32;
 /** The signer's clock is not the relay's. */
 const CLOCK_TOLERANCE_SECONDS = 5;
 
+/** A copy, since the caller may wipe its own. */
 function secretBytes(name: string, secret: unknown): Uint8Array {
-  const bytes = typeof secret === 'string' ? new TextEncoder().encode(secret) : secret;
-  if (bytes instanceof Uint8Array && bytes.length >= MIN_SECRET_BYTES) return bytes;
-  // The value stays out of the message, which may end up in a log.
+  const bytes = Buffer.from(typeof secret === 'string' || secret instanceof Uint8Array ? secret : '');
+  // The value stays out of the messages, which may end up in a log.
+  if (bytes.includes('-----BEGIN ')) throw new RangeError(`${name} is a key in PEM, which is no shared secret`);
+  if (bytes.length >= MIN_SECRET_BYTES) return bytes;
   throw new RangeError(`${name} must be a string or a Uint8Array of at least ${MIN_SECRET_BYTES} bytes`);
+}
+
+/** jose finds out that it cannot use a key only when a token comes, and then every token would be "not valid". */
+function canVerify({ asymmetricKeyType: type, asymmetricKeyDetails: details = {} }: KeyObject): boolean {
+  if (type === 'rsa') return (details.modulusLength ?? 0) >= 2048;
+  return type === 'ed25519' || ['prime256v1', 'secp384r1', 'secp521r1'].includes(details.namedCurve ?? '');
 }
 
 function readKey({ secret, publicKey }: TokenOptions): Uint8Array | KeyObject {
   if (publicKey === undefined) return secretBytes('tokens.secret', secret);
   if (secret !== undefined) throw new TypeError('give tokens.secret or tokens.publicKey, not both');
+  let key: KeyObject;
   try {
-    return createPublicKey(publicKey);
+    key = createPublicKey(publicKey);
   } catch (cause) {
     throw new RangeError('tokens.publicKey must be a public key in PEM', { cause });
   }
+  if (canVerify(key)) return key;
+  throw new RangeError('tokens.publicKey must be RSA of 2,048 bits or more, EC on P-256, P-384 or P-521, or Ed25519');
 }
 
 /** Signs a JWT that lets one account join. Call it on your own server: the secret must never reach a browser. */
 export async function createJoinToken(options: JoinTokenOptions): Promise<string> {
-  const key = secretBytes('secret', options?.secret);
+  const key = secretBytes('secret', checkOptionNames('createJoinToken', options, SIGN_OPTIONS).secret);
   const { user, room, name, issuer, audience, lifetimeMs = 600_000 } = options;
   if (typeof user !== 'string' || user === '') {
     throw new TypeError(`user must be a string that is not empty, got ${describe(user)}`);
   }
+  if (room !== undefined) checkTextSize('room', room, TEXT_BYTES.room, 1);
   const exp = Math.ceil((Date.now() + checkNumber('lifetimeMs', lifetimeMs, 1000, 2 ** 41)) / 1000);
   const token = new SignJWT({ sub: user, room, name, iss: issuer, aud: audience, exp });
   return token.setProtectedHeader({ alg: 'HS256', typ: 'JWT' }).setIssuedAt().sign(key);
@@ -69,7 +93,7 @@ export async function createJoinToken(options: JoinTokenOptions): Promise<string
 export function createTokenCheck(
   options: TokenOptions,
 ): (token: string | undefined, room: string) => Promise<TokenVerdict> {
-  const key = readKey(options);
+  const key = readKey(checkOptionNames('tokens', options, CHECK_OPTIONS));
   const { issuer, audience } = options;
   const rules = { issuer, audience, requiredClaims: ['exp', 'sub'], clockTolerance: CLOCK_TOLERANCE_SECONDS };
   const refuse = (reason: string): TokenVerdict => ({ ok: false, reason });

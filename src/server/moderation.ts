@@ -1,12 +1,18 @@
-import type { Host, RelayPlayer } from '../relay/index.js';
-import { isLoopback } from './addresses.js';
-import type { Ban, BanList, BanTarget } from './bans.js';
+import { BanList, type Host, type RelayPlayer } from '../relay/index.js';
+import { isRemote } from './addresses.js';
+import { type Ban, type BanTarget, checkBan, checkUnban, keysOf } from './bans.js';
 import type { Log } from './log.js';
 import type { NatsBus } from './nats-bus.js';
 import type { ClientInfo } from './options.js';
 
 /** What one relay tells the others. */
 type Order = { readonly ban: Ban } | { readonly unban: BanTarget };
+
+/** A player as the log and the admin routes show them. */
+export function describePlayer(player: RelayPlayer<ClientInfo>): Record<string, string | undefined> {
+  const { id, name, room, user, context } = player;
+  return { player: id, name, room: room.name, user, address: context?.address };
+}
 
 /** Kicks and bans, by account and by address, here and on every relay on the bus. */
 export class Moderation {
@@ -15,9 +21,9 @@ export class Moderation {
   readonly #bus: NatsBus | undefined;
   readonly #log: Log;
 
-  constructor(host: Host<ClientInfo>, bans: BanList, bus: NatsBus | undefined, log: Log) {
+  constructor(host: Host<ClientInfo>, bus: NatsBus | undefined, log: Log) {
     this.#host = host;
-    this.#bans = bans;
+    this.#bans = new BanList(host.limits.bans);
     this.#bus = bus;
     this.#log = log;
     bus?.onNotice((order) => this.#obey(order as Order));
@@ -34,17 +40,23 @@ export class Moderation {
   }
 
   ban(ban: Ban): void {
-    this.#give({ ban });
+    this.#give({ ban: checkBan(ban) });
   }
 
   unban(target: BanTarget): void {
-    this.#give({ unban: target });
+    this.#give({ unban: checkUnban(target) });
+  }
+
+  /** Why `target` is banned; undefined when it is not. Its address must be canonical. */
+  banOn(target: BanTarget): string | undefined {
+    const reasons = keysOf(target).map((key) => this.#bans.find(key, performance.now()));
+    return reasons.find((reason) => reason !== undefined);
   }
 
   /** A player with no account gets a new id by reloading the page, so their address is banned as well. */
   #extend(user: string | undefined, address: string | undefined, terms: Ban): void {
-    if (user) this.ban({ ...terms, user });
-    else if (address && address !== 'unknown' && !isLoopback(address)) this.ban({ ...terms, address });
+    if (user) this.#give({ ban: { ...terms, user } });
+    else if (address && isRemote(address)) this.#give({ ban: { ...terms, address } });
   }
 
   #give(order: Order): void {
@@ -54,17 +66,19 @@ export class Moderation {
 
   #obey(order: Order): void {
     if ('unban' in order) {
-      this.#bans.remove(order.unban);
+      for (const key of keysOf(order.unban)) this.#bans.lift(key);
       const { user, address } = order.unban;
       if (user !== undefined) this.#host.unban(user);
       return this.#log('info', 'unban', { user, address });
     }
-    const nowMs = performance.now();
-    this.#bans.add(order.ban, nowMs);
-    const { user, address, reason, durationMs } = order.ban;
+    const { user, address, reason } = order.ban;
+    // A ban without end has Infinity, which JSON makes null on the bus.
+    const durationMs = Number.isFinite(order.ban.durationMs) ? order.ban.durationMs : undefined;
+    const untilMs = performance.now() + (durationMs ?? Infinity);
+    for (const key of keysOf(order.ban)) this.#bans.add([key], reason ?? '', untilMs);
     this.#log('info', 'ban', { user, address, reason, durationMs });
     for (const player of this.players) {
-      const ban = this.#bans.reasonFor({ user: player.user, address: player.context?.address }, nowMs);
+      const ban = this.banOn({ user: player.user, address: player.context?.address });
       if (ban !== undefined) player.kick(ban);
     }
   }

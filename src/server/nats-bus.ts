@@ -1,10 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ConnectionOptions, NatsConnection } from '@nats-io/transport-node';
+import type { NatsConnection } from '@nats-io/transport-node';
 import { describe } from '../base/index.js';
 import { Joiner, splitPayload } from '../net/index.js';
 import type { Bus } from '../relay/index.js';
+import { checkOptionNames } from '../transport/index.js';
 import { errorText, type Log } from './log.js';
+import { closeConnection, dropSocket, openConnection } from './nats-connection.js';
 import type { NatsOptions } from './options.js';
 
 /** A host's bus, and a second channel on which relays tell each other of bans. */
@@ -20,35 +22,6 @@ const MAX_MESSAGE_BYTES = 2 ** 24;
 /** Senders with a message half received, in one room. One more drops the oldest. */
 const MAX_UNFINISHED = 16;
 const FLUSH_TIMEOUT_MS = 1000;
-const SETTINGS: ConnectionOptions = {
-  name: 'posewire',
-  noEcho: true,
-  timeout: 5000,
-  maxReconnectAttempts: -1,
-  reconnectTimeWait: 250,
-  ignoreAuthErrorAbort: true,
-  // The client buffers without limit for a server that has stopped reading, until its pings go unanswered.
-  pingInterval: 2000,
-  maxPingOut: 2,
-};
-
-/** The client drops a URL's scheme and credentials, so they are made into options here. */
-function readUrls(given: NatsOptions['url']): ConnectionOptions & { servers: string[] } {
-  const texts = [given].flat().map((text) => (/:\/\//.test(text) ? text : `nats://${text}`));
-  const urls = texts.filter((text) => URL.canParse(text)).map((text) => new URL(text));
-  const sound = urls.every(({ protocol, host }) => host !== '' && (protocol === 'nats:' || protocol === 'tls:'));
-  if (!given || urls.length === 0 || urls.length < texts.length || !sound) {
-    // It may hold a password, so it stays out of the message.
-    throw new TypeError('nats.url must be like "nats://127.0.0.1:4222" or "tls://user:password@nats.example"');
-  }
-  const { username = '', password = '' } = urls.find((url) => url.username) ?? {};
-  const [user, pass] = [username, password].map(decodeURIComponent);
-  return {
-    servers: urls.map((url) => url.host),
-    ...(urls.some((url) => url.protocol === 'tls:') && { tls: {} }),
-    ...(pass ? { user, pass } : user ? { token: user } : {}),
-  };
-}
 
 class Adapter implements NatsBus {
   connected = true;
@@ -86,7 +59,7 @@ class Adapter implements NatsBus {
     const timeout = sleep(FLUSH_TIMEOUT_MS, undefined, { ref: false });
     if (this.connected) await Promise.race([this.#nats.flush().catch(() => undefined), timeout]);
     this.connected = false;
-    await this.#nats.close();
+    await closeConnection(this.#nats);
   }
 
   /** A room's name is a player's text, and in a subject dots, wildcards and spaces all mean something. */
@@ -131,6 +104,7 @@ class Adapter implements NatsBus {
   async #watch(): Promise<void> {
     for await (const status of this.#nats.status()) {
       if (status.type === 'error') this.#log('error', 'nats-error', { error: status.error.message });
+      if (status.type === 'staleConnection') dropSocket(this.#nats);
       if (status.type === 'close') this.connected = false;
       if (status.type !== 'disconnect' && status.type !== 'reconnect') continue;
       const connected = status.type === 'reconnect';
@@ -143,16 +117,12 @@ class Adapter implements NatsBus {
 
 /** Connects to NATS, or throws if it cannot. After that it reconnects for as long as it takes. */
 export async function connectNats(options: NatsOptions | string, log: Log): Promise<NatsBus> {
-  const { url, prefix = 'posewire' } = typeof options === 'string' ? { url: options } : options;
+  const given: NatsOptions = typeof options === 'string' ? { url: options } : options;
+  const { url, prefix = 'posewire' } = checkOptionNames('nats', given, { url: true, prefix: true });
   if (typeof prefix !== 'string' || !/^[\w-]{1,64}(\.[\w-]{1,64}){0,7}$/.test(prefix)) {
     throw new RangeError(
       `nats.prefix must be words of letters, digits, - and _, with dots between, got ${describe(prefix)}`,
     );
   }
-  const target = readUrls(url);
-  const { connect } = await import('@nats-io/transport-node');
-  const nats = await connect({ ...SETTINGS, ...target }).catch((cause: Error) => {
-    throw new Error(`cannot connect to NATS at ${target.servers.join(', ')}: ${cause.message}`, { cause });
-  });
-  return new Adapter(nats, prefix, log);
+  return new Adapter(await openConnection(url), prefix, log);
 }

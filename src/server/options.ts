@@ -1,7 +1,9 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { ServerOptions } from 'node:https';
 import type { Server } from 'node:net';
+import { checkFunction, checkInteger, describe } from '../base/index.js';
 import type { HostOptions } from '../relay/index.js';
+import { checkOptionNames, type OptionNames } from '../transport/index.js';
 import type { TokenOptions } from './join-tokens.js';
 import type { LogEntry } from './log.js';
 
@@ -65,4 +67,70 @@ export interface RelayServerOptions extends HostOptions<ClientInfo> {
   readonly metrics?: boolean;
   /** Takes each log entry. By default errors go to stderr, and the rest nowhere. */
   log?(entry: LogEntry): void;
+}
+
+const OPTIONS: OptionNames<RelayServerOptions> = {
+  port: true,
+  address: true,
+  tls: true,
+  server: true,
+  path: true,
+  proxies: true,
+  origins: true,
+  tokens: true,
+  adminSecret: true,
+  maxConnections: true,
+  maxConnectionsPerAddress: true,
+  webrtc: true,
+  nats: true,
+  metrics: true,
+  log: true,
+  rate: true,
+  capacity: true,
+  bytesPerSecond: true,
+  fullRateMetres: true,
+  messages: true,
+  entities: true,
+  limits: true,
+  bus: true,
+  node: true,
+  admit: true,
+  priority: true,
+  relevance: true,
+  filterChat: true,
+};
+const SHARED_PATH = '/posewire';
+
+/** Where a relay listens, with the defaults filled in. */
+export interface Place {
+  readonly port: number;
+  readonly address: string;
+  /** Without a final slash. Without one at all, a WebSocket may ask for any path, so that a proxy need not rewrite it. */
+  readonly path: string | undefined;
+}
+
+/** Checks the options' names and how they go together, and gives the place. Each part checks its own values. */
+export function checkOptions(options: RelayServerOptions): Place {
+  if (options && Object.hasOwn(options, 'host')) {
+    throw new TypeError('there is no option host; the one that says where to listen is address');
+  }
+  checkOptionNames('createRelayServer', options, OPTIONS);
+  const { server, tls, port = 8787, address = '127.0.0.1', path = server && SHARED_PATH, metrics = true } = options;
+  const clash = (['port', 'address', 'tls'] as const).find((name) => options[name] !== undefined);
+  if (server !== undefined) checkFunction('server.address', server?.address);
+  if (server && clash) throw new TypeError(`give server or ${clash}, not both`);
+  if (options.nats && options.bus) throw new TypeError('give nats or bus, not both');
+  if (typeof metrics !== 'boolean') throw new TypeError(`metrics must be true or false, got ${describe(metrics)}`);
+  // Node would listen without a certificate, and fail every handshake.
+  if (tls && !(tls.key && tls.cert) && !tls.pfx && !tls.SNICallback) {
+    throw new TypeError('tls needs key and cert, or pfx, or SNICallback');
+  }
+  // Node takes an empty address to mean all of them.
+  if (typeof address !== 'string' || address === '') {
+    throw new TypeError(`address must be like "127.0.0.1" or "0.0.0.0", got ${describe(address)}`);
+  }
+  if (path !== undefined && (typeof path !== 'string' || !/^\/[^\s?#]*$/.test(path))) {
+    throw new RangeError(`path must be like "${SHARED_PATH}", got ${describe(path)}`);
+  }
+  return { port: checkInteger('port', port, 0, 65_535), address, path: path?.replace(/\/$/, '') };
 }

@@ -3,11 +3,12 @@ import type { IncomingMessage } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { WebSocket, WebSocketServer } from 'ws';
 import { checkInteger } from '../base/index.js';
+import { truncateText } from '../bits/index.js';
 import { CLOSE } from '../transport/index.js';
-import { clientAddress, isLoopback } from './addresses.js';
-import type { BanList } from './bans.js';
+import { clientAddress, isRemote } from './addresses.js';
 import { ClientSocket, type SocketRefusal, type SocketServices } from './client-socket.js';
 import { rejectSocket } from './http-front.js';
+import type { Moderation } from './moderation.js';
 import type { RelayServerOptions } from './options.js';
 import { createOriginCheck } from './origins.js';
 
@@ -30,8 +31,7 @@ function explainingSocket(maxPayload: number): typeof WebSocket {
   return class extends WebSocket {
     override close(code?: number, given?: string | Buffer): void {
       const reason = code === CLOSE.tooLarge ? `a message may be at most ${maxPayload} bytes` : String(given ?? '');
-      const { read } = new TextEncoder().encodeInto(reason, new Uint8Array(MAX_REASON_BYTES));
-      super.close(code, reason.slice(0, read));
+      super.close(code, truncateText(reason, MAX_REASON_BYTES));
     }
   } as typeof WebSocket;
 }
@@ -40,7 +40,7 @@ function explainingSocket(maxPayload: number): typeof WebSocket {
 export class SocketGate {
   readonly clients = new Set<ClientSocket>();
   readonly #services: SocketServices;
-  readonly #bans: BanList;
+  readonly #moderation: Moderation;
   readonly #allowsOrigin: (origin: string | undefined) => boolean;
   readonly #proxies: number;
   readonly #maxConnections: number;
@@ -48,10 +48,10 @@ export class SocketGate {
   readonly #server: WebSocketServer;
   readonly #byAddress = new Map<string, number>();
 
-  constructor(options: RelayServerOptions, services: SocketServices, bans: BanList) {
+  constructor(options: RelayServerOptions, services: SocketServices, moderation: Moderation) {
     const { proxies = 0, maxConnections = 4096, maxConnectionsPerAddress = 256 } = options;
     this.#services = services;
-    this.#bans = bans;
+    this.#moderation = moderation;
     this.#allowsOrigin = createOriginCheck(options.origins);
     this.#proxies = checkInteger('proxies', proxies, 0, 16);
     this.#maxConnections = checkInteger('maxConnections', maxConnections, 1, Infinity);
@@ -64,6 +64,11 @@ export class SocketGate {
       WebSocket: explainingSocket(maxPayload),
     };
     this.#server = new WebSocketServer(settings);
+  }
+
+  /** Whether the host has closed, which the game may have done by itself. Only then has it no more work. */
+  get closing(): boolean {
+    return this.#services.host.deadlineMs === Infinity;
   }
 
   upgrade(request: IncomingMessage, stream: Duplex, head: Buffer): void {
@@ -97,14 +102,14 @@ export class SocketGate {
   }
 
   #refusalFor({ headers }: IncomingMessage, address: string): [SocketRefusal, string] | undefined {
+    if (this.closing) return ['closing', 'this relay is closing'];
     if (!this.#allowsOrigin(headers.origin))
       return ['origin', `this relay does not allow the origin ${headers.origin}`];
-    const ban = this.#bans.reasonFor({ address }, performance.now());
+    const ban = this.#moderation.banOn({ address });
     if (ban !== undefined) return ['banned', ban];
     if (this.clients.size >= this.#maxConnections)
       return ['full', `this relay is full, at ${this.#maxConnections} connections`];
-    // Loopback is a load test, or a proxy that `proxies` does not mention, with every player behind it.
-    if (isLoopback(address) || (this.#byAddress.get(address) ?? 0) < this.#maxPerAddress) return undefined;
+    if (!isRemote(address) || (this.#byAddress.get(address) ?? 0) < this.#maxPerAddress) return undefined;
     return ['address-full', `one address may have at most ${this.#maxPerAddress} connections`];
   }
 

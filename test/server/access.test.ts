@@ -1,10 +1,11 @@
 import { generateKeyPairSync } from 'node:crypto';
 import { SignJWT, UnsecuredJWT } from 'jose';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { createHost } from 'posewire/relay';
 import { createJoinToken } from 'posewire/server';
 import { clientAddress } from '../../src/server/addresses.js';
-import { BanList } from '../../src/server/bans.js';
 import { createTokenCheck } from '../../src/server/join-tokens.js';
+import { Moderation } from '../../src/server/moderation.js';
 import { createOriginCheck } from '../../src/server/origins.js';
 import { dismissal, join, SECRET, startRelay, withHeaders } from '../support/relay.js';
 
@@ -57,6 +58,39 @@ describe('join tokens', () => {
     expect(await passes(sign({ ...claims, aud: 'shop' }, pair.privateKey, 'ES256'))).toBe(false);
     expect(await passes(sign({ ...claims, iss: 'other' }, pair.privateKey, 'ES256'))).toBe(false);
     expect(await passes(sign(claims, Buffer.from(publicKey)))).toBe(false);
+  });
+
+  test('are refused a key that would let everybody in, or nobody', () => {
+    const pemOf = (type: any, options = {}) =>
+      generateKeyPairSync(type, options).publicKey.export({ type: 'spki', format: 'pem' }) as string;
+    const unusable = [pemOf('rsa', { modulusLength: 1024 }), pemOf('ec', { namedCurve: 'secp256k1' }), pemOf('x25519')];
+    for (const publicKey of unusable)
+      expect(() => createTokenCheck({ publicKey })).toThrow('tokens.publicKey must be RSA');
+    expect(() => createTokenCheck({ secret: pemOf('ed25519') })).toThrow('tokens.secret is a key in PEM');
+  });
+
+  test.each([
+    ['rsa', { modulusLength: 2048 }, 'RS256'],
+    ['ec', { namedCurve: 'P-384' }, 'ES384'],
+    ['ec', { namedCurve: 'P-521' }, 'ES512'],
+    ['ed25519', {}, 'EdDSA'],
+  ])('take a public key of %s %j', async (type: any, options, alg) => {
+    const pair = generateKeyPairSync(type, options);
+    const check = createTokenCheck({ publicKey: pair.publicKey.export({ type: 'spki', format: 'pem' }) as string });
+    expect((await check(await sign({}, pair.privateKey, alg), 'lobby')).ok).toBe(true);
+  });
+
+  test('keep their own copy of the secret, which a careful caller wipes', async () => {
+    const secret = Buffer.from(SECRET);
+    const check = createTokenCheck({ secret });
+    secret.fill(0);
+    expect((await check(await sign({}, secret), 'lobby')).ok).toBe(false);
+    expect((await check(await sign({}), 'lobby')).ok).toBe(true);
+  });
+
+  test('are not signed with an option that would be lost', async () => {
+    await expect(tokenFor('ada', { rooms: ['attic'] })).rejects.toThrow('createJoinToken has no option "rooms"');
+    await expect(tokenFor('ada', { room: 7 })).rejects.toThrow('room must be a string');
   });
 
   test("come before the embedder's own check, which sees their claims and the request's headers", async () => {
@@ -112,6 +146,7 @@ describe('addresses', () => {
     [1, '192.0.2.9, 192.0.2.1', '192.0.2.1'],
     [2, '192.0.2.9, 192.0.2.1:4000, 192.0.2.2', '192.0.2.1'],
     [1, '[2001:DB8:0::1]:80', '2001:db8::1'],
+    [1, '0000:0000:0000:0000:0000:ffff:192.168.100.200%eth0', '192.168.100.200'],
     [1, 'nonsense', '127.0.0.1'],
     [1, undefined, '127.0.0.1'],
   ])('behind %i proxies, %s is %s', (proxies, header, address) => {
@@ -145,14 +180,36 @@ describe('bans', () => {
   });
 
   test('run out, and make way for newer ones at the limit', () => {
-    const bans = new BanList(2);
-    bans.add({ user: 'ada' }, 0);
-    bans.add({ address: '::FFFF:192.0.2.1', durationMs: 1000, reason: 'a while' }, 0);
-    expect([999, 1000].map((nowMs) => bans.reasonFor({ address: '192.0.2.1' }, nowMs))).toEqual(['a while', undefined]);
-    expect(bans.reasonFor({ user: 'ada' }, 1e12)).toBe('you are banned');
-    bans.add({ user: 'bob' }, 0);
-    expect(bans.reasonFor({ user: 'ada' }, 0)).toBeUndefined();
-    expect(() => bans.add({}, 0)).toThrow('give a user or an address');
+    vi.useFakeTimers();
+    onTestFinished(() => void vi.useRealTimers());
+    const moderation = new Moderation(createHost({ limits: { bans: 2 } }), undefined, () => undefined);
+    moderation.ban({ user: 'ada' });
+    moderation.ban({ address: '::FFFF:192.0.2.1', durationMs: 1000, reason: 'a while' });
+    moderation.ban({ user: 'bob' });
+    const reasonsAfter = (ms: number) => {
+      vi.advanceTimersByTime(ms);
+      return [{ user: 'ada' }, { address: '192.0.2.1' }, { user: 'bob' }].map((target) => moderation.banOn(target));
+    };
+    expect(reasonsAfter(999)).toEqual([undefined, 'a while', 'you are banned']);
+    expect(reasonsAfter(1)).toEqual([undefined, undefined, 'you are banned']);
+  });
+
+  test('name what is wrong with them', async () => {
+    const { relay } = await startRelay();
+    expect(() => relay.ban({})).toThrow('give a user or an address');
+    expect(() => relay.ban({ user: 'ada', duration: 1000 } as any)).toThrow('ban has no option "duration"');
+    expect(() => relay.unban({ user: 'ada', adress: '::1' } as any)).toThrow('unban has no option "adress"');
+  });
+
+  test('hold for whatever account the game gave, and take null for none', async () => {
+    const long = 'x'.repeat(5000);
+    const { relay, url, log } = await startRelay({ admit: ({ name }) => ({ user: name ? long : null }) as any });
+    const [ada, guest] = [join(url, { name: 'Ada' }), join(url)];
+    await Promise.all([ada.room.ready, guest.room.ready]);
+    for (const player of [...relay.host.rooms.get('lobby')!.players.values()]) player.ban('rude');
+    expect((await dismissal(join(url, { name: 'Ada' }))).reason).toBe('rude');
+    await join(url).room.ready;
+    expect(log.filter(({ event }) => event === 'ban')).toHaveLength(1);
   });
 });
 
@@ -192,6 +249,13 @@ describe('the admin routes', () => {
     expect((await call(http, 'kick'))[0]).toBe(405);
     expect((await call(http, 'kick', { player: 'nobody' }))[0]).toBe(404);
     expect((await call(http, 'ban', '{'))[0]).toBe(400);
+    for (const [action, body] of [
+      ['ban', { user: 'ada', duration: 1000 }],
+      ['ban', { player: 'nobody', address: '192.0.2.1' }],
+      ['kick', { player: 'nobody', durationMs: 1000 }],
+    ] as const) {
+      expect(await call(http, action, body)).toEqual([400, { error: expect.stringContaining('has no option') }]);
+    }
     expect(await call(http, 'ban', { address: 'home' })).toEqual([
       400,
       { error: 'address must be an IP address, got "home"' },

@@ -1,7 +1,11 @@
 import { once } from 'node:events';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { connect } from 'node:net';
+import { tmpdir } from 'node:os';
 import { text } from 'node:stream/consumers';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { createRelayServer } from 'posewire/server';
 import { withoutCandidates } from '../../src/server/data-channels.js';
 import { join, openSocket, scrape, seeEachOther, startRelay, withHeaders } from '../support/relay.js';
 import { until } from '../support/waiting.js';
@@ -69,6 +73,19 @@ describe('sockets', () => {
     expect((await until(() => third.disconnections[0])).reason).toBe('one address may have at most 2 connections');
     first.room.close();
     await third.room.ready;
+  });
+
+  test.skipIf(process.platform === 'win32')('are not counted as one address on a Unix socket', async () => {
+    const folder = mkdtempSync(`${tmpdir()}/posewire-`);
+    const server = createServer().listen(`${folder}/game`);
+    const relay = await createRelayServer({ server, maxConnectionsPerAddress: 1 });
+    onTestFinished(async () => {
+      await relay.close();
+      await once(server.close(), 'close');
+      rmSync(folder, { recursive: true });
+    });
+    for (let i = 0; i < 2; i++) await openSocket(`ws+unix:${folder}/game:/posewire`);
+    expect(relay.host.stats.halfOpen).toBe(2);
   });
 });
 

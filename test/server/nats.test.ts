@@ -1,9 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { createJoinToken, createRelayServer } from 'posewire/server';
 import { NATS_SERVER, requireProgram } from '../../scripts/programs.js';
+import { connectNats } from '../../src/server/nats-bus.js';
+import { makeCertificate } from '../support/certificate.js';
 import {
   dismissal,
   join,
@@ -24,7 +27,13 @@ async function startNats(port = -1, config = '') {
   const program = startProgram(requireProgram(NATS_SERVER), ['-c', `${folder}/nats.conf`]);
   const chosen = Number(/:(\d+)$/.exec(await program.line(/Listening for client connections/))![1]);
   await program.line(/Server is ready/);
-  return { port: chosen, url: `nats://127.0.0.1:${chosen}`, stop: program.stop };
+  return {
+    port: chosen,
+    url: `nats://127.0.0.1:${chosen}`,
+    lines: program.lines,
+    stop: program.stop,
+    freeze: () => void program.stop('SIGSTOP'),
+  };
 }
 
 const statusOf = async (http: string) => (await (await fetch(`${http}/healthz`)).json()).status;
@@ -112,5 +121,46 @@ describe('relays that share NATS', () => {
     expect(failure).toMatch(new RegExp(`^Error: cannot connect to NATS at 127.0.0.1:${port}: .*Authorization`));
     await stop('SIGKILL');
     await relay.close();
+  });
+
+  test('check a certificate against the IP address in the URL', async () => {
+    const { certFile, keyFile } = makeCertificate();
+    const { port } = await startNats(-1, `tls { cert_file: "${certFile}", key_file: "${keyFile}", timeout: 60 }`);
+    const nats = `tls://127.0.0.1:${port}`;
+    await expect(createRelayServer({ port: 0, nats })).rejects.toThrow(/self.signed/);
+    const trust = { NODE_EXTRA_CA_CERTS: certFile };
+    expect(await statusOf((await spawnRelay(['--nats', nats], trust)).http)).toBe('ok');
+    await expect(spawnRelay(['--nats', `tls://localhost:${port}`], trust)).rejects.toThrow(/does not match/);
+  });
+});
+
+describe.skipIf(process.platform === 'win32')('a NATS server that stops reading', () => {
+  test('is given up with the socket full, for the next in the list', async () => {
+    const servers = [await startNats(-1, 'debug: true'), await startNats(-1, 'debug: true')];
+    const events: [string, unknown][] = [];
+    const url = servers.map((server) => server.url);
+    const bus = await connectNats({ url }, (_, event, fields) => events.push([event, fields?.server]));
+    onTestFinished(() => bus.close());
+    const inUse = await until(() => servers.find(({ lines }) => lines.some((line) => /Client connection/.test(line))));
+    inUse.freeze();
+    for (let i = 0; i < 32; i++) bus.publish('lobby', new Uint8Array(2 ** 20));
+    await until(() => events.length === 2);
+    expect(events).toEqual([
+      ['nats-disconnect', `127.0.0.1:${inUse.port}`],
+      ['nats-reconnect', `127.0.0.1:${servers.find((server) => server !== inUse)!.port}`],
+    ]);
+  });
+
+  test('does not keep a relay from exiting', async () => {
+    const nats = await startNats();
+    const relay = await spawnRelay(['--nats', nats.url]);
+    nats.freeze();
+    await relay.line(/nats-disconnect/);
+    // Until the client is in the middle of its next attempt.
+    await sleep(1000);
+    let code: number | null | undefined;
+    void relay.stop('SIGTERM').then((given) => (code = given));
+    await until(() => code !== undefined);
+    expect(code).toBe(0);
   });
 });

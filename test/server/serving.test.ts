@@ -1,5 +1,6 @@
 import { once } from 'node:events';
-import { createServer } from 'node:http';
+import { createServer, request as httpRequest } from 'node:http';
+import { text } from 'node:stream/consumers';
 import { createServer as createViteServer } from 'vite';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { WebSocket, WebSocketServer } from 'ws';
@@ -10,7 +11,9 @@ import { join, openSocket, scrape, SECRET, seeEachOther, startRelay } from '../s
 import { until } from '../support/waiting.js';
 
 async function gameServer() {
-  const server = createServer((request, response) => response.end(`the game's ${request.url}`));
+  const server = createServer(async (request, response) =>
+    response.end(`the game's ${request.url}${await text(request)}`),
+  );
   await once(server.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => void server.close().closeAllConnections());
   return { server, origin: `127.0.0.1:${(server.address() as any).port}` };
@@ -18,7 +21,26 @@ async function gameServer() {
 
 const textOf = async (url: string) => (await fetch(url)).text();
 
+/** As `curl --http2` and Java's client ask: a server that has no HTTP/2 should answer as it otherwise would. */
+async function textOfferingHttp2(url: string, body?: string) {
+  const headers = { connection: 'Upgrade, HTTP2-Settings', upgrade: 'h2c', 'http2-settings': '' };
+  const request = httpRequest(url, { headers, method: body ? 'POST' : 'GET', agent: false }).end(body);
+  return text((await once(request, 'response'))[0]);
+}
+
 describe('a relay on its own', () => {
+  test('answers a health check that offers HTTP/2', async () => {
+    const { http } = await startRelay({ limits: { halfOpen: 1 } });
+    expect(await textOfferingHttp2(`${http}/healthz`)).toContain('ok');
+  });
+
+  test('turns players away once the game has closed its host', async () => {
+    const { relay, url, http } = await startRelay();
+    relay.host.close();
+    expect(await (await openSocket(url)).closed).toEqual([1013, 'this relay is closing']);
+    expect((await fetch(`${http}/healthz`)).status).toBe(503);
+  });
+
   test('listens on loopback, at any path unless given one', async () => {
     const [open, narrow] = [await startRelay(), await startRelay({ path: '/game/' })];
     expect([open.url, narrow.url]).toEqual([`ws://127.0.0.1:${open.port}`, `ws://127.0.0.1:${narrow.port}/game`]);
@@ -84,6 +106,18 @@ describe('a relay on its own', () => {
     [{ server: createServer() }, /server or port/],
     [{ webrtc: { publicAddress: 'relay.example' } }, /webrtc.publicAddress/],
     [{ nats: 'http://127.0.0.1:1' }, /nats.url/],
+    [{ nats: 'nats://relay:100%@127.0.0.1:1' }, /nats.url.*%25/],
+    [{ adminSecret: `${SECRET}\n` }, /adminSecret/],
+    [{ adminSecret: `${SECRET}é` }, /adminSecret/],
+    [{ tls: { key: undefined, cert: undefined } }, /tls needs/],
+    [{ metrics: 'false' }, /metrics/],
+    [{ origin: ['https://game.example'] }, /createRelayServer has no option "origin".* origins,/],
+    [{ tokenSecret: undefined }, /no option "tokenSecret"/],
+    [{ tokens: SECRET }, /^tokens needs an object of options$/],
+    [{ tokens: { secret: SECRET, audiance: 'relay' } }, /tokens has no option "audiance"/],
+    [{ webrtc: { host: '127.0.0.1' } }, /webrtc has no option "host"/],
+    [{ nats: { url: 'nats://127.0.0.1:1', prefx: 'a' } }, /nats has no option "prefx"/],
+    [{ nats: ['nats://127.0.0.1:1'] }, /nats needs an object/],
     [{ nats: { url: 'nats://127.0.0.1:1', prefix: 'a.>' } }, /nats.prefix/],
   ])('names what is wrong with its options (%#)', async (options, message) => {
     await expect(createRelayServer({ port: 0, ...(options as object) })).rejects.toThrow(message);
@@ -109,8 +143,19 @@ describe("a relay on a game's server", () => {
 
   test('answers an upgrade that nobody else would', async () => {
     const { server, origin } = await gameServer();
-    await startRelay({ server });
-    await expect(openSocket(`ws://${origin}/other`)).rejects.toThrow('404');
+    for (const path of ['/one', '/two']) {
+      await startRelay({ server, path });
+      await expect(openSocket(`ws://${origin}/other`)).rejects.toThrow('404');
+    }
+  });
+
+  test('leaves the game its requests that offer HTTP/2', async () => {
+    const { server, origin } = await gameServer();
+    const { http } = await startRelay({ server });
+    const body = 'é'.repeat(100_000);
+    expect(await textOfferingHttp2(`http://${origin}/page`)).toBe("the game's /page");
+    expect(await textOfferingHttp2(http, body)).toBe(`the game's /posewire${body}`);
+    expect(await textOfferingHttp2(`${http}/healthz`)).toContain('ok');
   });
 
   test("works beside Vite's hot reloading", async () => {
