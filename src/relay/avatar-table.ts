@@ -2,12 +2,15 @@ import type { Rig } from '../pose/index.js';
 import { MAX_SLOTS } from '../room/index.js';
 import type { HostContext } from './host-context.js';
 import type { SourceAvatar } from './source-avatar.js';
+import { StepCache } from './step-cache.js';
 
 /** The rank of an avatar with no new frame. */
 export const QUIET = -1;
 /** A slot rests for this long, so that a frame that is still on its way is not taken for the next avatar's. */
 const SLOT_REST_MS = 2000;
 const LOCATE_MS = 500;
+/** How much larger a frame may come out than it came in, for a slow tier or a keyframe. */
+const GROWTH_BYTES = 192;
 
 /** A rig with the bytes of `encodeRig`. */
 export interface HeldRig {
@@ -41,6 +44,11 @@ export class AvatarTable {
   readonly watchers = new Set<Watcher>();
   /** The slowest tier that has a new frame of each. */
   ranks = new Int8Array(0);
+  /** About the most that each takes of a budget in this round. */
+  maxBytes = new Int32Array(0);
+  /** Scratch for the receiver in hand: the slots that it is due. */
+  due = new Int32Array(0);
+  readonly steps = new StepCache();
   /** x, y and z of each, as of the last look; NaN where it is not known. */
   positions = new Float32Array(0);
   /** The slots that every receiver should rate in this round, because they are new or have jumped. */
@@ -62,6 +70,8 @@ export class AvatarTable {
     const slot = reuse ? this.#resting.shift()!.slot : this.slots.length;
     if (slot >= this.ranks.length) {
       this.ranks = grown(this.ranks, Math.max(16, 2 * slot), QUIET);
+      this.maxBytes = grown(this.maxBytes, this.ranks.length, 0);
+      this.due = new Int32Array(this.ranks.length);
       this.positions = grown(this.positions, 3 * this.ranks.length, NaN);
     }
     const avatar = (this.slots[slot] = create(slot));
@@ -102,12 +112,14 @@ export class AvatarTable {
     const { slot } = avatar;
     if (this.ranks[slot] === QUIET) this.#announced.push(avatar);
     this.ranks[slot] = Math.max(this.ranks[slot]!, rank);
+    this.maxBytes[slot] = (avatar.frameBytes + GROWTH_BYTES) * avatar.fresh.length;
     if (jumped && !this.moved.includes(slot)) this.moved.push(slot);
   }
 
   /** Looks where the next few avatars are, so that each is looked at twice a second. */
   beginRound(nowMs: number): void {
     const count = this.slots.length;
+    this.steps.beginRound(this.ranks.length);
     const due = Math.floor(count * Math.min(1, (nowMs - this.#locatedAtMs) / LOCATE_MS));
     if (due > 0) this.#locatedAtMs = nowMs;
     for (let i = 0; i < due; i++) this.#locate((this.#locateCursor = (this.#locateCursor + 1) % count));

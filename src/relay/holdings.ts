@@ -1,60 +1,98 @@
 import { countOf, gapOf, KEYFRAME, planOf, ReferencePlanner, WINDOW } from '../codec/index.js';
 import { encodeEntry } from '../room/index.js';
-import { grown } from './avatar-table.js';
+import { type AvatarTable, grown } from './avatar-table.js';
 import { LONE_FEED } from './delta-feeds.js';
 import type { HostContext } from './host-context.js';
 import type { SourceAvatar } from './source-avatar.js';
 import type { SourceFrame } from './source-frame.js';
+import { DESCRIBED, HOLDING_LENGTH, LAST, SHAPE, type StepCache } from './step-cache.js';
 
-const NO_FEED = -1;
+/** In place of a frame, a feed or a description. */
+export const NONE = -1;
 
 /**
  * Which frames of each avatar one receiver holds, and so in which form it can be sent the next. On an ordered link
  * that is two numbers an avatar: receivers on the same tier come to the same plan, and share its bytes.
  */
 export class Holdings {
-  /** By slot: the last frame that was sent, or -1. */
-  last = new Float64Array(0);
   ordered = true;
   readonly #context: HostContext;
-  /** `predictive`: how many evenly spaced frames end at `last`, and their gap, as a plan. `delta`: the feed. */
-  #shapes = new Int32Array(0);
+  readonly #steps: StepCache;
+  /**
+   * By slot: the last frame that was sent, its shape, and the serial of the description. For `predictive` the shape is
+   * how many evenly spaced frames end at the last, and their gap, as a plan. For `delta` it is the feed.
+   */
+  #held = new Float64Array(0);
   /** Where packets may be lost, references wait for their acks. */
   readonly #planners: (ReferencePlanner | undefined)[] = [];
 
-  constructor(context: HostContext) {
+  constructor({ context, steps }: AvatarTable) {
     this.#context = context;
+    this.#steps = steps;
   }
 
-  grow(length: number): void {
-    this.last = grown(this.last, length, -1);
-    this.#shapes = grown(this.#shapes, length, NO_FEED);
+  grow(slots: number): void {
+    this.#held = grown(this.#held, HOLDING_LENGTH * slots, NONE);
+  }
+
+  /** The sequence number of the last frame that was sent. */
+  lastOf(slot: number): number {
+    return this.#held[HOLDING_LENGTH * slot + LAST]!;
+  }
+
+  /** The serial of the description that was sent. */
+  describedOf(slot: number): number {
+    return this.#held[HOLDING_LENGTH * slot + DESCRIBED]!;
+  }
+
+  setDescribed(slot: number, serial: number): void {
+    this.#held[HOLDING_LENGTH * slot + DESCRIBED] = serial;
   }
 
   /** Makes the slot's next packet a keyframe. */
   clear(slot: number): void {
-    this.last[slot] = -1;
-    this.#shapes[slot] = NO_FEED;
+    this.#held[HOLDING_LENGTH * slot + LAST] = this.#held[HOLDING_LENGTH * slot + SHAPE] = NONE;
     if (slot < this.#planners.length) this.#planners[slot] = undefined;
   }
 
-  /** Adds `frame` to the bundle being written, and returns its size. */
-  write(avatar: SourceAvatar, frame: SourceFrame, tier: number): number {
+  /** The entry that another receiver with the same holding has been sent in this round, if there is one. */
+  findStep(slot: number, tier: number): Uint8Array | undefined {
+    return this.ordered ? this.#steps.find(slot, tier, this.#held) : undefined;
+  }
+
+  /** Adds the entry of `findStep` to the bundle, and returns its size; 0 if there is none. */
+  follow(slot: number, tier: number): number {
+    const entry = this.findStep(slot, tier);
+    if (!entry) return 0;
+    this.#steps.take(slot, tier, this.#held);
+    this.#context.writer.add(entry);
+    this.#context.totals.poses.sent++;
+    return entry.length;
+  }
+
+  /** Adds `frame` to the bundle, and returns its size. With `isOnly`, the tier has no other frame in this round. */
+  write(avatar: SourceAvatar, frame: SourceFrame, tier: number, isOnly: boolean): number {
+    const held = this.#held;
+    const at = HOLDING_LENGTH * avatar.slot;
+    const last = held[at + LAST]!;
+    const shape = held[at + SHAPE]!;
     let entry: Uint8Array | undefined;
     if (avatar.feeds) entry = this.#writeDelta(avatar, frame, tier);
     else entry = this.ordered ? this.#writeOrdered(avatar, frame) : this.#writeAcked(avatar, frame);
     if (!entry) return 0;
-    this.last[avatar.slot] = frame.sequence;
+    held[at + LAST] = frame.sequence;
+    if (isOnly && this.ordered && !avatar.feeds) this.#steps.keep(avatar.slot, tier, last, shape, held, entry);
     this.#context.totals.poses.sent++;
     return entry.length;
   }
 
   #writeOrdered(avatar: SourceAvatar, frame: SourceFrame): Uint8Array | undefined {
-    const last = this.last[avatar.slot]!;
-    const shape = this.#shapes[avatar.slot]!;
+    const at = HOLDING_LENGTH * avatar.slot;
+    const last = this.#held[at + LAST]!;
+    const shape = this.#held[at + SHAPE]!;
     const age = frame.sequence - last;
     const gap = gapOf(shape);
-    let count = last < 0 ? 0 : countOf(shape);
+    let count = last === NONE ? 0 : countOf(shape);
     while (count > 0 && age + gap * (count - 1) >= WINDOW) count--;
     let entry = count > 0 ? avatar.recode(frame, planOf(count, age, count > 1 ? gap : 0)) : undefined;
     if (!entry) {
@@ -62,7 +100,7 @@ export class Holdings {
       entry = avatar.recode(frame, KEYFRAME);
       if (!entry) return undefined;
     }
-    this.#shapes[avatar.slot] = count === 0 ? planOf(1, 0, 0) : planOf(count > 1 && age === gap ? 3 : 2, 0, age);
+    this.#held[at + SHAPE] = count === 0 ? planOf(1, 0, 0) : planOf(count > 1 && age === gap ? 3 : 2, 0, age);
     this.#context.writer.add(entry);
     return entry;
   }
@@ -81,14 +119,14 @@ export class Holdings {
   #writeDelta(avatar: SourceAvatar, frame: SourceFrame, tier: number): Uint8Array | undefined {
     const { slot } = avatar;
     const feeds = avatar.feeds!;
-    const followed = this.#shapes[slot]!;
+    const followed = this.#held[HOLDING_LENGTH * slot + SHAPE]!;
     let feed = tier;
     const onTier = this.ordered && frame.rank >= tier && avatar.fresh.includes(frame);
-    let entry = onTier ? feeds.entry(frame, feed, feed === followed ? this.last[slot]! : -1) : undefined;
-    entry ??= feeds.entry(frame, (feed = LONE_FEED), -1);
+    let entry = onTier ? feeds.entry(frame, feed, feed === followed ? this.lastOf(slot) : NONE) : undefined;
+    entry ??= feeds.entry(frame, (feed = LONE_FEED), NONE);
     if (!entry) return undefined;
     if (feed !== followed) this.#context.writer.add(encodeEntry(slot));
-    this.#shapes[slot] = feed;
+    this.#held[HOLDING_LENGTH * slot + SHAPE] = feed;
     this.#context.writer.add(entry, this.ordered ? undefined : { slot, planner: undefined, sequence: frame.sequence });
     return entry;
   }

@@ -13,15 +13,28 @@ const MIN_HALVINGS = -4;
 const MAX_PRESSURE = STEPS * (SLOWEST_TIER - MIN_HALVINGS + 1);
 /** An avatar drops a tier only once it is this far into the next, since each change costs a few larger packets. */
 const HYSTERESIS = 0.15;
-/** Pressure eases when less than this share of the budget was used, which leaves room for one step. */
-const EASING_SHARE = 0.72;
+/** Pressure eases only as far as is sure to stay within this share of the budget. */
+const EASING_SHARE = 0.86;
+
+const float = /* @__PURE__ */ new Float32Array(1);
+const floatBits = /* @__PURE__ */ new Int32Array(float.buffer);
+
+/** log2, exact at powers of two and a straight line between them. `Math.log2` would be half the cost of rating a pair. */
+function roughLog2(value: number): number {
+  float[0] = value;
+  return floatBits[0]! / 2 ** 23 - 127;
+}
+
+/** How many steps of pressure can go before `spentBytes` might grow past its share of `limitBytes`. */
+const stepsBetween = (spentBytes: number, limitBytes: number): number =>
+  Math.floor(STEPS * Math.log2((EASING_SHARE * limitBytes) / (spentBytes + 1)));
 
 /** Which tier one receiver gets each avatar at. */
 export interface Interest {
   /** Called before a run of `tierOf`. */
   look(): void;
   tierOf(slot: number, currentTier: number): number;
-  /** Hears, before every avatar is rated again, how the budget has fared since the last time. */
+  /** Hears, before every avatar is rated again, how the budget has fared since the last time. All are for a second. */
   adapt(spentBytes: number, skippedBytes: number, budgetBytes: number): void;
 }
 
@@ -36,6 +49,8 @@ export class PlayerInterest implements Interest {
   #y = NaN;
   #z = NaN;
   #pressure = 0;
+  /** What was spent when poses were last left out. A link may carry far less than the budget. */
+  #carriedBytes = 0;
   #mostHalvings = MIN_HALVINGS;
 
   constructor(table: AvatarTable, player: RelayPlayer) {
@@ -64,7 +79,7 @@ export class PlayerInterest implements Interest {
     const priority = context.options.priority ? this.#ask(avatar, metres) : context.fullRateMetres / metres || 1e-9;
     if (!(priority > 0)) return HIDDEN;
 
-    const halvings = Math.max(MIN_HALVINGS, -Math.log2(priority));
+    const halvings = Math.max(MIN_HALVINGS, roughLog2(1 / priority));
     if (halvings > this.#mostHalvings) this.#mostHalvings = halvings;
     // The slot breaks ties, so that a step of pressure moves a quarter of equal avatars and not all or none.
     const pressed = halvings + Math.max(0, this.#pressure - (slot % STEPS)) / STEPS;
@@ -77,7 +92,11 @@ export class PlayerInterest implements Interest {
       const steps = Math.min(STEPS, Math.ceil(STEPS * Math.log2(1 + skippedBytes / (spentBytes + 1))));
       const harmless = Math.floor(-STEPS * this.#mostHalvings);
       this.#pressure = Math.min(Math.max(this.#pressure, harmless) + steps, MAX_PRESSURE);
-    } else if (spentBytes < EASING_SHARE * budgetBytes) this.#pressure = Math.max(0, this.#pressure - 1);
+      this.#carriedBytes = spentBytes;
+    } else if (stepsBetween(spentBytes, budgetBytes) > 0) {
+      const steps = Math.max(1, stepsBetween(spentBytes, Math.min(this.#carriedBytes, budgetBytes)));
+      this.#pressure = Math.max(0, this.#pressure - steps);
+    }
     this.#mostHalvings = MIN_HALVINGS;
   }
 

@@ -32,8 +32,6 @@ export class SourceAvatar implements RelayAvatar {
   serial = 0;
   /** The frames that have come since the last round. */
   readonly fresh: SourceFrame[] = [];
-  /** Undefined until a frame has come under the present description. */
-  newest: SourceFrame | undefined;
   /** Set while its poses are in the `delta` codec. */
   feeds: DeltaFeeds | undefined;
   /** About what one frame takes. */
@@ -42,6 +40,8 @@ export class SourceAvatar implements RelayAvatar {
   lostSinceMs = Infinity;
   readonly #table: AvatarTable;
   readonly #pace: TierPace;
+  /** Each tier's last frame under the present description. */
+  readonly #newestByTier: SourceFrame[] = [];
   #store!: FrameStore;
   #stream: object | undefined;
   #clock!: SenderClock;
@@ -66,6 +66,11 @@ export class SourceAvatar implements RelayAvatar {
     return this.description.meta;
   }
 
+  /** Undefined until a frame has come under the present description. */
+  get newest(): SourceFrame | undefined {
+    return this.#newestByTier[0];
+  }
+
   /** Rises with each keyframe that brings other settings. */
   get setUps(): number {
     return this.#store.setUps;
@@ -87,6 +92,13 @@ export class SourceAvatar implements RelayAvatar {
     return this.#store.restore(this.#store.newest, out);
   }
 
+  /** The last frame of a tier, or the newest of all if the tier's next is overdue. */
+  newestOn(tier: number): SourceFrame | undefined {
+    const { newest } = this;
+    const frame = this.#newestByTier[tier];
+    return frame && newest!.sequence - frame.sequence < 1 << tier ? frame : newest;
+  }
+
   /** Takes a newer description, and the frames that were waiting for it. */
   describe(description: Description, bytes: Uint8Array, rig: Rig): void {
     const { nowMs } = this.#table.context;
@@ -99,8 +111,7 @@ export class SourceAvatar implements RelayAvatar {
     this.description = description;
     this.record = encodeRecord('describe', { slot: this.slot, avatar: this.id, player: this.peer, description: bytes });
     this.serial++;
-    this.newest = undefined;
-    this.fresh.length = 0;
+    this.#newestByTier.length = this.fresh.length = 0;
     this.lostSinceMs = nowMs;
     for (const { frame } of this.#held.takeAll()) this.receive(frame);
   }
@@ -150,8 +161,7 @@ export class SourceAvatar implements RelayAvatar {
     const { poses } = this.#table.context.totals;
     this.#stream = store.stream;
     this.#sequence = this.#centreSequence = -1;
-    this.newest = undefined;
-    this.fresh.length = 0;
+    this.#newestByTier.length = this.fresh.length = 0;
     this.feeds = store.recodes ? undefined : new DeltaFeeds(this.rig, store, () => poses.encoded++);
     this.#table.restart(this);
   }
@@ -167,16 +177,13 @@ export class SourceAvatar implements RelayAvatar {
     // What has missed some tiers is made up for by the next pose that stands still.
     if (everyTier) this.#everyTierAtMs = rank === SLOWEST_TIER ? nowMs : -Infinity;
     this.#stampMs = Math.max(this.#stampMs + TICK_MS, hostMs);
-    this.newest = new SourceFrame(this.slot, sequence, rank, {
-      wireTime: wrapTime(this.#stampMs),
-      still,
-      teleports,
-      revision,
-    });
+    const header = { wireTime: wrapTime(this.#stampMs), still, teleports, revision };
+    const frame = new SourceFrame(this.slot, sequence, rank, header);
+    for (let tier = 0; tier <= rank; tier++) this.#newestByTier[tier] = frame;
     // Receivers at full rate hold what the sender's packet refers to, so it serves them as it is.
     const { recodes, acceptedPlan } = this.#store;
-    if (recodes && acceptedPlan !== undefined) this.newest.keep(acceptedPlan, packet);
-    if (this.fresh.push(this.newest) > MAX_FRESH) this.fresh.shift();
+    if (recodes && acceptedPlan !== undefined) frame.keep(acceptedPlan, packet);
+    if (this.fresh.push(frame) > MAX_FRESH) this.fresh.shift();
     this.frameBytes = packet.length;
     this.lostSinceMs = Infinity;
     this.#table.announce(this, rank, jumped);

@@ -1,18 +1,15 @@
 import { type AvatarSink, encodeRecord } from '../room/index.js';
 import { type AvatarTable, grown, QUIET, type Watcher } from './avatar-table.js';
-import { Holdings } from './holdings.js';
+import { Holdings, NONE } from './holdings.js';
 import type { Receipt, Turn } from './host-context.js';
 import { HIDDEN, type Interest } from './interest.js';
 import type { SourceAvatar } from './source-avatar.js';
-import { SLOWEST_TIER } from './source-frame.js';
 import { TokenBucket } from './token-bucket.js';
 
 const REVIEW_MS = 500;
 const BURST_SECONDS = 0.15;
 /** What a bundle costs beside its entries: its own header, the connection's, a share of pings, and a WebSocket's. */
 const BUNDLE_OVERHEAD_BYTES = 14;
-/** How much larger a frame may come out than it came in, for a slow tier or a keyframe. */
-const GROWTH_BYTES = 192;
 
 /** Where one receiver's avatars go. */
 export interface Outlet extends AvatarSink {
@@ -35,12 +32,12 @@ export class Viewer implements Watcher {
   #tiers = new Int8Array(0);
   /** The least rank that earns each avatar a turn: its tier, or QUIET while it is owed a frame whatever comes. */
   #thresholds = new Int8Array(0);
-  /** The serial of the description that the receiver has; 0 for none. */
-  #described = new Int32Array(0);
+  /** Of the avatars that are owed a frame. */
   #urgencies = new Float32Array(0);
   #reviewedAtMs = -Infinity;
   #reviewAtMs = -Infinity;
   #spentBytes = 0;
+  /** What was left out, less what went on showing new avatars: that is paid once, and is no reason to slow the rest. */
   #skippedBytes = 0;
 
   constructor(table: AvatarTable, outlet: Outlet, interest: Interest, bytesPerSecond: number) {
@@ -49,7 +46,7 @@ export class Viewer implements Watcher {
     this.#interest = interest;
     this.#bytesPerSecond = bytesPerSecond;
     this.#budget = new TokenBucket(bytesPerSecond, Math.max(BURST_SECONDS, 1.5 / table.context.rate));
-    this.#holdings = new Holdings(table.context);
+    this.#holdings = new Holdings(table);
     this.#phase = (table.watchers.size * 0.618) % 1;
     table.watchers.add(this);
   }
@@ -78,7 +75,7 @@ export class Viewer implements Watcher {
     // An avatar's first event can come before any round has rated it.
     if (!(this.#tiers[avatar.slot]! < HIDDEN)) this.#rate([avatar.slot]);
     if (!(this.#tiers[avatar.slot]! < HIDDEN)) return;
-    if (this.#described[avatar.slot] === 0) this.#describe(avatar);
+    if (this.#holdings.describedOf(avatar.slot) === NONE) this.#describe(avatar);
     this.#outlet.sendRecord(record);
   }
 
@@ -90,7 +87,7 @@ export class Viewer implements Watcher {
   /** Takes the token of a bundle that was lost. A slower tier's next frame is far off, so the newest is owed now. */
   makeUpFor(token: unknown): void {
     for (const { slot, sequence } of token as Receipt[]) {
-      if (this.#tiers[slot]! > 1 && this.#holdings.last[slot] === sequence) this.#thresholds[slot] = QUIET;
+      if (this.#tiers[slot]! > 1 && this.#holdings.lastOf(slot) === sequence) this.#thresholds[slot] = QUIET;
     }
   }
 
@@ -103,27 +100,23 @@ export class Viewer implements Watcher {
     }
     if (nowMs >= this.#reviewAtMs) this.#review(nowMs);
     else if (moved.length > 0) this.#rate(moved);
-    const count = this.#offerTurns();
+    const count = this.#findDue();
     if (count === 0) return;
 
     const budgetBytes = backedUp ? 0 : Math.min(this.#budget.level(nowMs), this.#outlet.allowance(nowMs));
     context.writer.begin(this.#outlet, nowMs);
-    const leftBytes = context.scheduler.spend(budgetBytes, this.#serve);
+    const leftBytes = this.#spend(budgetBytes, count);
     context.writer.end();
     const spentBytes = budgetBytes - leftBytes + context.writer.count * BUNDLE_OVERHEAD_BYTES;
     this.#budget.spend(spentBytes);
     this.#spentBytes += spentBytes;
-    if (leftBytes <= 0) this.#noteSkipped(count);
   }
 
   #review(nowMs: number): void {
     const { slots } = this.#table;
     const first = this.#reviewedAtMs === -Infinity;
-    this.#interest.adapt(
-      this.#spentBytes,
-      this.#skippedBytes,
-      (this.#bytesPerSecond * (nowMs - this.#reviewedAtMs)) / 1000,
-    );
+    const seconds = (nowMs - this.#reviewedAtMs) / 1000;
+    this.#interest.adapt(this.#spentBytes / seconds, this.#skippedBytes / seconds, this.#bytesPerSecond);
     this.#spentBytes = this.#skippedBytes = 0;
     this.#reviewedAtMs = nowMs;
     // Receivers that join together are spread over the period, so that no round has to review them all.
@@ -137,7 +130,6 @@ export class Viewer implements Watcher {
     if (length > this.#tiers.length) {
       this.#tiers = grown(this.#tiers, length, HIDDEN);
       this.#thresholds = grown(this.#thresholds, length, HIDDEN);
-      this.#described = grown(this.#described, length, 0);
       this.#urgencies = grown(this.#urgencies, length, 0);
       this.#holdings.grow(length);
     }
@@ -154,74 +146,113 @@ export class Viewer implements Watcher {
     this.#tiers[slot] = tier;
     this.#thresholds[slot] = owed && tier !== HIDDEN ? QUIET : tier;
     if (tier !== HIDDEN) return;
-    if (this.#described[slot] !== 0) this.#outlet.sendRecord(encodeRecord('remove', { slot }));
-    this.#described[slot] = this.#urgencies[slot] = 0;
+    if (this.#holdings.describedOf(slot) !== NONE) this.#outlet.sendRecord(encodeRecord('remove', { slot }));
+    this.#urgencies[slot] = 0;
+    this.#holdings.setDescribed(slot, NONE);
     this.#holdings.clear(slot);
   }
 
-  /** The one loop over every pair. It reads two bytes of each, and touches an avatar only when it has a turn. */
-  #offerTurns(): number {
-    const { ranks, slots, context } = this.#table;
-    const { turns, scheduler } = context;
+  /** The one loop over every pair, which reads two bytes of each. It lists the slots with something to send. */
+  #findDue(): number {
+    const { ranks, slots, due } = this.#table;
     const thresholds = this.#thresholds;
     const end = Math.min(slots.length, thresholds.length);
     let count = 0;
     for (let slot = 0; slot < end; slot++) {
-      if (ranks[slot]! < thresholds[slot]!) continue;
-      const avatar = slots[slot];
-      if (!avatar?.newest) continue;
-      const turn = (turns[count++] ??= { slot, urgency: 0 });
-      turn.slot = slot;
-      turn.urgency = this.#urgencies[slot]!;
-      const maxBytes = (avatar.frameBytes + GROWTH_BYTES) * (avatar.fresh.length || 1);
-      scheduler.offer(turn, 1 / (1 + this.#tiers[slot]!), maxBytes);
+      // No branch, as none would predict.
+      due[count] = slot;
+      count += (thresholds[slot]! - ranks[slot]! - 1) >>> 31;
     }
     return count;
   }
 
-  readonly #serve = ({ slot }: Turn): number => {
+  /** Serves the slots that are due, the most urgent first unless all fit. Returns what is left of the budget. */
+  #spend(budgetBytes: number, count: number): number {
+    const { due, maxBytes, context } = this.#table;
+    let leftBytes = budgetBytes;
+    let dueBytes = 0;
+    // In a loop this short, the processor also fetches many holdings from memory at once.
+    for (let i = 0; i < count; i++) {
+      const slot = due[i]!;
+      dueBytes += this.#holdings.findStep(slot, this.#tiers[slot]!)?.length ?? maxBytes[slot]!;
+    }
+    if (dueBytes <= budgetBytes) {
+      let served = 0;
+      for (; served < count && leftBytes > 0; served++) leftBytes -= this.#serve(due[served]!);
+      for (; served < count; served++) this.#defer(due[served]!, this.#urgencies[due[served]!]!);
+      return leftBytes;
+    }
+    const { turns, scheduler } = context;
+    for (let i = 0; i < count; i++) {
+      const slot = due[i]!;
+      const turn = (turns[i] ??= { slot, urgency: 0 });
+      turn.slot = slot;
+      turn.urgency = this.#urgencies[slot]!;
+      scheduler.offer(turn, 1 / (1 + this.#tiers[slot]!));
+    }
+    leftBytes = scheduler.spend(budgetBytes, this.#serveTurn);
+    for (let i = 0; i < count; i++) if (turns[i]!.urgency > 0) this.#defer(turns[i]!.slot, turns[i]!.urgency);
+    return leftBytes;
+  }
+
+  readonly #serveTurn = ({ slot }: Turn): number => this.#serve(slot);
+
+  #serve(slot: number): number {
+    const tier = this.#tiers[slot]!;
+    if (tier === HIDDEN) return 0;
+    if (this.#thresholds[slot] === QUIET) return this.#serveOwed(slot, tier);
+    return this.#holdings.follow(slot, tier) || this.#serveFresh(slot, tier);
+  }
+
+  #serveFresh(slot: number, tier: number): number {
     const avatar = this.#table.slots[slot];
     if (!avatar?.newest) return 0;
-    const { fresh, newest } = avatar;
-    const holdings = this.#holdings;
-    const tier = this.#tiers[slot]!;
-    let bytes = this.#described[slot] === avatar.serial ? 0 : this.#describe(avatar);
-    // What is owed for a lost frame stays owed until there is a newer one.
-    if (this.#thresholds[slot] === QUIET && newest.sequence <= holdings.last[slot]!) {
-      this.#urgencies[slot] = 0;
-      return bytes;
-    }
-    // A receiver that is behind gets the newest pose alone.
-    if (this.#thresholds[slot] === QUIET || this.#urgencies[slot]! > 0) {
-      if (newest.sequence > holdings.last[slot]!) bytes += holdings.write(avatar, newest, tier);
-    } else {
-      for (const frame of fresh) if (frame.rank >= tier) bytes += holdings.write(avatar, frame, tier);
-    }
-    this.#thresholds[slot] = tier;
-    this.#urgencies[slot] = 0;
+    const { fresh } = avatar;
+    let bytes = this.#describeIfNew(avatar);
+    let frames = 0;
+    for (const frame of fresh) if (frame.rank >= tier) frames++;
+    for (const frame of fresh) if (frame.rank >= tier) bytes += this.#holdings.write(avatar, frame, tier, frames === 1);
     return bytes;
-  };
+  }
+
+  /** A receiver that is behind gets one pose. On an ordered link it is the tier's last, which others have had coded. */
+  #serveOwed(slot: number, tier: number): number {
+    const avatar = this.#table.slots[slot];
+    const holdings = this.#holdings;
+    const frame = avatar?.newestOn(holdings.ordered ? tier : 0);
+    if (!avatar || !frame) return 0;
+    const isNew = holdings.describedOf(slot) === NONE;
+    let bytes = this.#describeIfNew(avatar);
+    this.#urgencies[slot] = 0;
+    // What is owed for a lost frame stays owed until there is a newer one.
+    if (frame.sequence <= holdings.lastOf(slot)) return bytes;
+    this.#thresholds[slot] = tier;
+    bytes += holdings.write(avatar, frame, tier, false);
+    if (isNew) this.#skippedBytes -= bytes;
+    return bytes;
+  }
+
+  #describeIfNew(avatar: SourceAvatar): number {
+    return this.#holdings.describedOf(avatar.slot) === avatar.serial ? 0 : this.#describe(avatar);
+  }
 
   #describe(avatar: SourceAvatar): number {
     this.#outlet.onDescribe?.(avatar);
     this.#outlet.sendRecord(avatar.record);
-    this.#described[avatar.slot] = avatar.serial;
+    this.#holdings.setDescribed(avatar.slot, avatar.serial);
     return avatar.record.length;
   }
 
-  /** A moving avatar that misses one turn waits for its tier's next. After two, or its last pose, or on the slowest tier, it is owed one. */
-  #noteSkipped(count: number): void {
+  /** Notes that the budget had no room for a slot, which is then owed a frame. */
+  #defer(slot: number, urgency: number): void {
     const { slots, ranks, context } = this.#table;
-    for (let i = 0; i < count; i++) {
-      const { slot, urgency } = context.turns[i]!;
-      const avatar = slots[slot];
-      if (urgency === 0 || !avatar?.newest) continue;
-      const isOwed = this.#urgencies[slot]! > 0 || avatar.newest.header.still || this.#tiers[slot] === SLOWEST_TIER;
-      if (isOwed) this.#thresholds[slot] = QUIET;
-      this.#urgencies[slot] = urgency;
-      if (ranks[slot]! < this.#tiers[slot]!) continue;
-      this.#skippedBytes += avatar.frameBytes;
-      context.totals.poses.skipped++;
-    }
+    const tier = this.#tiers[slot]!;
+    if (tier === HIDDEN) return;
+    const wasOwed = this.#thresholds[slot] === QUIET;
+    this.#thresholds[slot] = QUIET;
+    this.#urgencies[slot] = urgency;
+    if (ranks[slot]! < tier) return;
+    this.#skippedBytes += slots[slot]!.frameBytes;
+    if (wasOwed) context.totals.poses.skipped++;
   }
 }

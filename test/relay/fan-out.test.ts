@@ -68,6 +68,48 @@ describe('fan-out', () => {
     expect(Math.min(...counts)).toBeGreaterThan(5);
   });
 
+  it('starts late joiners on the frames of their tier, so that they need few encodings of their own', () => {
+    const world = createWorld();
+    const host = world.addHost({ priority: () => 1 / 16 });
+    const { id } = world.join(host).walk();
+    world.run(1000);
+    const before = host.stats.poses.encoded;
+    const watchers = Array.from({ length: 32 }, () => (world.run(1000 / 30), world.join(host)));
+    world.run(2000);
+    // The tier has six or seven frames in this time, each against none, one, two or three of those before.
+    expect(host.stats.poses.encoded - before).toBeLessThanOrEqual(7 * 4);
+    for (const watcher of watchers) {
+      expect(watcher.poses.get(id).length).toBeGreaterThan(3);
+      expect(watcher.poses.get(id).every((pose: any) => pose.exact)).toBe(true);
+    }
+  });
+
+  it('describes a change to every receiver of a tier, though they share its poses', () => {
+    const world = createWorld();
+    const host = world.addHost({ priority: () => 1 / 4 });
+    const { id, me } = world.join(host).walk();
+    const watchers = Array.from({ length: 3 }, () => world.join(host));
+    world.run(1500);
+    me.setMeta({ hat: 'red' });
+    world.run(150);
+    expect(watchers.map(({ room }) => room.avatars.get(id).meta.hat)).toEqual(['red', 'red', 'red']);
+    expect(watchers.map(({ room }) => room.stats.refused)).toEqual([{}, {}, {}]);
+  });
+
+  it('is back at full rate within seconds of a crowd leaving', () => {
+    const world = createWorld();
+    const host = world.addHost({ bytesPerSecond: 12_000, priority: () => 1 });
+    const { id } = world.join(host).walk();
+    const crowd = world.join(host);
+    for (let i = 0; i < 60; i++) crowd.walk();
+    const watcher = world.join(host);
+    world.run(4000);
+    expect(countSince(watcher, id, world.now - 1000)).toBeLessThan(5);
+    world.leave(crowd);
+    world.run(4000);
+    expect(countSince(watcher, id, world.now - 1000)).toBeGreaterThan(28);
+  });
+
   it('gives a slow client fewer, fresh poses, and the others all', () => {
     const world = createWorld();
     const host = world.addHost();
