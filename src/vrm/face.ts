@@ -4,10 +4,13 @@ import type { VrmModel } from './vrm-model.js';
 /** Degrees of gaze per unit of weight. Weights step by 1/256, so this resolves an eighth of a degree. */
 const GAZE_DEGREES = 32;
 
+const GAZE_EXPRESSION = /^look(Up|Down|Left|Right)$/;
+
 /** Copies a model's expressions and gaze to and from a stand-in. */
 export interface Face {
   read(): void;
-  write(): void;
+  /** Returns whether the model's own `lookAt` now turns its eyes, in place of the sender's eye bones. */
+  write(): boolean;
 }
 
 /** Gives `standIn` one morph target for each expression and gaze angle, which is how they travel. */
@@ -25,18 +28,25 @@ export function createFace(vrm: VrmModel, standIn: Object3D): Face {
 
   // Only changes are written, so that the game can still drive what the sender's model does not have or use.
   const written = names.map(() => NaN);
+  const followsGaze = names.map((name) => GAZE_EXPRESSION.test(name));
   return {
     read() {
       expressions.forEach(({ weight }, index) => (weights[index] = weight));
       angles.forEach((angle, index) => (weights[expressions.length + index] = lookAt![angle] / GAZE_DEGREES));
     },
     write() {
+      const isGazing = Boolean(weights[expressions.length] || weights[expressions.length + 1]);
       for (let index = 0; index < weights.length; index++) {
-        if (written[index] === weights[index]) continue;
-        const weight = (written[index] = weights[index]!);
-        if (index < expressions.length) expressions[index]!.weight = weight;
-        else lookAt![angles[index - expressions.length]!] = weight * GAZE_DEGREES;
+        const isAngle = index >= expressions.length;
+        // Models turn their eyes by bones or by expressions, and by different amounts, so only the angles count.
+        const weight = isGazing && followsGaze[index] ? 0 : weights[index]!;
+        // three-vrm applies a gaze only after it is set, and the eye bones are written every frame.
+        if (written[index] === weight && !(isAngle && isGazing)) continue;
+        written[index] = weight;
+        if (isAngle) lookAt![angles[index - expressions.length]!] = weight * GAZE_DEGREES;
+        else expressions[index]!.weight = weight;
       }
+      return isGazing;
     },
   };
 }

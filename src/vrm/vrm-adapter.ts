@@ -67,16 +67,17 @@ function createAdapter(vrm: VrmModel): Adapter {
       face.read();
     },
     write(driven, senderSize) {
+      const isGazing = driven.has(standIn) && face.write();
       if (driven.has(standIn)) {
         rotation.copy(standIn.quaternion).multiply(facing);
         setLocalTransform(scene, shownRoot);
         scene.matrixWorldAutoUpdate = true;
-        face.write();
       }
       for (const { name, standIn: bone, node, missingAbove } of bones) {
         if (!driven.has(bone)) continue;
         rotation.copy(bone.quaternion);
         for (const missing of missingAbove) rotation.premultiply(missing.quaternion);
+        if (isGazing && name.endsWith('Eye')) rotation.identity();
         position.copy(bone.position).multiplyScalar(size / senderSize);
         if (facesBack) swapFacing(position, rotation);
         if (!rotation.equals(node!.quaternion)) node!.quaternion.copy(rotation);
