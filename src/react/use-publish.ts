@@ -1,4 +1,4 @@
-import { type RefObject, useEffect, useRef, useState } from 'react';
+import { type RefObject, useEffect, useLayoutEffect, useRef, useState } from 'react';
 import type { Object3D } from 'three';
 import type { LocalAvatar, PublishOptions } from '../three/index.js';
 import { useSession } from './session.js';
@@ -22,6 +22,9 @@ export function usePublish(
     },
     [session],
   );
+
+  // `useFrame` subscribes in a layout effect, so it goes to the back of the line each time that Suspense reveals it.
+  useLayoutEffect(() => session?.updateLast(), [session]);
 
   // After every render, since a ref changes without telling anyone.
   useEffect(() => {

@@ -9,6 +9,8 @@ import { worstVertexError } from '../../bench/plugin/vertex-error.js';
 import { createGame, FRAME_MS } from '../support/three-game.js';
 import { createFigure, dance, named } from '../support/three-models.js';
 
+// With no page, React Three Fiber uses passive effects in place of layout effects, which Suspense treats differently.
+vi.hoisted(() => Object.assign(globalThis, { window: { navigator: { product: 'ReactNative' } } }));
 Object.assign(globalThis, { IS_REACT_ACT_ENVIRONMENT: true });
 
 const figure = createFigure();
@@ -101,32 +103,36 @@ test.each([false, true])(
   },
 );
 
-test('a player who mounts late is still captured after their own useFrame', async () => {
-  const sent: number[][] = [];
-  function Walker({ loading }: { loading: Promise<Object3D> }) {
-    use(loading);
-    const ref = useRef<Group>(null);
-    const sync = usePoseSync();
-    useFrame(() => ref.current!.position.x++);
-    usePublish(ref);
-    useMemo(
-      () => sync?.room.on('pose', ({ pose }) => sent.push([Math.round(pose[0]!), ref.current!.position.x])),
-      [sync],
-    );
-    return <group ref={ref} />;
-  }
-  const load = later();
-  const { run } = await mount(
-    <Suspense fallback={null}>
-      <Walker loading={load.loading} />
-    </Suspense>,
-  );
-  await run(2);
-  await load.resolve();
-  await run(10);
-  expect(sent.length).toBeGreaterThan(3);
-  expect(sent.map(([x, actual]) => x! - actual!)).toEqual(sent.map(() => 0));
-});
+test.each([Fragment, StrictMode])(
+  'a player who mounts late or suspends is captured after their useFrame',
+  async (Mode) => {
+    const sent: number[][] = [];
+    let frame = 0;
+    function Walker({ loading }: { loading: Promise<Object3D> }) {
+      use(loading);
+      const ref = useRef<Group>(null);
+      const sync = usePoseSync();
+      useFrame(() => (ref.current!.position.x = frame));
+      usePublish(ref);
+      useMemo(() => sync?.room.on('pose', ({ pose }) => sent.push([Math.round(pose[0]!), frame])), [sync]);
+      return <group ref={ref} />;
+    }
+    const { run, update } = await mount(null, Mode);
+    for (const load of [later(), later()]) {
+      await update(
+        <Suspense fallback={null}>
+          <Walker loading={load.loading} />
+        </Suspense>,
+      );
+      await run(2);
+      await load.resolve();
+      sent.length = 0;
+      for (frame = 1; frame <= 10; frame++) await run(1);
+      expect(sent.length).toBeGreaterThan(3);
+      expect(sent.map(([x, actual]) => x! - actual!)).toEqual(sent.map(() => 0));
+    }
+  },
+);
 
 test('slow, failing and swapped models affect only their own avatar, are never unposed, and leak nothing', async () => {
   vi.spyOn(console, 'error').mockImplementation(() => {});
