@@ -3,6 +3,7 @@ import type { Browser } from 'playwright-core';
 import { afterAll, afterEach, beforeAll, describe, expect, it } from 'vitest';
 import { launchChromium } from '../support/browser.js';
 import { openCompare, overlap } from '../support/compare-page.js';
+import { fbxBinary } from '../support/motion-files.js';
 import { overflowPixels, servePlayground } from '../support/playground.js';
 import { mannequinAsVrm, NODDING_BVH } from '../support/visitor-files.js';
 
@@ -219,20 +220,29 @@ describe("a visitor's file", () => {
   const pick = (name: string, bytes: Uint8Array | string) =>
     compare.page.setInputFiles('#file', { name, mimeType: 'application/octet-stream', buffer: Buffer.from(bytes) });
 
-  it('plays when dropped, and its name stays text', async () => {
-    const name = '<img src=x onerror=alert(1)>.bvh';
+  async function drop(name: string, bytes: Uint8Array | string) {
     const dataTransfer = await compare.page.evaluateHandle(
-      ([name, text]) => {
+      ({ name, bytes }) => {
         const transfer = new DataTransfer();
-        transfer.items.add(new File([text], name));
+        transfer.items.add(new File([Uint8Array.from(bytes)], name));
         return transfer;
       },
-      [name, NODDING_BVH],
+      { name, bytes: [...Buffer.from(bytes)] },
     );
     await compare.page.dispatchEvent('h1', 'dragover', { dataTransfer });
     expect(await compare.page.isVisible('#drop-hint')).toBe(true);
     await compare.page.dispatchEvent('h1', 'drop', { dataTransfer });
     expect(await compare.page.isVisible('#drop-hint')).toBe(false);
+  }
+
+  it('plays when dropped as FBX', async () => {
+    await drop('swing.fbx', fbxBinary());
+    await expectToPlay('swing.fbx', 3, [0, 0.9]);
+  });
+
+  it('plays when dropped, and its name stays text', async () => {
+    const name = '<img src=x onerror=alert(1)>.bvh';
+    await drop(name, NODDING_BVH);
     await expectToPlay(name, 4, [0, 1]);
     expect(await compare.page.locator('img').count()).toBe(0);
   });
