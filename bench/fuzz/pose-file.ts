@@ -48,9 +48,9 @@ function checkUse(recording: Recording, random: () => number): void {
       if (!(amount >= 0 && amount <= 1)) throw new Error(`a blend of ${amount}`);
     }
   }
-  for (const { rig, timesMs, openPoses } of recording.tracks) {
+  for (const { rig, frameCount, openPoses } of recording.tracks) {
     const read = openPoses();
-    timesMs.forEach((_, frame) => checkPose(rig, read(frame, rig.rest.slice()), 'pose'));
+    for (let frame = 0; frame < frameCount; frame++) checkPose(rig, read(frame, rig.rest.slice()), 'pose');
   }
 }
 

@@ -63,16 +63,16 @@ function inspectRecording(bytes: Uint8Array, terminal: Terminal): Inspection {
   const rigs = new Map<Rig, number>();
   const tracks = all.map((track) => {
     decodeAll(track, terminal.progressOf(`checking ${track.id}`));
-    const { id, peer, rig, storage, rate, timesMs, endMs, metas, events, teleports } = track;
+    const { id, peer, rig, storage, rate, frameCount, startMs, endMs, metas, events, teleports } = track;
     if (!rigs.has(rig)) rigs.set(rig, rigs.size);
-    const counts = { bones: rig.boneCount, frames: timesMs.length, events: events.length, teleports: teleports.size };
+    const counts = { bones: rig.boneCount, frames: frameCount, events: events.length, teleports: teleports.size };
     return {
       id,
       peer,
       rig: rigs.get(rig)!,
       storage,
       rate,
-      startMs: timesMs[0]!,
+      startMs,
       endMs,
       ...counts,
       bytes: track.bytes,
@@ -100,12 +100,12 @@ function inspectRecording(bytes: Uint8Array, terminal: Terminal): Inspection {
 }
 
 /** A file is called whole only once all of it has been decoded. */
-function decodeAll({ rig, timesMs, openPoses }: Track, onProgress: (share: number) => void): void {
+function decodeAll({ rig, frameCount, openPoses }: Track, onProgress: (share: number) => void): void {
   const read = openPoses();
   const pose = rig.rest.slice();
-  for (let frame = 0; frame < timesMs.length; frame++) {
+  for (let frame = 0; frame < frameCount; frame++) {
     read(frame, pose);
-    onProgress(frame / timesMs.length);
+    onProgress(frame / frameCount);
   }
 }
 

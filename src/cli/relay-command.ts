@@ -1,7 +1,7 @@
 import { createRelayServer, formatLogEntry, isLoopback, type LogEntry } from '../server/index.js';
 import { UsageError } from './arguments.js';
 import { LOG_LEVELS, readRelayFlags } from './relay-flags.js';
-import { Terminal } from './terminal.js';
+import type { Terminal } from './terminal.js';
 
 const HELP = `Runs the relay, which players join with connectRoom. It answers GET /healthz and GET /metrics,
 writes one line of JSON to stdout for each event, and stops cleanly on SIGTERM or Ctrl+C.
@@ -65,7 +65,7 @@ function nextSignal(): Promise<string> {
 }
 
 /** Runs `posewire relay` until a signal stops it, and returns the exit code. */
-export async function runRelay(args: string[], terminal = new Terminal(process)): Promise<number> {
+export async function runRelay(args: string[], terminal: Terminal): Promise<number> {
   const flags = readRelayFlags(args);
   if (!flags) return terminal.help(HELP);
   const { options, logLevel } = flags;

@@ -1,31 +1,27 @@
 import { AnimationClip, BooleanKeyframeTrack, type KeyframeTrack, NumberKeyframeTrack, PropertyBinding } from 'three';
-import { describe } from '../base/index.js';
-import type { Track } from '../recording/index.js';
+import { checkTrack, type Track } from '../recording/index.js';
 import { readTraits } from '../three/index.js';
 import { boneTracks } from './rig-bones.js';
 import { channelKeys, trackKeys } from './track-keys.js';
 
 /**
  * A recorded avatar as a clip for an `AnimationMixer` on the model that it wore, starting at its first pose. Like any
- * clip it finds nodes by name, so one whose name is empty or repeated is left out. While the avatar rode on an anchor or
- * on another avatar, its root is relative to that.
+ * clip it finds nodes by name, so one with no name, or the name of an earlier one, is left out. While the avatar rode on
+ * an anchor or on another avatar, its root is relative to that.
  */
 export function toAnimationClip(track: Track): AnimationClip {
-  if (typeof track?.openPoses !== 'function') {
-    throw new TypeError(`track must be one of a recording's tracks, got ${describe(track)}`);
-  }
-  const { rig, timesMs } = track;
+  const { rig, startMs, endMs } = checkTrack(track);
   const { traits, units } = readTraits(rig);
-  // The first bone of a published object is the object itself, which a clip calls by the empty name.
-  const names = rig.names.map((name, bone) =>
-    units && bone === 0 ? undefined : PropertyBinding.sanitizeNodeName(name),
+  // A published object's nodes keep their names if a track can spell them. Other rigs play on what a loader has named.
+  const names = rig.names.map((name) =>
+    units && !/[[\]:/]/.test(name) ? name : PropertyBinding.sanitizeNodeName(name),
   );
   const pathOf = (bone: number): string | undefined => {
-    const name = names[bone];
-    if (name === undefined) return '';
-    return name !== '' && names.indexOf(name) === bone ? name : undefined;
+    // The first bone of a published object is the object itself, which a clip calls by the empty name.
+    if (units && bone === 0) return '';
+    return names[bone] && names.indexOf(names[bone]) === bone ? names[bone] : undefined;
   };
-  const keys = trackKeys(track, timesMs[0]!);
+  const keys = trackKeys(track, startMs);
   const tracks = names.flatMap((_, bone): KeyframeTrack[] => {
     const path = pathOf(bone);
     const parentUnit = units?.[rig.parents[bone]!] ?? 1;
@@ -47,5 +43,5 @@ export function toAnimationClip(track: Track): AnimationClip {
       );
     }
   });
-  return new AnimationClip(track.id, (track.endMs - timesMs[0]!) / 1000, tracks);
+  return new AnimationClip(track.id, (endMs - startMs) / 1000, tracks);
 }

@@ -50,6 +50,7 @@ function positionsAreRelative({ joints, values }: Bvh): boolean {
 }
 
 function jointTracks(bvh: Bvh, joint: BvhJoint, name: string, times: Float32Array, relative: boolean): KeyframeTrack[] {
+  if (joint.channels.length === 0) return [];
   const positions = new Float32Array(3 * times.length);
   const scales = new Float32Array(3 * times.length).fill(1);
   const rotations = new Float32Array(4 * times.length);

@@ -14,7 +14,7 @@ import { readTraits } from '../three/index.js';
 import { type GlbAnimation, writeGlb } from './glb-writer.js';
 import { createNodeNamer } from './node-names.js';
 import { ParentResolver } from './parent-resolver.js';
-import { boneTracks, createBones } from './rig-bones.js';
+import { boneTracks, checkBoneCount, createBones } from './rig-bones.js';
 import { trackKeys } from './track-keys.js';
 
 interface Figure {
@@ -54,13 +54,13 @@ export function exportRecording(recording: Recording, onProgress: (share: number
     return { group, bones, weights };
   };
   const parents = new ParentResolver(recording);
-  const frameCount = tracks.reduce((sum, { timesMs }) => sum + timesMs.length, 0);
+  const allFrames = tracks.reduce((sum, track) => sum + track.frameCount, 0);
   let framesDone = 0;
   const moves = (track: Track, { bones, weights }: Figure, zeroMs: number): KeyframeTrack[] => {
     const { rig } = track;
     const keys = trackKeys(track, zeroMs, (pose, frame) => {
       parents.toWorld(track, frame, pose);
-      onProgress(++framesDone / frameCount);
+      onProgress(++framesDone / allFrames);
     });
     const result = bones.flatMap(({ name }, bone) => boneTracks(rig, keys, bone, name));
     if (!weights) return result;
@@ -74,7 +74,7 @@ export function exportRecording(recording: Recording, onProgress: (share: number
     const figures = new Map<Rig, Figure>();
     animations = tracks.map((track) => {
       if (!figures.has(track.rig)) figures.set(track.rig, addFigure(track.rig, 'Armature'));
-      return { name: track.id, tracks: moves(track, figures.get(track.rig)!, track.timesMs[0]!) };
+      return { name: track.id, tracks: moves(track, figures.get(track.rig)!, track.startMs) };
     });
   } else {
     const all = tracks.flatMap((track) => {
@@ -98,14 +98,15 @@ function checkTracks(recording: Recording): readonly Track[] {
   const tracks = recording?.tracks;
   if (!tracks) throw new TypeError(`recording must be the result of readRecording(), got ${describe(recording)}`);
   if (tracks.length === 0) throw new RecordingError('empty', 'the recording holds no pose');
-  if (tracks.reduce((sum, { rig, timesMs }) => sum + rig.poseLength * timesMs.length, 0) > MAX_CLIP_FLOATS) {
+  if (tracks.reduce((sum, { rig, frameCount }) => sum + rig.poseLength * frameCount, 0) > MAX_CLIP_FLOATS) {
     throw new RecordingError('too-large', `an export may hold at most ${MAX_CLIP_FLOATS / 2 ** 18} MiB of poses`);
   }
+  checkBoneCount(tracks.map(({ rig }) => rig));
   return tracks;
 }
 
-function presence({ timesMs, endMs }: Track, name: string, durationMs: number): KeyframeTrack[] {
-  const scales = new Map([[0, 0]]).set(Math.fround(timesMs[0]! / 1000), 1);
+function presence({ startMs, endMs }: Track, name: string, durationMs: number): KeyframeTrack[] {
+  const scales = new Map([[0, 0]]).set(Math.fround(startMs / 1000), 1);
   if (endMs < durationMs) scales.set(Math.fround(endMs / 1000), 0);
   if (scales.size === 1 && scales.get(0) === 1) return [];
   const values = [...scales.values()].flatMap((scale) => [scale, scale, scale]);

@@ -26,7 +26,7 @@ export class ParentResolver {
 
   /** Changes `pose`, a frame of `track`, in place. An anchor, or an avatar that was not recorded, counts as the origin. */
   toWorld(track: Track, frame: number, pose: Pose): void {
-    const parent = this.#worldOf(parentAt(track, frame), track.timesMs[frame]!, MAX_CHAIN);
+    const parent = this.#worldOf(parentAt(track, frame), track.timeMsOf(frame), MAX_CHAIN);
     if (!parent) return;
     const position = new Vector3();
     const rotation = new Quaternion();

@@ -1,6 +1,17 @@
 import { Bone, type KeyframeTrack, type Object3D, QuaternionKeyframeTrack, VectorKeyframeTrack } from 'three';
 import { BONE_LENGTH, type Rig } from '../pose/index.js';
+import { RecordingError } from '../recording/index.js';
 import { channelKeys, type Keys } from './track-keys.js';
+
+/** A bone takes kilobytes as three's objects and tracks, and a file can ask for a thousand more in a few bytes. */
+const MAX_BONES = 2 ** 16;
+
+/** Throws unless these skeletons together are few enough to build. */
+export function checkBoneCount(rigs: readonly Rig[]): void {
+  const count = rigs.reduce((sum, { boneCount }) => sum + boneCount, 0);
+  if (count <= MAX_BONES) return;
+  throw new RecordingError('too-large', `its skeletons have ${count} bones together, and the limit is ${MAX_BONES}`);
+}
 
 /** Hangs a rig's bones, at rest, under `parent`. */
 export function createBones(rig: Rig, parent: Object3D, nameNode: (name: string) => string): Bone[] {

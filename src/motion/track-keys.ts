@@ -17,7 +17,7 @@ export type PoseChange = (pose: Pose, frame: number) => void;
 
 /** A track's frames as keys, in seconds from `zeroMs`. A teleport or a change of parent holds the last pose, then jumps. */
 export function trackKeys(track: Track, zeroMs: number, change?: PoseChange): Keys {
-  checkClipSize(track.rig, track.timesMs.length);
+  checkClipSize(track.rig, track.frameCount);
   const read = track.openPoses();
   const times: number[] = [];
   const poses: Pose[] = [];
@@ -26,14 +26,14 @@ export function trackKeys(track: Track, zeroMs: number, change?: PoseChange): Ke
     if (time !== times.at(-1)) times.push(time);
     poses[times.length - 1] = pose;
   };
-  track.timesMs.forEach((timeMs, frame) => {
-    const seconds = (timeMs - zeroMs) / 1000;
+  for (let frame = 0; frame < track.frameCount; frame++) {
+    const seconds = (track.timeMsOf(frame) - zeroMs) / 1000;
     const jumps = frame > 0 && (track.teleports.has(frame) || parentAt(track, frame) !== parentAt(track, frame - 1));
     if (jumps && seconds - JUMP_SECONDS > times.at(-1)!) add(seconds - JUMP_SECONDS, poses.at(-1)!);
     const pose = read(frame, new Float32Array(track.rig.poseLength));
     change?.(pose, frame);
     add(seconds, pose);
-  });
+  }
   return { times: Float32Array.from(times), ends: Float32Array.of(times[0]!, times.at(-1)!), poses };
 }
 

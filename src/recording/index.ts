@@ -1,6 +1,7 @@
 export { isRecording, RECORDING_LIMITS, RecordingError } from './file-format.js';
 export { type PoseClip, readPoseClip, sampleTrack, writePoseClip } from './pose-clip.js';
 export {
+  checkTrack,
   type Json,
   lastAtOrBefore,
   type Meta,

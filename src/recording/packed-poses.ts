@@ -10,13 +10,13 @@ type RunReader = (run: number, frame: number, out: Pose) => boolean;
 
 /** Where a track's blocks or packets lie in the file. A run is a block, or a keyframe and the packets that follow it. */
 export class PackedPoses {
+  frameCount = 0;
   readonly #file: Uint8Array;
   readonly #track: Pick<Track, 'id' | 'rig' | 'storage'>;
   /** Offset and length of each block or packet: a tenth of the memory that a view of each would take. */
   readonly #spans: number[] = [];
   /** The first frame of each run. */
   readonly #runs: number[] = [];
-  #frameCount = 0;
 
   constructor(file: Uint8Array, track: Pick<Track, 'id' | 'rig' | 'storage'>) {
     this.#file = file;
@@ -25,14 +25,14 @@ export class PackedPoses {
 
   /** Frames since the last keyframe, that one included. */
   get runLength(): number {
-    return this.#frameCount - (this.#runs.at(-1) ?? -Infinity);
+    return this.frameCount - (this.#runs.at(-1) ?? -Infinity);
   }
 
   /** `bytes` is a view into the file. */
   add(bytes: Uint8Array, frameCount: number, startsRun: boolean): void {
-    if (startsRun) this.#runs.push(this.#frameCount);
+    if (startsRun) this.#runs.push(this.frameCount);
     this.#spans.push(bytes.byteOffset - this.#file.byteOffset, bytes.length);
-    this.#frameCount += frameCount;
+    this.frameCount += frameCount;
   }
 
   open(): PoseReader {
@@ -40,7 +40,7 @@ export class PackedPoses {
     const read = this.#track.storage === 'lossless' ? this.#openBlocks() : this.#openPackets();
     const runStart = (run: number): number => this.#runs[run]!;
     return (frame, out) => {
-      checkInteger('frame', frame, 0, this.#frameCount - 1);
+      checkInteger('frame', frame, 0, this.frameCount - 1);
       checkPoseLength(rig, out, 'out');
       if (read(lastAtOrBefore(this.#runs.length, runStart, frame), frame, out)) return out;
       throw new RecordingError('damaged', `frame ${frame} of ${describe(id)} is damaged and cannot be decoded`);
@@ -76,7 +76,7 @@ export class PackedPoses {
     return (run, frame, out) => {
       const first = this.#runs[run]!;
       if (run !== held) {
-        block = this.#unpack(run, (this.#runs[run + 1] ?? this.#frameCount) - first);
+        block = this.#unpack(run, (this.#runs[run + 1] ?? this.frameCount) - first);
         held = run;
       }
       if (block) out.set(block.subarray((frame - first) * poseLength, (frame - first + 1) * poseLength));

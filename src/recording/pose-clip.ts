@@ -1,7 +1,7 @@
-import { describe } from '../base/index.js';
+import { checkNumber, describe } from '../base/index.js';
 import { blendPoses, checkRig, type Pose, type Rig } from '../pose/index.js';
 import { RecordingError } from './file-format.js';
-import type { Meta, Track } from './recording.js';
+import { checkTrack, type Meta, type Track } from './recording.js';
 import { readRecording } from './recording-reader.js';
 import { type TrackStart, writeRecording } from './recording-writer.js';
 import { parentAt, sampleEvenly, TrackSampler } from './track-sampler.js';
@@ -47,11 +47,12 @@ export function readPoseClip(bytes: Uint8Array | ArrayBuffer): PoseClip & { read
 }
 
 /** A track as evenly spaced poses, from `skipSeconds` after its first. At its own rate, they are its own frames. */
-export function sampleTrack(track: Track, rate = track.rate ?? 30, skipSeconds = 0): PoseClip {
-  const { id, rig, timesMs, metas } = track;
-  const startMs = Math.min(timesMs[0]! + 1000 * skipSeconds, timesMs.at(-1)!);
+export function sampleTrack(track: Track, rate = track?.rate ?? 30, skipSeconds = 0): PoseClip {
+  const { id, rig, metas } = checkTrack(track);
+  const lastMs = track.timeMsOf(track.frameCount - 1);
+  const startMs = Math.min(track.startMs + 1000 * checkNumber('skipSeconds', skipSeconds, 0, Infinity), lastMs);
   const sampler = new TrackSampler(track);
-  const frames = sampleEvenly(rig, (timesMs.at(-1)! - startMs) / 1000, rate, (seconds) => {
+  const frames = sampleEvenly(rig, (lastMs - startMs) / 1000, rate, (seconds) => {
     const { from, to, amount, fromFrame, toFrame } = sampler.seek(startMs + 1000 * seconds);
     const pose = from.slice();
     if (amount > 0 && parentAt(track, fromFrame) === parentAt(track, toFrame)) blendPoses(rig, from, to, amount, pose);

@@ -1,3 +1,4 @@
+import { describe } from '../base/index.js';
 import type { Pose, Rig } from '../pose/index.js';
 
 /** Anything that survives JSON. */
@@ -29,8 +30,10 @@ export interface Track {
   readonly storage: 'lossless' | 'packets';
   /** Frames a second if they are evenly spaced, as a clip's are. */
   readonly rate: number | undefined;
-  /** Each frame's moment. There is at least one, and they never fall. */
-  readonly timesMs: readonly number[];
+  /** At least 1. */
+  readonly frameCount: number;
+  /** The moment of its first frame. */
+  readonly startMs: number;
   /** When it leaves, or the recording ends. */
   readonly endMs: number;
   /** Its meta from each moment on. The first holds from the start. */
@@ -43,6 +46,8 @@ export interface Track {
   readonly events: readonly RecordedEvent[];
   /** What its poses take in the file, framing included. */
   readonly bytes: number;
+  /** A frame's moment. These never fall. */
+  timeMsOf(frame: number): number;
   /** Starts a reader, which throws a `RecordingError` on a pose that does not decode. */
   openPoses(): PoseReader;
 }
@@ -58,6 +63,12 @@ export interface Recording {
   readonly ending: 'complete' | 'cut-short' | 'damaged';
   /** `ending` in words, unless it is `complete`. */
   readonly warning: string | undefined;
+}
+
+/** Returns `track` if it is one, and throws otherwise. */
+export function checkTrack(track: Track): Track {
+  if (typeof track?.openPoses === 'function') return track;
+  throw new TypeError(`track must be one of a recording's tracks, got ${describe(track)}`);
 }
 
 /** The last index from 0 to `length - 1` whose key, of keys that never fall, is at most `key`; 0 if there is none. */

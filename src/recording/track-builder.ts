@@ -1,3 +1,4 @@
+import { checkInteger } from '../base/index.js';
 import type { ByteReader } from '../bits/index.js';
 import { type Rig, RIG_LIMITS } from '../pose/index.js';
 import type { FileBudget } from './file-budget.js';
@@ -18,7 +19,7 @@ export class TrackBuilder {
   readonly #start: TrackStart;
   readonly #budget: FileBudget;
   readonly #poses: PackedPoses;
-  /** From the track's start. */
+  /** From the track's start. Empty when it has a rate: a block of a few bytes can stand for hundreds of frames. */
   readonly #offsetsMs: number[] = [];
   readonly #metas: { timeMs: number; meta: Meta }[] = [];
   readonly #parents: { frame: number; parent: Parent }[] = [{ frame: 0, parent: null }];
@@ -49,15 +50,15 @@ export class TrackBuilder {
   }
 
   get frameCount(): number {
-    return this.#offsetsMs.length;
+    return this.#poses.frameCount;
   }
 
   get firstMs(): number {
-    return this.#start.startMs + this.#offsetsMs[0]!;
+    return this.#start.startMs + this.#offsetMs(0);
   }
 
   get lastMs(): number {
-    return Math.max(this.#start.startMs + this.#offsetsMs.at(-1)!, this.#leaveMs ?? -Infinity);
+    return Math.max(this.#start.startMs + this.#offsetMs(this.frameCount - 1), this.#leaveMs ?? -Infinity);
   }
 
   /** Returns false when the record is malformed. */
@@ -70,32 +71,41 @@ export class TrackBuilder {
     return added;
   }
 
-  /** The track, with its times counted from `zeroMs`. */
+  /** The track, with its times counted from `zeroMs`. Call it once. */
   finish(zeroMs: number, recordingEndMs: number): Track {
     const { id, peer, rig, storage, rate, startMs, meta } = this.#start;
-    const timesMs = this.#offsetsMs.map((offsetMs) => startMs - zeroMs + offsetMs);
-    const firstMs = timesMs[0]!;
-    const endMs = Math.max((this.#leaveMs ?? recordingEndMs) - zeroMs, timesMs.at(-1)!);
+    const { frameCount } = this;
+    const timeMsOf = (frame: number): number =>
+      startMs - zeroMs + this.#offsetMs(checkInteger('frame', frame, 0, frameCount - 1));
+    const firstMs = timeMsOf(0);
+    const endMs = Math.max((this.#leaveMs ?? recordingEndMs) - zeroMs, timeMsOf(frameCount - 1));
     const inOrder = <T extends { timeMs: number }>(moments: T[]): T[] =>
       moments
+        .splice(0)
         .map((moment) => ({ ...moment, timeMs: Math.min(Math.max(moment.timeMs - zeroMs, firstMs), endMs) }))
         .sort((a, b) => a.timeMs - b.timeMs);
-    const poses = this.#poses;
     return {
       id,
       peer,
       rig,
       storage,
       rate,
-      timesMs,
+      frameCount,
+      startMs: firstMs,
       endMs,
       metas: [{ timeMs: firstMs, meta }, ...inOrder(this.#metas)],
       parents: this.#parents,
       teleports: this.#teleports,
       events: inOrder(this.#events),
       bytes: this.#bytes,
-      openPoses: () => poses.open(),
+      timeMsOf,
+      openPoses: () => this.#poses.open(),
     };
+  }
+
+  #offsetMs(frame: number): number {
+    const { rate } = this.#start;
+    return rate === undefined ? this.#offsetsMs[frame]! : (frame * 1000) / rate;
   }
 
   #addFrames(reader: ByteReader): boolean {
@@ -103,7 +113,6 @@ export class TrackBuilder {
     if (count === 0) return false;
     this.#budget.spend('frames', count);
     this.#poses.add(reader.bytes(reader.remaining), count, true);
-    for (let i = 0; i < count; i++) this.#offsetsMs.push((this.frameCount * 1000) / this.#start.rate!);
     return true;
   }
 
@@ -117,8 +126,7 @@ export class TrackBuilder {
     this.#budget.spend('frames', 1);
     this.#poses.add(reader.bytes(reader.remaining), 1, keyframe);
     this.#microseconds = microseconds;
-    const { rate } = this.#start;
-    this.#offsetsMs.push(rate === undefined ? microseconds / 1000 : (frame * 1000) / rate);
+    if (this.#start.rate === undefined) this.#offsetsMs.push(microseconds / 1000);
     if (flags & PACKET_FLAGS.teleported) this.#teleports.add(frame);
     if (parent !== undefined) this.#parents[frame === 0 ? 0 : this.#parents.length] = { frame, parent };
     return true;

@@ -50,12 +50,12 @@ export class TrackSampler {
   }
 
   seek(timeMs: number): this {
-    const { timesMs, teleports } = this.track;
+    const { frameCount, timeMsOf, teleports } = this.track;
     // The nudge lands a moment that was computed another way on the frame that it means.
-    const frame = lastAtOrBefore(timesMs.length, (index) => timesMs[index]!, timeMs + 1e-6);
-    if (frame !== this.fromFrame) this.#load(frame, frame + 1 < timesMs.length && !teleports.has(frame + 1));
-    const sinceMs = timeMs - timesMs[frame]!;
-    this.amount = this.toFrame > frame && sinceMs > 1e-6 ? sinceMs / (timesMs[this.toFrame]! - timesMs[frame]!) : 0;
+    const frame = lastAtOrBefore(frameCount, timeMsOf, timeMs + 1e-6);
+    if (frame !== this.fromFrame) this.#load(frame, frame + 1 < frameCount && !teleports.has(frame + 1));
+    const sinceMs = timeMs - timeMsOf(frame);
+    this.amount = this.toFrame > frame && sinceMs > 1e-6 ? sinceMs / (timeMsOf(this.toFrame) - timeMsOf(frame)) : 0;
     return this;
   }
 

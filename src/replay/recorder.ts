@@ -23,17 +23,8 @@ export interface Recorder {
 export function createRecorder(room: Room, options: RecorderOptions): Recorder {
   const write = checkFunction('write', options?.write);
   let bytes = 0;
-  let error: Error | undefined;
-  let stopped = false;
   let writer: RecordingWriter;
-  const tap = new RoomTap(room, options, {
-    addTrack: (start) => writer.addTrack(start),
-    fail: (cause) => {
-      stopped = true;
-      error = cause;
-      throw cause;
-    },
-  });
+  const tap = new RoomTap(room, options, (start) => writer.addTrack(start));
   try {
     writer = new RecordingWriter((chunk) => {
       const { length } = chunk;
@@ -49,11 +40,10 @@ export function createRecorder(room: Room, options: RecorderOptions): Recorder {
       return bytes;
     },
     get error() {
-      return error;
+      return tap.error;
     },
     stop() {
-      if (stopped) return;
-      stopped = true;
+      if (tap.isClosed) return;
       tap.close();
       writer.end(tap.nowMs ?? 0);
     },

@@ -45,12 +45,7 @@ export function createReplayBuffer(room: Room, options: ReplayBufferOptions): Re
     dropBefore(nowMs - 1000 * keptSeconds);
     while (countBytes() > maxBytes && nowMs - oldestMs > 1) dropBefore(oldestMs + (nowMs - oldestMs) / 16);
   };
-  const tap: RoomTap = new RoomTap(room, options, {
-    addTrack: (start) => tracks[tracks.push(new BufferedTrack(start, prune)) - 1]!,
-    fail: (error) => {
-      throw error;
-    },
-  });
+  const tap: RoomTap = new RoomTap(room, options, (start) => tracks[tracks.push(new BufferedTrack(start, prune)) - 1]!);
   return {
     get bytes() {
       return countBytes();

@@ -1,5 +1,12 @@
 import { checkNumber, Emitter, type Subscribe } from '../base/index.js';
-import { readRecording, type Recording, type Track, trackAt, tracksById } from '../recording/index.js';
+import {
+  readRecording,
+  type Recording,
+  RECORDING_LIMITS,
+  type Track,
+  trackAt,
+  tracksById,
+} from '../recording/index.js';
 import type { Room, RoomEvents, RoomStats } from '../room/index.js';
 import { eventsBetween, metaAt, type Playhead, ReplayedAvatar } from './replayed-avatar.js';
 
@@ -7,6 +14,14 @@ const MAX_SPEED = 1000;
 
 /** Each avatar shown holds a decoder, so a file may not ask for any number of them. */
 const MAX_AVATARS = 4096;
+const MAX_HELD_BYTES = 2 ** 28;
+
+/** Roughly what showing a track holds in memory: a block of its poses, or a decoder's references. */
+function heldBytes(track: Track | undefined): number {
+  if (!track) return 0;
+  const poses = track.storage === 'lossless' ? Math.min(track.frameCount, RECORDING_LIMITS.blockFrames) : 0;
+  return track.rig.rest.byteLength * Math.max(poses, 32);
+}
 
 /** A longer wait between two updates, as in a hidden tab, counts as this long. */
 const MAX_STEP_MS = 1000;
@@ -62,6 +77,7 @@ class ReplayRoom implements Replay, Playhead {
   });
   readonly #tracks: ReadonlyMap<string, readonly Track[]>;
   readonly #reported = new Set<string>();
+  #heldBytes = 0;
   #speed = 1;
   #clockMs: number | undefined;
   /** Events before this moment have fired, or were skipped. */
@@ -151,17 +167,22 @@ class ReplayRoom implements Replay, Playhead {
     this.#report('damaged', error);
   }
 
-  #show(id: string, track: Track | undefined, timeMs: number): void {
+  #show(id: string, due: Track | undefined, timeMs: number): void {
     const avatar = this.avatars.get(id);
+    this.#heldBytes -= heldBytes(avatar?.track);
+    const fits = (avatar || this.avatars.size < MAX_AVATARS) && this.#heldBytes + heldBytes(due) <= MAX_HELD_BYTES;
+    const track = fits ? due : undefined;
+    this.#heldBytes += heldBytes(track);
     if (avatar && track?.peer === avatar.peer) return this.#change(avatar, track, timeMs);
     if (avatar) {
       this.avatars.delete(id);
       this.#events.emit('leave', avatar);
     }
-    if (!track || this.#closed) return;
-    if (this.avatars.size >= MAX_AVATARS) {
-      return this.#report('too-many-avatars', `a replay shows at most ${MAX_AVATARS} avatars at once`);
+    if (track !== due) {
+      const limit = `${MAX_AVATARS} avatars at once, with ${MAX_HELD_BYTES / 2 ** 20} MiB of poses`;
+      this.#report('too-many-avatars', `a replay shows at most ${limit}`);
     }
+    if (!track || this.#closed) return;
     const joined = new ReplayedAvatar(track, timeMs, this);
     this.avatars.set(id, joined);
     this.#events.emit('join', joined);

@@ -62,12 +62,12 @@ export class ReplayedAvatar implements RemoteAvatar {
   }
 
   get stats(): AvatarStats {
-    const { bytes, timesMs, endMs } = this.track;
-    const bytesPerSecond = (1000 * bytes) / Math.max(endMs - timesMs[0]!, 1);
+    const { bytes, frameCount, startMs, endMs } = this.track;
+    const bytesPerSecond = (1000 * bytes) / Math.max(endMs - startMs, 1);
     return {
       delayMs: 0,
       loss: 0,
-      bytes: Math.round((bytes * (this.#shownFrame + 1)) / timesMs.length),
+      bytes: Math.round((bytes * (this.#shownFrame + 1)) / frameCount),
       bytesPerSecond,
     };
   }

@@ -20,13 +20,6 @@ export interface RecordingOptions extends Pick<CodecOptions, 'codec' | 'maxError
 /** Where one track's records go. */
 export type TrackSink = Omit<TrackWriter, 'frames'>;
 
-/** Where a tap's tracks go. */
-export interface TapSink {
-  addTrack(start: TrackStart): TrackSink;
-  /** Called, with the tap already closed, when encoding or the sink throws. */
-  fail(error: Error): void;
-}
-
 interface Stay {
   readonly sink: TrackSink;
   readonly rigHash: number;
@@ -41,13 +34,16 @@ interface Stay {
 export class RoomTap {
   /** The latest moment seen; undefined before the first pose. */
   nowMs: number | undefined;
+  /** What encoding or a sink threw. That closes the tap, and is thrown on for the room to report. */
+  error: Error | undefined;
+  isClosed = false;
   readonly #stays = new Map<string, Stay>();
   readonly #options: RecordingOptions;
-  readonly #sink: TapSink;
+  readonly #addTrack: (start: TrackStart) => TrackSink;
   readonly #subscriptions: (() => void)[];
   #earlyEvents: EmitRecord[] = [];
 
-  constructor(room: Room, options: RecordingOptions, sink: TapSink) {
+  constructor(room: Room, options: RecordingOptions, addTrack: (start: TrackStart) => TrackSink) {
     if (typeof room?.on !== 'function' || typeof room.publish !== 'function' || !room.stats) {
       throw new TypeError(`room must be a room, such as sync.room, got ${describe(room)}`);
     }
@@ -55,7 +51,7 @@ export class RoomTap {
     // A wrong codec or bound should throw here, not at some later pose.
     resolveEncoderOptions({ codec: options.codec, maxError: options.maxError });
     this.#options = options;
-    this.#sink = sink;
+    this.#addTrack = addTrack;
     this.#subscriptions = [
       room.on('pose', (record) => this.#guard(() => this.#addPose(record))),
       room.on('emit', (record) => this.#guard(() => this.#addEvent(record))),
@@ -65,6 +61,7 @@ export class RoomTap {
   }
 
   close(): void {
+    this.isClosed = true;
     for (const unsubscribe of this.#subscriptions) unsubscribe();
     this.#stays.clear();
   }
@@ -74,7 +71,8 @@ export class RoomTap {
       work();
     } catch (error) {
       this.close();
-      this.#sink.fail(error as Error);
+      this.error = error as Error;
+      throw error;
     }
   }
 
@@ -118,7 +116,7 @@ export class RoomTap {
 
   #join({ id, peer, rig, meta, timeMs }: PoseRecord): Stay {
     const stay: Stay = {
-      sink: this.#sink.addTrack({ id, peer, rig, meta, storage: 'packets', startMs: timeMs }),
+      sink: this.#addTrack({ id, peer, rig, meta, storage: 'packets', startMs: timeMs }),
       rigHash: rig.hash,
       encode: createTrackEncoder(rig, this.#options),
       pose: rig.rest.slice(),

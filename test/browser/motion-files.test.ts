@@ -68,6 +68,6 @@ it.each([
     [name, [...bytes]],
   );
   const [track] = readRecording(Uint8Array.from(file)).tracks;
-  expect(track.timesMs).toHaveLength(31);
+  expect(track.frameCount).toBe(31);
   expect(track.openPoses()(30, track.rig.rest.slice())[0]).toBeCloseTo(1, 2);
 });

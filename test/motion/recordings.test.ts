@@ -1,4 +1,4 @@
-import { createEncoder } from 'posewire/codec';
+import { createEncoder, defineRig } from 'posewire/codec';
 import { loadMotion, measureClip, toAnimationClip, toGlb } from 'posewire/motion';
 import { readRecording, writePoseClip } from 'posewire/recording';
 import { AnimationMixer, Vector3 } from 'three';
@@ -6,6 +6,7 @@ import { GLTFLoader } from 'three/addons/loaders/GLTFLoader.js';
 import { expect, it } from 'vitest';
 import { ARM, armPose, writeSampleRoom } from '../../bench/recording/sample-room.js';
 import { loadFixture, loadMannequin } from '../../fixtures/index.js';
+import { writePoseClips } from '../../src/recording/index.js';
 import { placeOf } from '../support/motion-files.js';
 
 /** Plays a clip, and returns a function that gives a node at a moment. */
@@ -55,6 +56,18 @@ it('exports a room as one animation, with weights, teleports, carried avatars an
 it('loads a recording that is cut short, and says so', async () => {
   const { clips, notes } = await loadMotion(writeSampleRoom('predictive').subarray(0, -20), 'a.pose');
   expect([clips.map(({ name }) => name), notes]).toEqual([['a', 'b'], [expect.stringContaining('cut short')]]);
+});
+
+it('refuses to build more than 65,536 bones, which a few kilobytes can ask for', async () => {
+  const clips = Array.from({ length: 65 }, (_, index) => {
+    const rest = new Float32Array(7 * 1024).map((_, at) => Number(at % 7 === 6));
+    const rig = defineRig({ names: Array(1024).fill(`${index}`), parents: Array(1024).fill(-1), rest });
+    return { name: 'a', rig, rate: 30, frames: [rest] };
+  });
+  const file = writePoseClips(clips, 'lossless');
+  await expect(loadMotion(file, 'a.pose')).rejects.toThrow(/66560 bones together, and the limit is 65536/);
+  expect(() => toGlb(readRecording(file))).toThrow(expect.objectContaining({ code: 'too-large' }));
+  expect((await loadMotion(writePoseClips(clips.slice(1), 'lossless'), 'a.pose')).clips).toHaveLength(64);
 });
 
 it('measures every byte that the encoder gives, and an error within the bound', () => {

@@ -19,7 +19,7 @@ const clipOf = (count) => ({
 });
 const refusal = (code, words) =>
   expect.objectContaining({ name: 'RecordingError', code, message: expect.stringMatching(words) });
-const countFrames = ({ tracks }) => tracks.reduce((sum, track) => sum + track.timesMs.length, 0);
+const countFrames = ({ tracks }) => tracks.reduce((sum, track) => sum + track.frameCount, 0);
 
 describe('version 1', () => {
   it('reads as it did when it was released', () => {
@@ -31,7 +31,8 @@ describe('version 1', () => {
       rig: ARM,
       storage: 'packets',
       rate: undefined,
-      timesMs: [0, 100, 200, 300, 400, 500],
+      frameCount: 6,
+      startMs: 0,
       endMs: 600,
       metas: [
         { timeMs: 0, meta: { name: 'Åda' } },
@@ -46,6 +47,7 @@ describe('version 1', () => {
       teleports: new Set([5]),
       events: [{ timeMs: 250, name: 'wave', data: { to: 'b' } }],
     });
+    expect([0, 1, 2, 3, 4, 5].map(tracks[0].timeMsOf)).toEqual([0, 100, 200, 300, 400, 500]);
     const pose = tracks[0].openPoses()(4, ARM.rest.slice());
     expect(createErrorMeter(ARM).measure(armPose(0.4), pose)).toBeLessThan(0.001);
     expect(tracks[1]).toMatchObject({ id: 'b', storage: 'lossless', rate: 10, endMs: 400 });
@@ -145,6 +147,7 @@ describe('other versions and other files', () => {
     expect(() => readRecording(golden.subarray(0, 9))).toThrow(refusal('damaged', /cut short/));
     expect(() => readPoseClip(writeRecording((writer) => writer.end(0)))).toThrow(refusal('empty', /no pose/));
     expect(() => readRecording('a.pose')).toThrow(/bytes must be/);
+    expect(() => sampleTrack(readRecording(golden))).toThrow(/track must be/);
   });
 });
 
@@ -180,6 +183,19 @@ describe('limits', () => {
     expect([256, 257].map((count) => endingOf(rig, losslessTrack, block(count)))).toEqual(['complete', 'damaged']);
     const run = (count) => endingOf(rig, packetTrack, keyframe, ...repeat(packet, count - 1));
     expect([run(256), run(257), endingOf(rig, packetTrack, packet)]).toEqual(['complete', 'damaged', 'damaged']);
+  });
+
+  it('on frames, which take no memory of their own', () => {
+    const block = { type: RECORD.frames, payload: new ByteWriter().u8(0).varint(256).take() };
+    const file = (count) => joinRecords([rig, losslessTrack, ...repeat(block, count), end]);
+    const full = file(RECORDING_LIMITS.frames / 256);
+    const usedBytes = () => (gc(), process.memoryUsage().heapUsed + process.memoryUsage().arrayBuffers);
+    const before = usedBytes();
+    const [track] = readRecording(full).tracks;
+    expect(usedBytes() - before).toBeLessThan(8 * full.length);
+    expect([track.frameCount, track.timeMsOf(2 ** 24 - 1)]).toEqual([2 ** 24, 100 * (2 ** 24 - 1)]);
+    expect(() => track.timeMsOf(2 ** 24)).toThrow(/frame/);
+    expect(() => readRecording(file(RECORDING_LIMITS.frames / 256 + 1))).toThrow(refusal('too-large', /frames/));
   });
 
   it('on the length of a record', () => {

@@ -34,11 +34,10 @@ function expectActing(shown, seconds, morphed = 'glove') {
   expect(shown.getObjectByName(morphed).morphTargetInfluences[0]).toBeCloseTo(seconds / 2, 2);
 }
 
-function recordPerformance() {
+function recordPerformance(model = createModel()) {
   let nowMs = 0;
   const sync = createPoseSync({ send() {}, spawn() {}, clock: () => nowMs, rate: 50 });
   const { stop } = startRecording(sync.room);
-  const model = createModel();
   const me = sync.publish(model);
   for (; nowMs <= 2000; nowMs += 20) {
     act(model, nowMs / 1000);
@@ -83,6 +82,23 @@ it('turns a track into a clip that plays on the published model, teleport includ
     mixer.setTime(seconds);
     expectActing(model, shows);
   }
+});
+
+it('makes a clip that finds names with spaces and dots, and does not take the object for its namesake', () => {
+  const create = () => {
+    const model = Object.assign(createModel(), { name: 'hand' });
+    model.getObjectByName('armature').name = 'Left side.001';
+    return model;
+  };
+  const [performer, model] = [create(), create()];
+  performer.children[0].position.z = 2;
+  const mixer = new AnimationMixer(model);
+  const clip = toAnimationClip(readRecording(recordPerformance(performer)).tracks[0]);
+  mixer.clipAction(clip).play();
+  mixer.setTime(1);
+  expect(clip.tracks.filter(({ name }) => name.startsWith('hand.'))).toEqual([]);
+  expect(model.position.x).toBeCloseTo(1, 2);
+  expect(model.children[0].position.z).toBeCloseTo(2, 2);
 });
 
 it('exports what was published as a GLB that plays the same, with its morph targets by name', async () => {

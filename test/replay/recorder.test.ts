@@ -5,9 +5,9 @@ import { describe, expect, it } from 'vitest';
 import { armPose } from '../../bench/recording/sample-room.js';
 import { createPair, errorOf, shownPose, startRecording } from './recorded-lobby.js';
 
-const posesOf = ({ rig, timesMs, openPoses }) => {
+const posesOf = ({ rig, frameCount, openPoses }) => {
   const read = openPoses();
-  return timesMs.map((_, frame) => read(frame, rig.rest.slice()));
+  return Array.from({ length: frameCount }, (_, frame) => read(frame, rig.rest.slice()));
 };
 
 describe('a recorder', () => {
@@ -27,7 +27,7 @@ describe('a recorder', () => {
       const poses = posesOf(track);
       expect(poses.length).toBeGreaterThan(80);
       expect(Math.max(...poses.map(errorOf))).toBeLessThan(track.metas[0].meta.name === 'here' ? 0.0015 : 0.003);
-      const lagsMs = poses.map((pose, frame) => track.timesMs[frame] - 1000 * pose[0]);
+      const lagsMs = poses.map((pose, frame) => track.timeMsOf(frame) - 1000 * pose[0]);
       expect(Math.max(...lagsMs.slice(1).map((lagMs, k) => Math.abs(lagMs - lagsMs[k])))).toBeLessThan(8);
     }
   });
@@ -55,17 +55,17 @@ describe('a recorder', () => {
     expect(arm.events.map((event) => [seconds(event.timeMs), event.name, event.data])).toEqual([
       [1, 'shot', { power: 3 }],
     ]);
-    expect([...arm.teleports].map((frame) => seconds(arm.timesMs[frame]))).toEqual([2]);
+    expect([...arm.teleports].map((frame) => seconds(arm.timeMsOf(frame)))).toEqual([2]);
     expect(arm.metas.map(({ timeMs, meta }) => [seconds(timeMs), meta.hat])).toEqual([
       [0, undefined],
       [3, true],
     ]);
-    expect(arm.parents.map(({ frame, parent }) => [seconds(arm.timesMs[frame]), parent])).toEqual([
+    expect(arm.parents.map(({ frame, parent }) => [seconds(arm.timeMsOf(frame)), parent])).toEqual([
       [0, null],
       [4, { anchor: 'lift' }],
     ]);
     expect([seconds(arm.endMs), swapped.rig.names, seconds(swapped.endMs)]).toEqual([5, ['ball'], 6]);
-    expect(swapped.timesMs[0]).toBe(arm.endMs);
+    expect(swapped.startMs).toBe(arm.endMs);
   });
 
   it('records one avatar, by its id or by a test', () => {
@@ -94,7 +94,7 @@ describe('a recorder', () => {
     const torn = Buffer.concat(chunks).subarray(0, -3);
     expect(readRecording(torn)).toMatchObject({
       ending: 'cut-short',
-      tracks: [{ timesMs: { length: chunks.length - 4 } }],
+      tracks: [{ frameCount: chunks.length - 4 }],
     });
   });
 

@@ -1,5 +1,5 @@
 import { defineRig } from 'posewire/codec';
-import { readRecording } from 'posewire/recording';
+import { readRecording, writePoseClip } from 'posewire/recording';
 import { createReplay } from 'posewire/replay';
 import { expect, it } from 'vitest';
 import { joinRecords, splitRecords } from '../../bench/fuzz/pose-file.js';
@@ -129,6 +129,21 @@ it.each([
   const tracks = Array.from({ length: count }, (_, id) => ({ ...recording.tracks[1], id: String(id) }));
   const { replay, log } = watch({}, { ...recording, tracks });
   expect([replay.avatars.size, log.slice(4096)]).toEqual([4096, errors]);
+});
+
+it('shows no more large avatars than fit in memory, and makes room as they leave', () => {
+  const rest = new Float32Array(7 * 1024).map((_, at) => Number(at % 7 === 6));
+  const rig = defineRig({ names: Array(1024).fill(''), parents: Array(1024).fill(-1), rest });
+  const recording = readRecording(writePoseClip({ name: '', rig, rate: 30, frames: Array(256).fill(rest) }));
+  const tracks = Array.from({ length: 40 }, (_, id) => ({
+    ...recording.tracks[0],
+    id: String(id),
+    endMs: id < 10 ? 100 : recording.durationMs,
+  }));
+  const { replay, log, run } = watch({}, { ...recording, tracks });
+  expect([replay.avatars.size, log.at(-1)]).toEqual([36, 'error too-many-avatars']);
+  run(200);
+  expect(replay.avatars.size).toBe(30);
 });
 
 it('cannot be published to', () => {
