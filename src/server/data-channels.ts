@@ -58,7 +58,6 @@ export async function loadDataChannels(
       iceServers: [],
       bindAddress: specificAddress(bindAddress ?? listenAddress()),
       maxMessageSize: maxMessageBytes,
-      disableAutoNegotiation: true,
       ...(port !== undefined && { enableIceUdpMux: true, portRangeBegin: port, portRangeEnd: port }),
     };
     const onAnswer = (answer: string): void => listener.onAnswer(withAddress(answer, publicAddress));
@@ -96,6 +95,7 @@ function answerOffer(peer: PeerConnection, offer: string, listener: DataChannelL
     end();
   });
   try {
+    // This makes the answer too. Never call `setLocalDescription`, whose failures, such as a port in use, abort Node.
     peer.setRemoteDescription(offer, 'offer');
     const settings = { negotiated: true, id: DATA_CHANNEL.id, unordered: true, maxRetransmits: 0 };
     const opened = (channel = peer.createDataChannel(DATA_CHANNEL.label, settings));
@@ -111,7 +111,6 @@ function answerOffer(peer: PeerConnection, offer: string, listener: DataChannelL
       const send = (packet: Uint8Array): void => void opened.sendMessageBinary(packet);
       listener.onOpen({ ordered: false, send, bufferedBytes: () => opened.bufferedAmount() });
     });
-    peer.setLocalDescription('answer');
   } catch (error) {
     close();
     throw error;

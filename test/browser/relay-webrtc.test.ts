@@ -1,4 +1,6 @@
-import { expect, test } from 'vitest';
+import { createSocket } from 'node:dgram';
+import { once } from 'node:events';
+import { expect, onTestFinished, test } from 'vitest';
 import { describeOnLoopback, LOOPBACK_WEBRTC_ARGS } from '../support/loopback-only.js';
 import { join, scrape, spawnRelay, startRelay } from '../support/relay.js';
 import { useRelayPage } from '../support/relay-page.js';
@@ -45,6 +47,17 @@ describeOnLoopback('a page that asks for WebRTC', import.meta.url, () => {
       [],
       [],
     ]);
+  });
+
+  test("plays over the WebSocket when the relay's UDP port is taken, and the relay logs why", async () => {
+    const other = createSocket('udp4').bind(0, '127.0.0.1');
+    onTestFinished(() => void other.close());
+    await once(other, 'listening');
+    const relay = await spawnRelay(['--webrtc-port', String(other.address().port)]);
+    const { tab, friend } = await meet(relay.url);
+    expect(await relay.line(/webrtc-failed/)).toContain('gather');
+    expect(await until(() => tab.read('rtc.fallbacks[0]'))).toBe('the relay could not answer the offer');
+    await tab.meets(friend);
   });
 
   test.each([
