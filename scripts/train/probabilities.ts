@@ -1,5 +1,5 @@
 // Counts symbols by context, and turns the counts into the flag chances and a small set of residual distributions.
-import { FORECAST_ROWS } from '../../src/codec/predictive/forecast.js';
+import { FORECAST_ROW } from '../../src/codec/predictive/forecast.js';
 import {
   EVEN_ODDS,
   FLAG_CONTEXTS,
@@ -121,16 +121,17 @@ export function trainProbabilities(
     };
     for (const part of lattice.parts) {
       if (!differs(part.from, part.to)) continue;
-      forecast.predict(part);
+      forecast.beginPart(part);
       const recent = [0, 0, 0, 0];
-      for (let k = part.from, row = 0, nearby = 0; k < part.to; k += 3, row += 8) {
+      for (let k = part.from, nearby = 0; k < part.to; k += 3) {
+        const flagContext = forecast.predict(k);
         const changed = differs(k, k + 3) ? 1 : 0;
-        const past = (FORECAST_ROWS[row]! >> 2) & 3;
-        flags[FORECAST_ROWS[row]! + recent[past]!]![changed]! += weight;
+        const past = (flagContext >> 2) & 3;
+        flags[flagContext + recent[past]!]![changed]! += weight;
         recent[past] = (2 * recent[past]! + changed) & 3;
         for (let axis = 0; axis < 3 * changed; axis++) {
-          const magnitude = Math.abs(frame[k + axis]! - FORECAST_ROWS[row + axis + 1]!);
-          residuals[FORECAST_ROWS[row + axis + 4]! + nearbyLevel(nearby)]![sizeOf(magnitude)]! += weight;
+          const magnitude = Math.abs(frame[k + axis]! - FORECAST_ROW[axis]!);
+          residuals[FORECAST_ROW[axis + 3]! + nearbyLevel(nearby)]![sizeOf(magnitude)]! += weight;
           nearby = nextNearby(nearby, magnitude);
         }
       }

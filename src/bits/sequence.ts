@@ -21,7 +21,7 @@ export class SequenceRing<T> {
   /** `size` is a power of two. `onDrop` sees each value that is pushed out, replaced or cleared, to count or reuse it. */
   constructor(size: number, onDrop?: (value: T, sequence: number) => void) {
     this.size = size;
-    this.#values = Array.from({ length: size }, () => undefined);
+    this.#values = Array<T | undefined>(size).fill(undefined);
     this.#onDrop = onDrop;
   }
 

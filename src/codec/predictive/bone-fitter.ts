@@ -29,10 +29,9 @@ const work = {
   // The limits for this pose.
   range: 0.5, limitSquared: 0.5, tipLimitSquared: 0.5, factorSquared: 0.5,
 };
-// Copies of the pose, the last pose and the frame, and the shown rotation. V8 compiles in the address and length of a
+// Copies of the pose and the frame, and the shown rotation. V8 compiles in the address and length of a
 // constant array that has a buffer of its own, which more than pays for the copying.
 const pose = /* @__PURE__ */ new Float32Array(SCRATCH_LENGTH);
-const lastPose = /* @__PURE__ */ new Float32Array(SCRATCH_LENGTH);
 const values = /* @__PURE__ */ new Int32Array(SCRATCH_LENGTH);
 const shownTurn = /* @__PURE__ */ new Float32Array(/* @__PURE__ */ new ArrayBuffer(16));
 
@@ -57,7 +56,7 @@ export class BoneFitter {
   }
 
   /** Fills the bones of `out`. Returns the first bone that cannot be brought within the bound, or -1. */
-  fit(given: Pose, lastGiven: Pose, previous: Frame, refinement: number, scaled: boolean, out: Frame): number {
+  fit(given: Pose, lastPose: Pose, previous: Frame, refinement: number, scaled: boolean, out: Frame): number {
     const { joints } = this;
     const { maxErrorMetres } = this.#lattice;
     const grids = gridsAt(this.#lattice, refinement);
@@ -67,7 +66,6 @@ export class BoneFitter {
     work.limitSquared = USABLE_SHARE * USABLE_SHARE * maxErrorMetres * maxErrorMetres;
     work.tipLimitSquared = KEPT_TIP_SHARE * KEPT_TIP_SHARE * maxErrorMetres * maxErrorMetres * work.factorSquared;
     pose.set(given);
-    lastPose.set(lastGiven);
     values.set(previous);
     const order = this.#order;
     for (let i = 0; i < order.length; i++) {
@@ -80,7 +78,7 @@ export class BoneFitter {
       if (!aim(joint, 7 * bone, scaled)) return bone;
       placeOrigin(joint, grid, moveAt);
       // Cheapest first: keep the rotation, then turn with a lean, then turn to the nearest, and only then move.
-      if (isResting(7 * bone + 3) && fits(joint, grid, turnAt) && landsChildren(joint)) continue;
+      if (isResting(lastPose, 7 * bone + 3) && fits(joint, grid, turnAt) && landsChildren(joint)) continue;
       turn(joint, grid, turnAt, true);
       if (!fits(joint, grid, turnAt) && !fitsAtNearest(joint, grid, turnAt, moveAt)) return bone;
     }
@@ -165,7 +163,7 @@ function moveToNearest({ restX, restY, restZ, moveStep }: BoneGrid, at: number):
  * Whether the true rotation is as in the last pose, but for float noise and the sign of its quaternion. Only such a
  * bone may hold on to a lattice point that is not its nearest: a slowly turning one would move in jumps.
  */
-function isResting(at: number): boolean {
+function isResting(lastPose: Pose, at: number): boolean {
   for (let k = at; k < at + 4; k++) if (!(Math.abs(Math.abs(pose[k]!) - Math.abs(lastPose[k]!)) < 1e-5)) return false;
   return true;
 }

@@ -20,12 +20,9 @@ const RESTING_LEVELS = 6;
 const MOST_UNREST = 511;
 const EXTRA_FINENESS = 8;
 
-const rows = /* @__PURE__ */ new Int32Array(8 * 1024);
-/**
- * What `predict` leaves, eight integers per triple: its flag's context, three guesses, three residual contexts, and a
- * spare. A flag's context still needs the last two flags of its class added, and a residual's its nearby level.
- */
-export const FORECAST_ROWS = rows;
+const row = /* @__PURE__ */ new Int32Array(/* @__PURE__ */ new ArrayBuffer(32));
+/** What `predict` leaves: three guesses, and three residual contexts that still need their nearby level added. */
+export const FORECAST_ROW = row;
 
 /** The references, copied to where V8 can compile in their address. */
 const a = /* @__PURE__ */ new Int32Array(SCRATCH_LENGTH);
@@ -49,7 +46,7 @@ const RESTING_CONTEXTS = /* @__PURE__ */ Uint16Array.from(
   (_, fineness) => NEARBY_LEVELS * Math.min(fineness >> 1, RESTING_LEVELS - 1),
 );
 
-/** One frame's forecast at a time: `begin`, then `predict` for each part that has changed. */
+/** One frame's forecast at a time: `begin`, then for each part that has changed `beginPart`, and `predict` per triple. */
 export class Forecast {
   mode = MODE_KEYFRAME;
   /** What an unchanged triple equals. */
@@ -60,6 +57,9 @@ export class Forecast {
   /** Per value: the level of how many steps a typical motion takes. */
   readonly #fineness: Uint8Array;
   #hasThird = false;
+  #flagContext = 0;
+  #context = 0;
+  #perAxis = 0;
   /** With several references: how many gaps ahead the frame is, in 16ths. With one: the level of its age. */
   #stretch = 0;
 
@@ -101,64 +101,62 @@ export class Forecast {
     for (let i = 0; i < 2 * TRUSTS; i++) stretched[i] = (stretchedFrom[first + i]! * stretchedBy) >> 4;
   }
 
-  /** Fills `FORECAST_ROWS` for a part. */
-  predict(part: Part): void {
+  /** Says which kind of triples the next calls of `predict` are for. */
+  beginPart({ kind }: Part): void {
     const plane = PAST_LEVELS * NEARBY_LEVELS;
-    const flagContext = 16 * (4 * this.mode + part.kind);
-    const isTurn = part.kind === KIND_TURN;
-    const context = plane * (SLOTS * this.mode + (isTurn ? 1 : 0));
-    if (this.mode >= MODE_NEAR) this.#extrapolate(part, flagContext, context, isTurn ? plane : 0);
-    else this.#standStill(part, flagContext, context, isTurn ? plane : 0);
+    this.#flagContext = 16 * (4 * this.mode + kind);
+    this.#context = plane * (SLOTS * this.mode + (kind === KIND_TURN ? 1 : 0));
+    this.#perAxis = kind === KIND_TURN ? plane : 0;
+  }
+
+  /**
+   * Fills `FORECAST_ROW` for the triple at `k`. Returns its flag's context, less the last two flags of its class.
+   * One triple at a time lets the processor do this while it waits on the range coder.
+   */
+  predict(k: number): number {
+    return this.mode >= MODE_NEAR ? this.#extrapolate(k) : this.#standStill(k);
   }
 
   /** With no motion to go by, the guess is the base, and the steps say how far off that will be. */
-  #standStill({ from, to }: Part, flagContext: number, context: number, perAxis: number): void {
-    const { base } = this;
+  #standStill(k: number): number {
     const fineness = this.#fineness;
-    for (let k = from, row = 0; k < to; k += 3, row += 8) {
-      const awayFromRest = (base[k]! | base[k + 1]! | base[k + 2]!) === 0 ? 0 : 2;
-      const isLong = fineness[k]! > fineness[k + 2]! ? 1 : 0;
-      rows[row] = flagContext + 4 * (awayFromRest + isLong);
-      for (let axis = 0; axis < 3; axis++) {
-        rows[row + 1 + axis] = base[k + axis]!;
-        rows[row + 4 + axis] = context + axis * perAxis + NEARBY_LEVELS * (fineness[k + axis]! + this.#stretch);
-      }
+    for (let axis = 0; axis < 3; axis++) {
+      row[axis] = a[k + axis]!;
+      row[3 + axis] = this.#context + axis * this.#perAxis + NEARBY_LEVELS * (fineness[k + axis]! + this.#stretch);
     }
+    const awayFromRest = (a[k]! | a[k + 1]! | a[k + 2]!) === 0 ? 0 : 2;
+    return this.#flagContext + 4 * (awayFromRest + (fineness[k]! > fineness[k + 2]! ? 1 : 0));
   }
 
   /** guess = a + velocity × weight + acceleration × weight, for references a, b and c. Two alone imply half of a - b. */
   // oxfmt-ignore
-  #extrapolate({ from, to }: Part, flagContext: number, context0: number, perAxis: number): void {
-    const hasThird = this.#hasThird, stretch = this.#stretch, fineness = this.#fineness;
-    const context1 = context0 + perAxis, context2 = context1 + perAxis;
-    for (let triple = 0; from + 3 * triple < to; triple++) {
-      // The masks change nothing, but show V8 that every index is in range.
-      const k = (from + 3 * triple) & 16_383, row = 8 * (triple & 1023);
-      const a0 = a[k]!, a1 = a[k + 1]!, a2 = a[k + 2]!, b0 = b[k]!, b1 = b[k + 1]!, b2 = b[k + 2]!;
-      const v0 = (a0 - b0) | 0, v1 = (a1 - b1) | 0, v2 = (a2 - b2) | 0;
-      let d0 = (v0 - b0 + c[k]!) | 0, d1 = (v1 - b1 + c[k + 1]!) | 0, d2 = (v2 - b2 + c[k + 2]!) | 0;
-      if ((v0 | v1 | v2 | d0 | d1 | d2) === 0) {
-        const resting = restingContext(fineness[k]!);
-        rows[row] = flagContext;
-        rows[row + 1] = a0; rows[row + 2] = a1; rows[row + 3] = a2;
-        rows[row + 4] = context0 + resting; rows[row + 5] = context1 + resting; rows[row + 6] = context2 + resting;
-        continue;
-      }
-      if (!hasThird) { d0 >>= 1; d1 >>= 1; d2 >>= 1; }
-
-      const s0 = magnitude(v0), s1 = magnitude(v1), s2 = magnitude(v2), speed = s0 + s1 + s2;
-      const e0 = magnitude(d0), e1 = magnitude(d1), e2 = magnitude(d2), bend = e0 + e1 + e2;
-      rows[row] = flagContext + (speed === 0 ? 4 : 8 + (((5 - speed - bend) >> 31) & 4));
-      const trust = 2 * trustOf(speed, bend);
-      const velocity = stretched[trust]!, acceleration = stretched[trust + 1]!;
-      rows[row + 1] = a0 + ((Math.imul(v0, velocity) + Math.imul(d0, acceleration) + 32) >> 6);
-      rows[row + 2] = a1 + ((Math.imul(v1, velocity) + Math.imul(d1, acceleration) + 32) >> 6);
-      rows[row + 3] = a2 + ((Math.imul(v2, velocity) + Math.imul(d2, acceleration) + 32) >> 6);
-      const shared = speed + 2 * bend;
-      rows[row + 4] = context0 + movingContext(shared + 3 * (s0 + 2 * e0), stretch);
-      rows[row + 5] = context1 + movingContext(shared + 3 * (s1 + 2 * e1), stretch);
-      rows[row + 6] = context2 + movingContext(shared + 3 * (s2 + 2 * e2), stretch);
+  #extrapolate(at: number): number {
+    // The mask changes nothing, but shows V8 that every index is in range.
+    const k = at & 16_383;
+    const context0 = this.#context, context1 = context0 + this.#perAxis, context2 = context1 + this.#perAxis;
+    const a0 = a[k]!, a1 = a[k + 1]!, a2 = a[k + 2]!, b0 = b[k]!, b1 = b[k + 1]!, b2 = b[k + 2]!;
+    const v0 = (a0 - b0) | 0, v1 = (a1 - b1) | 0, v2 = (a2 - b2) | 0;
+    let d0 = (v0 - b0 + c[k]!) | 0, d1 = (v1 - b1 + c[k + 1]!) | 0, d2 = (v2 - b2 + c[k + 2]!) | 0;
+    if ((v0 | v1 | v2 | d0 | d1 | d2) === 0) {
+      const resting = restingContext(this.#fineness[k]!);
+      row[0] = a0; row[1] = a1; row[2] = a2;
+      row[3] = context0 + resting; row[4] = context1 + resting; row[5] = context2 + resting;
+      return this.#flagContext;
     }
+    if (!this.#hasThird) { d0 >>= 1; d1 >>= 1; d2 >>= 1; }
+    const stretch = this.#stretch;
+    const s0 = magnitude(v0), s1 = magnitude(v1), s2 = magnitude(v2), speed = s0 + s1 + s2;
+    const e0 = magnitude(d0), e1 = magnitude(d1), e2 = magnitude(d2), bend = e0 + e1 + e2;
+    const trust = 2 * trustOf(speed, bend);
+    const velocity = stretched[trust]!, acceleration = stretched[trust + 1]!;
+    row[0] = a0 + ((Math.imul(v0, velocity) + Math.imul(d0, acceleration) + 32) >> 6);
+    row[1] = a1 + ((Math.imul(v1, velocity) + Math.imul(d1, acceleration) + 32) >> 6);
+    row[2] = a2 + ((Math.imul(v2, velocity) + Math.imul(d2, acceleration) + 32) >> 6);
+    const shared = speed + 2 * bend;
+    row[3] = context0 + movingContext(shared + 3 * (s0 + 2 * e0), stretch);
+    row[4] = context1 + movingContext(shared + 3 * (s1 + 2 * e1), stretch);
+    row[5] = context2 + movingContext(shared + 3 * (s2 + 2 * e2), stretch);
+    return this.#flagContext + (speed === 0 ? 4 : 8 + (((5 - speed - bend) >> 31) & 4));
   }
 }
 

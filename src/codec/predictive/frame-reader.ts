@@ -1,13 +1,13 @@
 // The mirror of `frame-writer.ts`.
 import type { Frame, References } from '../frame-codec.js';
-import { type Forecast, FORECAST_ROWS } from './forecast.js';
+import { type Forecast, FORECAST_ROW } from './forecast.js';
 import type { FrameLayout, Part } from './frame-layout.js';
 import { MAX_REFINEMENT } from './lattice.js';
 import { MODEL, nearbyLevel, nextNearby, REFINEMENT_BITS, SAME_REFINEMENT } from './model.js';
 import type { RangeReader } from './range-reader.js';
 
 const { flags, choices } = MODEL;
-const rows = FORECAST_ROWS;
+const row = FORECAST_ROW;
 
 /** Fills `out`. False when the frame names a refinement that does not exist. */
 export function readFrame(
@@ -28,15 +28,14 @@ export function readFrame(
 }
 
 function readPart(reader: RangeReader, forecast: Forecast, part: Part, out: Frame): void {
-  forecast.predict(part);
+  forecast.beginPart(part);
   let recentFlags = 0;
   let nearby = 0;
   const { from, to } = part;
-  for (let triple = 0; from + 3 * triple < to; triple++) {
-    // The masks change nothing, but show V8 that every index is in range.
-    const k = (from + 3 * triple) & 16_383;
-    const row = 8 * (triple & 1023);
-    const flagContext = rows[row]!;
+  for (let at = from; at < to; at += 3) {
+    // The mask changes nothing, but shows V8 that every index is in range.
+    const k = at & 16_383;
+    const flagContext = forecast.predict(k);
     const place = (flagContext >> 1) & 6;
     const recent = (recentFlags >> place) & 3;
     const changed = reader.flag(flags[flagContext | recent]!);
@@ -44,11 +43,11 @@ function readPart(reader: RangeReader, forecast: Forecast, part: Part, out: Fram
     if (changed === 0) continue;
 
     for (let axis = 0; axis < 3; axis++) {
-      const token = reader.token(choices[rows[row + axis + 4]! + nearbyLevel(nearby)]!);
+      const token = reader.token(choices[row[axis + 3]! + nearbyLevel(nearby)]!);
       const size = (token + 1) >> 1;
       const magnitude = size < 16 ? size : (1 << (size - 12)) | reader.raw(size - 12);
       const sign = (token & 1) - 1;
-      out[k + axis] = rows[row + axis + 1]! + ((magnitude ^ sign) - sign);
+      out[k + axis] = row[axis]! + ((magnitude ^ sign) - sign);
       nearby = nextNearby(nearby, magnitude);
     }
   }

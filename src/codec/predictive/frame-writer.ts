@@ -1,12 +1,12 @@
 // `frame-reader.ts` mirrors this file. The two share no loop, so that each stays monomorphic.
 import type { Frame, References } from '../frame-codec.js';
-import { type Forecast, FORECAST_BASE, FORECAST_ROWS } from './forecast.js';
+import { type Forecast, FORECAST_BASE, FORECAST_ROW } from './forecast.js';
 import { type FrameLayout, type Part, SCRATCH_LENGTH } from './frame-layout.js';
 import { MODEL, nearbyLevel, nextNearby, REFINEMENT_BITS, SAME_REFINEMENT, sizeOf } from './model.js';
 import type { RangeWriter } from './range-writer.js';
 
 const { flags, choices, starts } = MODEL;
-const rows = FORECAST_ROWS;
+const row = FORECAST_ROW;
 const base = FORECAST_BASE;
 const values = /* @__PURE__ */ new Int32Array(SCRATCH_LENGTH);
 
@@ -31,25 +31,28 @@ export function writeFrame(
   }
 }
 
+/** Zero when the triple at `k` is unchanged. */
+function differenceAt(k: number): number {
+  return (values[k]! ^ base[k]!) | (values[k + 1]! ^ base[k + 1]!) | (values[k + 2]! ^ base[k + 2]!);
+}
+
 function differs({ from, to }: Part): boolean {
-  for (let k = from; k < to; k++) if (values[k] !== base[k]) return true;
+  for (let k = from; k < to; k += 3) if (differenceAt(k & 16_383) !== 0) return true;
   return false;
 }
 
 /** A flag for each triple, and three residuals for each that has changed. */
 function writePart(writer: RangeWriter, forecast: Forecast, part: Part): void {
-  forecast.predict(part);
+  forecast.beginPart(part);
   // The last two flags of each of the four classes of past.
   let recentFlags = 0;
   let nearby = 0;
   const { from, to } = part;
-  for (let triple = 0; from + 3 * triple < to; triple++) {
-    // The masks change nothing, but show V8 that every index is in range.
-    const k = (from + 3 * triple) & 16_383;
-    const row = 8 * (triple & 1023);
-    const flagContext = rows[row]!;
-    const difference = (values[k]! ^ base[k]!) | (values[k + 1]! ^ base[k + 1]!) | (values[k + 2]! ^ base[k + 2]!);
-    const changed = (Math.clz32(difference) >> 5) ^ 1;
+  for (let at = from; at < to; at += 3) {
+    // The mask changes nothing, but shows V8 that every index is in range.
+    const k = at & 16_383;
+    const flagContext = forecast.predict(k);
+    const changed = (Math.clz32(differenceAt(k)) >> 5) ^ 1;
     const place = (flagContext >> 1) & 6;
     const recent = (recentFlags >> place) & 3;
     writer.flag(flags[flagContext | recent]!, changed);
@@ -57,12 +60,12 @@ function writePart(writer: RangeWriter, forecast: Forecast, part: Part): void {
     if (changed === 0) continue;
 
     for (let axis = 0; axis < 3; axis++) {
-      const residual = (values[k + axis]! - rows[row + axis + 1]!) | 0;
+      const residual = (values[k + axis]! - row[axis]!) | 0;
       const sign = residual >> 31;
       const magnitude = ((residual ^ sign) - sign) | 0;
       const size = sizeOf(magnitude);
       const token = (2 * size - 1 - sign) & ((0 - size) >> 31);
-      const entry = choices[rows[row + axis + 4]! + nearbyLevel(nearby)]! | token;
+      const entry = choices[row[axis + 3]! + nearbyLevel(nearby)]! | token;
       writer.token(starts[entry]!, starts[entry + 1]!);
       if (size >= 16) writer.raw(magnitude, size - 12);
       nearby = nextNearby(nearby, magnitude);
