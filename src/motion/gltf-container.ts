@@ -17,7 +17,7 @@ export interface GltfDocument {
   textures?: { source?: number; extensions?: Record<string, { source?: number }> }[];
   materials?: object[];
   meshes?: { primitives: { extensions?: object }[] }[];
-  nodes?: { children?: number[]; mesh?: number }[];
+  nodes?: { children?: number[]; mesh?: number; extras?: { pivot?: unknown } }[];
   scenes?: { nodes?: number[] }[];
   scene?: number;
 }

@@ -9,6 +9,8 @@ export async function readGltf(bytes: Uint8Array, readFile: SideFileReader | und
   const { json, chunk } = openGltf(bytes);
   const buffers = await readBuffers(json, chunk, readFile);
   checkNodeTree(json);
+  // The loader would move a node's offset into `pivot`, which a pose has no place for.
+  for (const { extras } of json.nodes ?? []) delete extras?.pivot;
   const notes = [...dropDracoMeshes(json), ...(await embedTextures(json, buffers, readFile))];
 
   const { GLTFLoader } = await import('three/addons/loaders/GLTFLoader.js');

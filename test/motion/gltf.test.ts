@@ -161,3 +161,7 @@ describe('refuses', () => {
     [(_, parts) => parts.binary.fill(255, 32, 36), /damaged keys for the quaternion of "Arm"/],
   ])('damage %#', (change, words) => expect(loadChanged(change)).rejects.toThrow(words));
 });
+
+it("reads a node with a `pivot` in its extras, as three's exporter writes, by its plain transform", async () => {
+  await expectFigure(loadChanged((json) => (json.nodes[2].extras = { pivot: [-0.8, 0, 0] })));
+});
