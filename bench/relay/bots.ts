@@ -4,7 +4,7 @@ import { encodeRig, type Rig } from 'posewire/codec';
 import { createConnection } from 'posewire/net';
 import { connectRoom, type PeerConnectionClass } from 'posewire/transport';
 import { wrapTime } from '../../src/playout/index.js';
-import { encodeDescription, encodeFrame } from '../../src/room/avatar-messages.js';
+import { encodeDescription } from '../../src/room/avatar-messages.js';
 import { BundleWriter, encodeEntry } from '../../src/room/hosted/bundle.js';
 import { encodeRecord, HOSTED_VERSION, rigRecords, SECRET_BYTES } from '../../src/room/hosted/records.js';
 import { RoomLanes } from '../../src/room/hosted/room-lanes.js';
@@ -103,9 +103,7 @@ export function createCheapBot({ url, index, rig, tape, RTCPeerConnection }: Cas
     send(frame, nowMs) {
       const packet = tape.packets[frame]!;
       bundles.begin(lanes, nowMs);
-      bundles.add(
-        encodeEntry(0, encodeFrame({ wireTime: wrapTime(nowMs), still: false, teleports: 0, revision: 1, packet })),
-      );
+      bundles.add(encodeEntry(0, { wireTime: wrapTime(nowMs), still: false, teleports: 0, revision: 1 }, packet));
       bundles.end();
       connection.flush(nowMs);
     },

@@ -6,6 +6,12 @@ export function describe(value: unknown): string {
   return String(value);
 }
 
+/** The words of whatever was thrown. */
+export function explain(thrown: unknown): string {
+  const text = (thrown as { message?: unknown } | undefined)?.message ?? thrown;
+  return typeof text === 'string' ? text : 'an unknown error';
+}
+
 /** Returns `value` if it is a number from `min` to `max`, and throws an error that names it otherwise. */
 export function checkNumber(name: string, value: unknown, min: number, max: number): number {
   if (typeof value === 'number' && value >= min && value <= max) return value;
@@ -16,6 +22,11 @@ export function checkNumber(name: string, value: unknown, min: number, max: numb
 export function checkInteger(name: string, value: unknown, min: number, max: number): number {
   if (typeof value === 'number' && value >= min && value <= max && Math.floor(value) === value) return value;
   throw new RangeError(`${name} must be a whole number from ${min} to ${max}, got ${describe(value)}`);
+}
+
+/** Returns `timeMs` if it can be a moment on a clock. */
+export function checkTime(timeMs: number): number {
+  return checkNumber('the time in milliseconds', timeMs, -1e15, 1e15);
 }
 
 /** Returns `value` if it is one of `choices`, and throws an error that lists them otherwise. */

@@ -1,5 +1,8 @@
 import { decodeText } from './text.js';
 
+/** Anything that survives JSON. */
+export type Json = null | boolean | number | string | readonly Json[] | { readonly [key: string]: Json | undefined };
+
 const EMPTY = /* @__PURE__ */ new Uint8Array(0);
 const floatView = /* @__PURE__ */ new DataView(/* @__PURE__ */ new ArrayBuffer(8));
 
@@ -98,5 +101,16 @@ export class ByteReader {
     const text = decodeText(this.blob(maxBytes));
     if (text === undefined) this.fail();
     return text ?? '';
+  }
+
+  /** JSON as `text`. Empty text stands for undefined. */
+  json(maxBytes: number): Json | undefined {
+    const text = this.text(maxBytes);
+    try {
+      return text === '' ? undefined : (JSON.parse(text) as Json);
+    } catch {
+      this.fail();
+      return undefined;
+    }
   }
 }

@@ -1,8 +1,8 @@
-import { checkFunction, checkNumber, describe } from '../base/index.js';
+import { checkFunction, checkNumber, describe, explain } from '../base/index.js';
 import { ByteReader, ByteWriter } from '../bits/index.js';
 import type { Rpc } from '../schema/index.js';
 import type { CallOptions } from './connection.js';
-import { type Context, errorText } from './context.js';
+import { type Context } from './context.js';
 import { MAX_REASON_BYTES, shorten } from './handshake-packets.js';
 import type { RecordQueue } from './record-queue.js';
 import { checkBytes, MAX_RELIABLE_BYTES } from './settings.js';
@@ -86,7 +86,7 @@ export class Calls {
     if (this.#running >= MAX_CALLS || this.#runningBytes >= this.#context.limits.maxQueuedBytes) {
       return this.#refuse(rpc, id, 'busy', `the peer is running ${this.#running} calls`);
     }
-    const fail = (error: unknown): void => this.#refuse(rpc, id, 'failed', errorText(error));
+    const fail = (error: unknown): void => this.#refuse(rpc, id, 'failed', explain(error));
     try {
       const result = handler(request);
       if (!isPromiseLike(result)) return this.#answer(rpc, id, result);

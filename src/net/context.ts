@@ -1,4 +1,4 @@
-import { Emitter } from '../base/index.js';
+import { Emitter, explain } from '../base/index.js';
 import type { CloseCode, ConnectionEvents, ConnectionState } from './connection.js';
 import type { Link } from './link.js';
 import { SendBudget } from './send-budget.js';
@@ -63,13 +63,7 @@ export class Context {
     try {
       link.send(packet);
     } catch (error) {
-      if (link.ordered) this.linkFailure = `the link could not send: ${errorText(error)}`;
+      if (link.ordered) this.linkFailure = `the link could not send: ${explain(error)}`;
     }
   }
-}
-
-/** The message of whatever was thrown. */
-export function errorText(error: unknown): string {
-  const text = (error as { message?: unknown } | undefined)?.message ?? error;
-  return typeof text === 'string' ? text : 'an unknown error';
 }

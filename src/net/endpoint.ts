@@ -1,4 +1,5 @@
 import { checkInteger, checkNumber, describe, type Subscribe } from '../base/index.js';
+import { checkText } from '../bits/index.js';
 import type { Message, Rpc } from '../schema/index.js';
 import { AddressBook } from './address-book.js';
 import { Calls } from './calls.js';
@@ -26,11 +27,6 @@ import { Recipients } from './recipients.js';
 import { Routes } from './routes.js';
 import { checkBytes, type ConnectionOptions, resolveLimits } from './settings.js';
 import { LANE_COUNT, PACKET } from './wire.js';
-
-function checkText(name: string, text: string): string {
-  if (typeof text === 'string') return text;
-  throw new TypeError(`${name} must be a string, got ${describe(text)}`);
-}
 
 /** The connection's life from handshake to close, and the one door through which its parts are driven. */
 class Endpoint implements Connection {

@@ -1,5 +1,5 @@
 import { checkInteger, checkNumber, describe } from '../base/index.js';
-import { ByteWriter, crc32, decodeText, encodeText } from '../bits/index.js';
+import { ByteWriter, checkText, crc32, decodeText, encodeText } from '../bits/index.js';
 import { BONE_LENGTH, checkPose, type Pose, type PoseLayout } from './pose-layout.js';
 
 /** A bone's radius, in metres, when the rig gives none. */
@@ -80,12 +80,10 @@ export function rigBytes(rig: Omit<Rig, 'hash'>): Uint8Array<ArrayBuffer> {
 function copyNames(field: string, names: readonly string[], min: number, max: number): readonly string[] {
   if (!Array.isArray(names)) throw new TypeError(`${field} must be an array of strings, got ${describe(names)}`);
   checkInteger(`${field}.length`, names.length, min, max);
-  const copies = Array.from(names, (name: unknown, index) => {
-    if (typeof name !== 'string') throw new TypeError(`${field}[${index}] must be a string, got ${describe(name)}`);
-    const bytes = encodeText(name);
-    checkInteger(`the length of ${field}[${index}] in UTF-8`, bytes.length, 0, RIG_LIMITS.nameBytes);
-    return decodeText(bytes)!;
-  });
+  // Through UTF-8 and back, as a peer will have it.
+  const copies = Array.from(names, (name: string, index) =>
+    decodeText(encodeText(checkText(`${field}[${index}]`, name, RIG_LIMITS.nameBytes)))!,
+  );
   return Object.freeze(copies);
 }
 

@@ -1,5 +1,5 @@
 import { checkInteger, checkNumber, describe } from '../base/index.js';
-import { ByteWriter, encodeText } from '../bits/index.js';
+import { ByteWriter, checkText, encodeText } from '../bits/index.js';
 import { checkPose, encodeRig, type Pose, type Rig, RIG_LIMITS } from '../pose/index.js';
 import { fileHeader, frameRecord, PACKET_FLAGS, PARENT, RECORD, RECORDING_LIMITS as LIMITS } from './file-format.js';
 import { FileBudget } from './file-budget.js';
@@ -48,7 +48,7 @@ export class RecordingWriter {
   addTrack(start: TrackStart): TrackWriter {
     const { rig, startMs, rate } = start;
     const head = new ByteWriter().blob(nameBytes('id', start.id)).blob(nameBytes('peer', start.peer));
-    head.u8(start.storage === 'lossless' ? 0 : 1).f64(checkTime(startMs));
+    head.u8(start.storage === 'lossless' ? 0 : 1).f64(checkRecordedTime(startMs));
     head.f64(rate === undefined ? 0 : checkNumber('rate', rate, LIMITS.minRate, LIMITS.maxRate));
     head.blob(metaBytes(start.meta)).varint(this.#rigIndex(rig));
     this.#budget.spend('tracks', 1);
@@ -69,7 +69,7 @@ export class RecordingWriter {
         }
       },
       packet: ({ timeMs, packet, keyframe, teleported, parent = null }) => {
-        const microseconds = Math.max(Math.round((checkTime(timeMs) - startMs) * 1000), lastMicroseconds);
+        const microseconds = Math.max(Math.round((checkRecordedTime(timeMs) - startMs) * 1000), lastMicroseconds);
         const out = begin().varint(microseconds - lastMicroseconds);
         const flags = (keyframe ? PACKET_FLAGS.keyframe : 0) | (teleported ? PACKET_FLAGS.teleported : 0);
         writeFlagsAndParent(out, flags, parent, lastParent);
@@ -78,18 +78,18 @@ export class RecordingWriter {
         lastMicroseconds = microseconds;
         lastParent = parent;
       },
-      meta: (timeMs, meta) => this.#emit(RECORD.meta, begin().f64(checkTime(timeMs)).blob(metaBytes(meta))),
+      meta: (timeMs, meta) => this.#emit(RECORD.meta, begin().f64(checkRecordedTime(timeMs)).blob(metaBytes(meta))),
       event: (timeMs, name, data) => {
-        const out = begin().f64(checkTime(timeMs)).blob(nameBytes('name', name));
+        const out = begin().f64(checkRecordedTime(timeMs)).blob(nameBytes('name', name));
         this.#emit(RECORD.event, out.blob(jsonBytes('data', data)));
       },
-      leave: (timeMs) => this.#emit(RECORD.leave, begin().f64(checkTime(timeMs))),
+      leave: (timeMs) => this.#emit(RECORD.leave, begin().f64(checkRecordedTime(timeMs))),
     };
   }
 
   /** Marks the file as whole. Tracks that have not left last until `timeMs`. */
   end(timeMs: number): void {
-    this.#emit(RECORD.end, new ByteWriter().f64(checkTime(timeMs)));
+    this.#emit(RECORD.end, new ByteWriter().f64(checkRecordedTime(timeMs)));
   }
 
   #rigIndex(rig: Rig): number {
@@ -125,23 +125,16 @@ function writeFlagsAndParent(out: ByteWriter, flags: number, parent: Parent, las
   }
 }
 
-function checkTime(timeMs: number): number {
+function checkRecordedTime(timeMs: number): number {
   return checkNumber('timeMs', timeMs, -LIMITS.timeMs, LIMITS.timeMs);
 }
 
-function limitedText(name: string, text: string, maxBytes: number): Uint8Array {
-  const bytes = encodeText(text);
-  checkInteger(`the length of ${name} in UTF-8`, bytes.length, 0, maxBytes);
-  return bytes;
-}
-
 function nameBytes(name: string, text: string): Uint8Array {
-  if (typeof text !== 'string') throw new TypeError(`${name} must be a string, got ${describe(text)}`);
-  return limitedText(name, text, LIMITS.nameBytes);
+  return encodeText(checkText(name, text, LIMITS.nameBytes));
 }
 
 function jsonBytes(name: string, value: Json | undefined): Uint8Array {
-  return limitedText(`${name} as JSON`, JSON.stringify(value) ?? '', LIMITS.jsonBytes);
+  return encodeText(checkText(`${name} as JSON`, JSON.stringify(value) ?? '', LIMITS.jsonBytes));
 }
 
 function metaBytes(meta: Meta): Uint8Array {

@@ -1,8 +1,8 @@
 import { describe } from '../base/index.js';
+import type { Json } from '../bits/index.js';
 import type { Pose, Rig } from '../pose/index.js';
 
-/** Anything that survives JSON. */
-export type Json = null | boolean | number | string | readonly Json[] | { readonly [key: string]: Json | undefined };
+export type { Json };
 
 /** A little data about an avatar or a clip. */
 export type Meta = { readonly [key: string]: Json | undefined };

@@ -5,7 +5,7 @@ import type { FileBudget } from './file-budget.js';
 import { PACKET_FLAGS, PARENT, RECORD, RECORDING_LIMITS as LIMITS } from './file-format.js';
 import { blockCapacity } from './frame-block.js';
 import { PackedPoses } from './packed-poses.js';
-import type { Json, Meta, Parent, RecordedEvent, Track } from './recording.js';
+import type { Meta, Parent, RecordedEvent, Track } from './recording.js';
 import type { TrackStart } from './recording-writer.js';
 
 /** Reads a moment, and fails on one that is out of range. */
@@ -138,7 +138,7 @@ export class TrackBuilder {
       const meta = readMeta(reader);
       if (!reader.failed) this.#metas.push({ timeMs, meta });
     } else if (type === RECORD.event) {
-      const event = { timeMs, name: reader.text(LIMITS.nameBytes), data: readJson(reader) };
+      const event = { timeMs, name: reader.text(LIMITS.nameBytes), data: reader.json(LIMITS.jsonBytes) };
       if (!reader.failed) this.#events.push(event);
     } else if (!reader.failed) this.#leaveMs = timeMs;
     return !reader.failed;
@@ -152,17 +152,8 @@ function readParent(reader: ByteReader, change: number): Parent | undefined {
   return change === PARENT.anchor ? { anchor: name } : { avatar: name, bone: reader.varint(RIG_LIMITS.bones - 1) };
 }
 
-function readJson(reader: ByteReader): Json | undefined {
-  const text = reader.text(LIMITS.jsonBytes);
-  try {
-    return text === '' ? undefined : (JSON.parse(text) as Json);
-  } catch {
-    return reader.fail();
-  }
-}
-
 function readMeta(reader: ByteReader): Meta {
-  const meta = readJson(reader);
+  const meta = reader.json(LIMITS.jsonBytes);
   if (typeof meta !== 'object' || meta === null || Array.isArray(meta)) reader.fail();
   return meta as Meta;
 }

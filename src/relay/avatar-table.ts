@@ -72,6 +72,7 @@ export class AvatarTable {
       this.ranks = grown(this.ranks, Math.max(16, 2 * slot), QUIET);
       this.maxBytes = grown(this.maxBytes, this.ranks.length, 0);
       this.due = new Int32Array(this.ranks.length);
+      this.steps.grow(this.ranks.length);
       this.positions = grown(this.positions, 3 * this.ranks.length, NaN);
     }
     const avatar = (this.slots[slot] = create(slot));
@@ -119,7 +120,6 @@ export class AvatarTable {
   /** Looks where the next few avatars are, so that each is looked at twice a second. */
   beginRound(nowMs: number): void {
     const count = this.slots.length;
-    this.steps.beginRound(this.ranks.length);
     const due = Math.floor(count * Math.min(1, (nowMs - this.#locatedAtMs) / LOCATE_MS));
     if (due > 0) this.#locatedAtMs = nowMs;
     for (let i = 0; i < due; i++) this.#locate((this.#locateCursor = (this.#locateCursor + 1) % count));
@@ -129,6 +129,7 @@ export class AvatarTable {
   endRound(): void {
     for (const avatar of this.#announced) avatar.fresh.length = 0;
     this.ranks.fill(QUIET);
+    this.steps.clear();
     this.#announced.length = this.moved.length = 0;
   }
 

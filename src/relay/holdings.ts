@@ -1,5 +1,5 @@
 import { countOf, gapOf, KEYFRAME, planOf, ReferencePlanner, WINDOW } from '../codec/index.js';
-import { encodeEntry } from '../room/index.js';
+import { encodeRestart } from '../room/index.js';
 import { type AvatarTable, grown } from './avatar-table.js';
 import { LONE_FEED } from './delta-feeds.js';
 import type { HostContext } from './host-context.js';
@@ -125,7 +125,7 @@ export class Holdings {
     let entry = onTier ? feeds.entry(frame, feed, feed === followed ? this.lastOf(slot) : NONE) : undefined;
     entry ??= feeds.entry(frame, (feed = LONE_FEED), NONE);
     if (!entry) return undefined;
-    if (feed !== followed) this.#context.writer.add(encodeEntry(slot));
+    if (feed !== followed) this.#context.writer.add(encodeRestart(slot));
     this.#held[HOLDING_LENGTH * slot + SHAPE] = feed;
     this.#context.writer.add(entry, this.ordered ? undefined : { slot, planner: undefined, sequence: frame.sequence });
     return entry;

@@ -1,6 +1,14 @@
-import { checkFunction, checkInteger, checkNumber, Emitter } from '../base/index.js';
+import {
+  checkFunction,
+  checkInteger,
+  checkNumber,
+  checkOptionNames,
+  Emitter,
+  type OptionNames,
+} from '../base/index.js';
+import { checkText } from '../bits/index.js';
 import { PriorityScheduler } from '../net/index.js';
-import { BundleWriter, checkTextSize, MAX_PLAYERS } from '../room/index.js';
+import { BundleWriter, MAX_PLAYERS } from '../room/index.js';
 import { createCatalogue, type Declaration } from '../schema/index.js';
 import { BanList } from './ban-list.js';
 import type { HostEvents, HostOptions } from './host.js';
@@ -19,6 +27,23 @@ export interface Receipt {
   readonly planner: { acknowledge(sequence: number): void } | undefined;
   readonly sequence: number;
 }
+
+/** A misspelt `admit` would let everybody in, so no other name is taken. */
+export const HOST_OPTIONS: OptionNames<HostOptions> = {
+  rate: true,
+  capacity: true,
+  bytesPerSecond: true,
+  fullRateMetres: true,
+  messages: true,
+  entities: true,
+  limits: true,
+  bus: true,
+  node: true,
+  admit: true,
+  priority: true,
+  relevance: true,
+  filterChat: true,
+};
 
 /** Returns `capacity` if a room can have it, and throws otherwise. */
 export const checkCapacity = (capacity: number): number => checkInteger('capacity', capacity, 0, MAX_PLAYERS);
@@ -56,6 +81,7 @@ export class HostContext {
   #deferred: (() => void)[] | undefined;
 
   constructor(options: HostOptions) {
+    checkOptionNames('createHost', options, HOST_OPTIONS);
     const { rate = 30, capacity = 100, bytesPerSecond = 2 ** 18, fullRateMetres = 25, messages = [] } = options;
     this.options = options;
     this.rate = checkInteger('rate', rate, 1, 128);
@@ -63,7 +89,7 @@ export class HostContext {
     this.bytesPerSecond = checkNumber('bytesPerSecond', bytesPerSecond, 256, 2 ** 30);
     this.fullRateMetres = checkNumber('fullRateMetres', fullRateMetres, 0.01, Infinity);
     this.messages = messages;
-    this.node = checkTextSize('node', options.node ?? randomName(), 64, 1);
+    this.node = checkText('node', options.node ?? randomName(), 64, 1);
     this.limits = resolveLimits(options.limits);
     this.bans = new BanList(this.limits.bans);
     createCatalogue(messages, 'messages');

@@ -56,7 +56,7 @@ export interface RelayAvatar {
   readonly peer: string;
   readonly rig: Rig;
   readonly meta: Meta;
-  /** The middle of its bones in its newest pose. Undefined before the first, and while it rides an anchor. */
+  /** The middle of its bones in its newest pose. Undefined before the first, and while it rides an anchor of the game's. */
   readonly position: Position | undefined;
   /** Writes its newest pose into `out`. False before the first. */
   readPose(out: Pose): boolean;

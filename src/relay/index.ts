@@ -1,3 +1,3 @@
 export { BanList } from './ban-list.js';
+export { HOST_OPTIONS } from './host-context.js';
 export * from './public.js';
-export { TokenBucket } from './token-bucket.js';

@@ -1,3 +1,5 @@
+import { TokenBucket } from '../base/index.js';
+import { checkText } from '../bits/index.js';
 import { type Rig, RIG_LIMITS } from '../pose/index.js';
 import {
   avatarIdOf,
@@ -7,7 +9,6 @@ import {
   rigRecords,
   type RoomLanes,
   type RoomRecord,
-  checkTextSize,
   TEXT_BYTES,
 } from '../room/index.js';
 import { AvatarIntake, type Ownership, type Rejection, type Sender } from './avatar-intake.js';
@@ -15,7 +16,6 @@ import type { Attendee, Hall } from './hall.js';
 import type { RelayAvatar } from './host.js';
 import { PlayerInterest } from './interest.js';
 import { type Identity, Member, type Seat } from './member.js';
-import { TokenBucket } from './token-bucket.js';
 import { Viewer } from './viewer.js';
 
 const BURST_SECONDS = 2;
@@ -181,7 +181,7 @@ export class LocalPlayer implements Attendee, Seat, Sender {
     const { filterChat = () => said } = hall.context.options;
     const text = hall.context.attempt(() => {
       const filtered = filterChat(member, said);
-      return filtered === undefined ? undefined : checkTextSize('the result of filterChat', filtered, TEXT_BYTES.chat);
+      return filtered === undefined ? undefined : checkText('the result of filterChat', filtered, TEXT_BYTES.chat);
     });
     if (text !== undefined && hall.members.get(member.id) === member) hall.chat(member, text, true);
   }

@@ -1,6 +1,7 @@
 import { checkNumber } from '../base/index.js';
+import { checkText } from '../bits/index.js';
 import type { Connection } from '../net/index.js';
-import { checkTextSize, type Disconnection, encodeRecord, type RoomLanes, TEXT_BYTES } from '../room/index.js';
+import { type Disconnection, encodeRecord, type RoomLanes, TEXT_BYTES } from '../room/index.js';
 import type { Position, RelayAvatar, RelayPlayer, RelayRoom } from './host.js';
 
 /** How a player is reached: by their own connection, or through their node. */
@@ -48,13 +49,13 @@ export class Member implements RelayPlayer {
   }
 
   kick(reason = 'you were removed from the room'): void {
-    this.seat.kick(this, checkTextSize('reason', reason, TEXT_BYTES.reason), 0);
+    this.seat.kick(this, checkText('reason', reason, TEXT_BYTES.reason), 0);
   }
 
   ban(reason = 'you are banned', durationMs = Infinity): void {
     this.seat.kick(
       this,
-      checkTextSize('reason', reason, TEXT_BYTES.reason),
+      checkText('reason', reason, TEXT_BYTES.reason),
       checkNumber('durationMs', durationMs, 1, Infinity),
     );
   }

@@ -1,10 +1,9 @@
-import { checkFunction, Emitter } from '../base/index.js';
+import { checkFunction, checkTime, Emitter, TokenBucket } from '../base/index.js';
 import { truncateText } from '../bits/index.js';
 import { type Closure, type Connection, createConnection, type Link, type Transfer } from '../net/index.js';
 import { wrapTime } from '../playout/index.js';
 import {
   ASSET_LANE,
-  checkTime,
   decodeRecord,
   type Disconnection,
   dismissal,
@@ -23,7 +22,6 @@ import type { Hall } from './hall.js';
 import type { HostContext } from './host-context.js';
 import type { Admission, HostPeer, RelayPlayer } from './host.js';
 import { LocalPlayer } from './local-player.js';
-import { TokenBucket } from './token-bucket.js';
 
 /** A link that stalls delivers its backlog at once, which is no offence. */
 const FLOOD_SECONDS = 4;
@@ -198,7 +196,7 @@ export class Peer implements HostPeer {
     // Anything but a clear yes is a no, so that a check that forgets to answer lets nobody in.
     if (typeof answer !== 'object' || answer === null) return refuse('refused', 'the host refused the request');
     if ('refuse' in answer) return refuse('refused', truncateText(String(answer.refuse), TEXT_BYTES.reason));
-    const user = answer.user === undefined ? undefined : String(answer.user);
+    const user = answer.user === undefined || answer.user === null ? undefined : String(answer.user);
     const ban = context.bans.find(id, context.nowMs) ?? context.bans.find(user, context.nowMs);
     if (ban !== undefined) return refuse('banned', ban);
 

@@ -1,4 +1,6 @@
-import { checkTextSize, checkTime, dismissal, TEXT_BYTES } from '../room/index.js';
+import { checkTime } from '../base/index.js';
+import { checkText } from '../bits/index.js';
+import { dismissal, TEXT_BYTES } from '../room/index.js';
 import { Hall } from './hall.js';
 import { HostContext } from './host-context.js';
 import type { Host, HostOptions, HostStats, RelayRoom } from './host.js';
@@ -96,7 +98,7 @@ export function createHost<Context = void>(options: HostOptions<Context> = {}): 
     },
     open(name) {
       if (closed) throw new Error('cannot open a room on a host that is closed');
-      const hall = findHall(checkTextSize('name', name, TEXT_BYTES.room, 1));
+      const hall = findHall(checkText('name', name, TEXT_BYTES.room, 1));
       if (!hall) throw new RangeError(`the host already has ${limits.rooms} rooms, which is its limits.rooms`);
       hall.kept = true;
       return hall.room;
@@ -107,7 +109,7 @@ export function createHost<Context = void>(options: HostOptions<Context> = {}): 
       context.throwUnheard();
     },
     close(reason = 'the host is shutting down') {
-      const farewell = dismissal('shutdown', checkTextSize('reason', reason, TEXT_BYTES.reason));
+      const farewell = dismissal('shutdown', checkText('reason', reason, TEXT_BYTES.reason));
       closed = true;
       for (const peer of halfOpen) peer.dismiss(farewell);
       for (const hall of halls.values()) hall.close(farewell);

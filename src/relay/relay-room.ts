@@ -1,4 +1,5 @@
-import { checkTextSize, dismissal, encodeBroadcast, TEXT_BYTES } from '../room/index.js';
+import { checkText } from '../bits/index.js';
+import { dismissal, encodeBroadcast, TEXT_BYTES } from '../room/index.js';
 import type { Hall } from './hall.js';
 import { checkCapacity } from './host-context.js';
 import type { RelayRoom } from './host.js';
@@ -25,7 +26,7 @@ export function createRelayRoom(hall: Hall): RelayRoom {
       if (hall.closed) throw new Error('cannot publish in a room that is closed');
       return hall.hostAvatars.publish(rig, options);
     },
-    chat: (text) => hall.chat(undefined, checkTextSize('text', text, TEXT_BYTES.chat), true),
+    chat: (text) => hall.chat(undefined, checkText('text', text, TEXT_BYTES.chat), true),
     broadcast: (name, data) => hall.broadcast(undefined, encodeBroadcast(name, data), true),
     send(message, value) {
       listeners.check('message', message);
@@ -40,6 +41,6 @@ export function createRelayRoom(hall: Hall): RelayRoom {
         member.connection!.handle(rpc, (request) => handler(request, member)),
       ),
     close: (reason = 'the room was closed') =>
-      hall.close(dismissal('room-closed', checkTextSize('reason', reason, TEXT_BYTES.reason))),
+      hall.close(dismissal('room-closed', checkText('reason', reason, TEXT_BYTES.reason))),
   };
 }

@@ -1,7 +1,17 @@
 import { FrameStore, type ReferencePlan } from '../codec/index.js';
 import { TICK_MS, wrapTime } from '../playout/index.js';
 import { checkPoseLength, MATRIX_LENGTH, type Pose, RIG_LIMITS, type Rig, worldMatrices } from '../pose/index.js';
-import { type Description, encodeRecord, type Frame, HeldFrames, type Meta, REVISION_MASK } from '../room/index.js';
+import {
+  type Cell,
+  type Description,
+  encodeRecord,
+  type Frame,
+  HeldFrames,
+  isCell,
+  type Meta,
+  placeOf,
+  REVISION_MASK,
+} from '../room/index.js';
 import type { AvatarTable } from './avatar-table.js';
 import { DeltaFeeds } from './delta-feeds.js';
 import type { Position, RelayAvatar } from './host.js';
@@ -77,14 +87,7 @@ export class SourceAvatar implements RelayAvatar {
   }
 
   get position(): Position | undefined {
-    let { parent } = this.description;
-    if (!parent) return this.#findCentre();
-    for (let depth = 0; depth < MAX_RIDER_DEPTH && 'avatar' in parent; depth++) {
-      const mount: SourceAvatar | undefined = this.#table.avatars.get(parent.avatar);
-      if (!mount?.description.parent) return mount && mount.#findCentre();
-      parent = mount.description.parent;
-    }
-    return undefined;
+    return this.#locate(MAX_RIDER_DEPTH);
   }
 
   readPose(out: Pose): boolean {
@@ -201,11 +204,21 @@ export class SourceAvatar implements RelayAvatar {
     return Math.max(0, Math.min(trailingZeros + headStart, SLOWEST_TIER));
   }
 
-  #findCentre(): Position | undefined {
-    if (this.#centreSequence === this.#sequence || !this.readPose(this.#pose)) return this.#centre;
+  /** A rider is where its mount is. */
+  #locate(depth: number): Position | undefined {
+    const { parent } = this.description;
+    if (!parent || isCell(parent)) return this.#findCentre(parent);
+    const mount = 'avatar' in parent && depth > 0 ? this.#table.avatars.get(parent.avatar) : undefined;
+    return mount && mount.#locate(depth - 1);
+  }
+
+  #findCentre(cell: Cell | null): Position | undefined {
+    // Until a frame has come under the present description, the newest pose may be in another space.
+    if (this.#centreSequence === this.#sequence || !this.newest || !this.readPose(this.#pose)) return this.#centre;
     const { boneCount } = this.rig;
     world = worldMatrices(this.rig, this.#pose, world ?? new Float64Array(MATRIX_LENGTH * RIG_LIMITS.bones));
-    const centre = { x: 0, y: 0, z: 0 };
+    const [x = 0, y = 0, z = 0] = cell ? placeOf(cell) : [];
+    const centre = { x, y, z };
     for (let end = MATRIX_LENGTH; end <= MATRIX_LENGTH * boneCount; end += MATRIX_LENGTH) {
       centre.x += world[end - 3]! / boneCount;
       centre.y += world[end - 2]! / boneCount;

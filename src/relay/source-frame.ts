@@ -1,4 +1,4 @@
-import { encodeFrameEntry, type Frame } from '../room/index.js';
+import { encodeEntry, type Frame } from '../room/index.js';
 
 /** Tier `n` carries one frame in 2^n. */
 export const SLOWEST_TIER = 5;
@@ -34,7 +34,7 @@ export class SourceFrame {
 
   /** Makes the bundle entry for one of its packets, which is copied. */
   keep(key: number, packet: Uint8Array): Uint8Array {
-    const entry = encodeFrameEntry(this.#slot, this.header, packet);
+    const entry = encodeEntry(this.#slot, this.header, packet);
     this.#forms = { key, entry, next: this.#forms };
     return entry;
   }

@@ -1,9 +1,9 @@
 import { SLOWEST_TIER } from './source-frame.js';
 
 const TIERS = SLOWEST_TIER + 1;
-/** A step's numbers: when it was taken, what the receiver held before, and what it held after. */
-const [ROUND, LAST_BEFORE, SHAPE_BEFORE, SERIAL, LAST_AFTER, SHAPE_AFTER] = [0, 1, 2, 3, 4, 5];
-const STRIDE = 6;
+/** A step's numbers: what the receiver held before, and what it held after. */
+const [LAST_BEFORE, SHAPE_BEFORE, SERIAL, LAST_AFTER, SHAPE_AFTER] = [0, 1, 2, 3, 4];
+const STRIDE = 5;
 
 /** What one receiver holds of each avatar, side by side so that a pose costs one miss of the processor's cache. */
 export const [LAST, SHAPE, DESCRIBED] = [0, 1, 2];
@@ -16,14 +16,15 @@ export const HOLDING_LENGTH = 3;
 export class StepCache {
   #steps = new Float64Array(0);
   #entries: (Uint8Array | undefined)[] = [];
-  #round = 1;
 
-  /** Forgets every step, and makes room for this many avatars. */
-  beginRound(slots: number): void {
-    this.#round++;
-    if (this.#entries.length >= TIERS * slots) return;
+  grow(slots: number): void {
     this.#steps = new Float64Array(STRIDE * TIERS * slots);
-    this.#entries = Array.from({ length: TIERS * slots }, () => undefined);
+    this.#entries = Array<undefined>(TIERS * slots).fill(undefined);
+  }
+
+  /** For the end of a round. */
+  clear(): void {
+    this.#entries.fill(undefined);
   }
 
   /** Notes that `entry` has taken a holding from `last` and `shape` to what `holdings` now says. */
@@ -31,7 +32,6 @@ export class StepCache {
     const steps = this.#steps;
     const at = STRIDE * (TIERS * slot + tier);
     const held = HOLDING_LENGTH * slot;
-    steps[at + ROUND] = this.#round;
     steps[at + LAST_BEFORE] = last;
     steps[at + SHAPE_BEFORE] = shape;
     steps[at + SERIAL] = holdings[held + DESCRIBED]!;
@@ -46,7 +46,6 @@ export class StepCache {
     const at = STRIDE * (TIERS * slot + tier);
     const held = HOLDING_LENGTH * slot;
     const isInStep =
-      steps[at + ROUND] === this.#round &&
       steps[at + LAST_BEFORE] === holdings[held + LAST] &&
       steps[at + SHAPE_BEFORE] === holdings[held + SHAPE] &&
       steps[at + SERIAL] === holdings[held + DESCRIBED];

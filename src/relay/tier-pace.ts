@@ -1,5 +1,5 @@
+import { TokenBucket } from '../base/index.js';
 import { SLOWEST_TIER } from './source-frame.js';
-import { TokenBucket } from './token-bucket.js';
 
 /** Rates are rounded to tiers, so a steady sender can be this far above a tier's share of the host's rate. */
 const RATE_MARGIN = 1.5;

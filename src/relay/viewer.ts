@@ -1,10 +1,10 @@
+import { TokenBucket } from '../base/index.js';
 import { type AvatarSink, encodeRecord } from '../room/index.js';
 import { type AvatarTable, grown, QUIET, type Watcher } from './avatar-table.js';
 import { Holdings, NONE } from './holdings.js';
 import type { Receipt, Turn } from './host-context.js';
 import { HIDDEN, type Interest } from './interest.js';
 import type { SourceAvatar } from './source-avatar.js';
-import { TokenBucket } from './token-bucket.js';
 
 const REVIEW_MS = 500;
 const BURST_SECONDS = 0.15;

@@ -1,4 +1,4 @@
-import { checkNumber, Emitter, type Subscribe } from '../base/index.js';
+import { checkNumber, Emitter, explain, type Subscribe } from '../base/index.js';
 import {
   readRecording,
   type Recording,
@@ -201,8 +201,7 @@ class ReplayRoom implements Replay, Playhead {
   #report(code: string, cause: unknown): void {
     if (this.#reported.has(code)) return;
     this.#reported.add(code);
-    const message = cause instanceof Error ? cause.message : String(cause);
-    this.#events.emit('error', Object.assign(new Error(message, { cause }), { code }));
+    this.#events.emit('error', Object.assign(new Error(explain(cause), { cause }), { code }));
   }
 
   #clamp(timeMs: number): number {

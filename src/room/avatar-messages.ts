@@ -1,7 +1,7 @@
 // What an avatar's sender tells its receivers, whatever carries it. docs/formats/broadcast.md gives the layouts.
 
 import { checkInteger, describe } from '../base/index.js';
-import { ByteReader, ByteWriter, encodeText } from '../bits/index.js';
+import { ByteReader, ByteWriter, checkText } from '../bits/index.js';
 import { TIME_BITS } from '../playout/index.js';
 import { RIG_LIMITS } from '../pose/index.js';
 import { ROOM_LIMITS } from './limits.js';
@@ -96,7 +96,7 @@ export function decodeDescription(bytes: Uint8Array): Description | undefined {
     const id = reader.text(ROOM_LIMITS.parentBytes);
     parent = parentKind === 1 ? { anchor: id } : { avatar: id, bone: parentKind - 2 };
   }
-  const meta = readJson(reader, ROOM_LIMITS.metaBytes);
+  const meta = reader.json(ROOM_LIMITS.metaBytes);
   if (!reader.finished || !isMeta(meta) || !(rate >= 1 && rate <= ROOM_LIMITS.rate)) return undefined;
   return { revision, stream, rigHash, rate, parent, meta };
 }
@@ -113,7 +113,7 @@ export function decodeEvent(bytes: Uint8Array): AvatarEvent | undefined {
   const sequence = reader.varint();
   const wireTime = reader.varint(2 ** TIME_BITS - 1);
   const name = reader.text(ROOM_LIMITS.eventNameBytes);
-  const data = readJson(reader, ROOM_LIMITS.eventBytes);
+  const data = reader.json(ROOM_LIMITS.eventBytes);
   return reader.finished ? { sequence, wireTime, name, data } : undefined;
 }
 
@@ -150,12 +150,6 @@ function isMeta(value: Json | undefined): value is Meta {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-function checkText(name: string, text: string, maxBytes: number): string {
-  if (typeof text !== 'string') throw new TypeError(`${name} must be a string, got ${describe(text)}`);
-  checkInteger(`the size in bytes of ${name}`, encodeText(text).length, 0, maxBytes);
-  return text;
-}
-
 function toJson(name: string, value: Json, maxBytes: number): string {
   let text: string | undefined;
   let cause: unknown;
@@ -166,15 +160,4 @@ function toJson(name: string, value: Json, maxBytes: number): string {
   }
   if (text === undefined) throw new TypeError(`${name} must survive JSON, got ${describe(value)}`, { cause });
   return checkText(name, text, maxBytes);
-}
-
-/** Empty text stands for undefined. */
-function readJson(reader: ByteReader, maxBytes: number): Json | undefined {
-  const text = reader.text(maxBytes);
-  try {
-    return text === '' ? undefined : (JSON.parse(text) as Json);
-  } catch {
-    reader.fail();
-    return undefined;
-  }
 }

@@ -1,3 +1,4 @@
+export { type Cell, cellOf, isCell, placeOf } from './cell.js';
 export { ROOM_LIMITS } from './limits.js';
 export * from './public.js';
 
@@ -7,17 +8,15 @@ export {
   decodeEvent,
   type Description,
   encodeEvent,
-  encodeFrame,
   type Frame,
   REVISION_MASK,
 } from './avatar-messages.js';
 export { HeldFrames } from './held-frames.js';
-export { BundleWriter, decodeBundle, encodeEntry, encodeFrameEntry } from './hosted/bundle.js';
+export { BundleWriter, decodeBundle, encodeEntry, encodeRestart } from './hosted/bundle.js';
 export { MAX_PLAYERS } from './hosted/client-session.js';
 export { avatarIdOf, dismissal, isAssetHash, playerIdOf, readDismissal, writeDismissal } from './hosted/identity.js';
 export { type AvatarSink, OwnAvatars } from './hosted/own-avatars.js';
 export {
-  checkTextSize,
   decodeBroadcast,
   decodeRecord,
   encodeBroadcast,
@@ -31,5 +30,4 @@ export {
 export { MAX_SLOTS } from './hosted/remote-avatars.js';
 export { ASSET_LANE, RoomLanes } from './hosted/room-lanes.js';
 export { StandingListeners } from './hosted/standing-listeners.js';
-export { checkTime } from './published-avatar.js';
 export { RoomCore } from './room-core.js';

@@ -1,18 +1,17 @@
-import { checkNumber } from '../base/index.js';
+import { checkNumber, checkTime, TokenBucket } from '../base/index.js';
 import { createEncoder, type Delivery, type Encoder, type EncoderOptions, isKeyframe } from '../codec/index.js';
 import { TICK_MS, wrapTime } from '../playout/index.js';
 import { checkRig, type Pose, type Rig } from '../pose/index.js';
 import {
   copyMeta,
   copyParent,
-  encodeDescription,
+  type Description,
   encodeEvent,
-  encodeFrame,
+  type Frame,
   isSameMeta,
   isSameParent,
 } from './avatar-messages.js';
 import { HEARTBEAT_MS, ROOM_LIMITS } from './limits.js';
-import { RateLimit } from './rate-limit.js';
 import type { RoomCore } from './room-core.js';
 import type { Json, Meta, Parent, Publication, PublishOptions } from './room.js';
 import { SendSchedule } from './send-schedule.js';
@@ -25,11 +24,14 @@ const REWIND_MS = 250;
 const MAX_QUEUED = 32;
 /** A heartbeat may go this early, or a timer of one second that fired a little soon would skip a beat. */
 const QUIET_SLACK_MS = 10;
-const REFRESH_INTERVAL_MS = 250;
-const REFRESH_BURST = 3;
+const REFRESHES_PER_SECOND = 4;
+const REFRESH_BURST_SECONDS = 0.75;
 
-/** Bytes of avatar-messages.ts. A `redescription` is an unchanged description, for those who asked for it. */
-export type AvatarMessageKind = 'frame' | 'description' | 'redescription' | 'event';
+/** What an avatar hands its room to carry. A description that is not new is for those who asked for it. */
+export type AvatarMessage =
+  | { readonly kind: 'frame'; readonly frame: Frame }
+  | { readonly kind: 'description'; readonly description: Description; readonly isNew: boolean }
+  | { readonly kind: 'event'; readonly event: Uint8Array };
 
 /** What a published avatar needs from the room that carries it. */
 export interface Carriage {
@@ -52,7 +54,7 @@ interface Stream {
   readonly pose: Pose;
   /** The frames sent since the last keyframe, and the last of them. */
   sinceKeyframe: number;
-  lastFrame?: Uint8Array;
+  lastFrame?: Frame;
   /** Scratch for `pose` listeners. */
   restored?: Pose;
 }
@@ -67,8 +69,8 @@ export class PublishedAvatar implements Publication {
   readonly #promised: Delivery;
   readonly #rate: number;
   readonly #schedule: SendSchedule;
-  readonly #refreshLimit = new RateLimit(REFRESH_INTERVAL_MS, REFRESH_BURST);
-  readonly #queue: [AvatarMessageKind, Uint8Array][] = [];
+  readonly #refreshes = new TokenBucket(REFRESHES_PER_SECOND, REFRESH_BURST_SECONDS);
+  readonly #queue: AvatarMessage[] = [];
   readonly #events: Uint8Array[] = [];
 
   /** The stream being sent, and the one that the game's next pose will start. */
@@ -192,7 +194,7 @@ export class PublishedAvatar implements Publication {
   }
 
   /** Hands over what is waiting, in order, with a heartbeat if one is due. Call it at each update that may send. */
-  takeMessages(nowMs: number, sink: (kind: AvatarMessageKind, bytes: Uint8Array) => void): void {
+  takeMessages(nowMs: number, sink: (message: AvatarMessage) => void): void {
     if (!this.#stream) return;
     this.#posedAtMs ??= nowMs;
     // Idleness is judged at the last update, since after a stall this one may come just before a fresh pose.
@@ -202,12 +204,12 @@ export class PublishedAvatar implements Publication {
       const timeMs = this.#poseMs + nowMs - this.#posedAtMs;
       if (this.#standStill(timeMs)) this.#schedule.restart(timeMs);
     }
-    if (this.#queue.length > 0) for (const [kind, bytes] of this.#queue.splice(0)) sink(kind, bytes);
-    if (this.#events.length > 0) for (const bytes of this.#events.splice(0)) sink('event', bytes);
+    if (this.#queue.length > 0) for (const message of this.#queue.splice(0)) sink(message);
+    if (this.#events.length > 0) for (const event of this.#events.splice(0)) sink({ kind: 'event', event });
   }
 
   get #refreshDue(): boolean {
-    return this.#refreshWanted && this.#refreshLimit.allows(this.#nowMs);
+    return this.#refreshWanted && this.#refreshes.level(this.#nowMs) >= 1;
   }
 
   #isRewind(timeMs: number): boolean {
@@ -253,7 +255,7 @@ export class PublishedAvatar implements Publication {
     const packet = encoded ?? stream.encoder.encode(stream.pose);
     const refreshing = this.#refreshDue;
     if (refreshing) {
-      this.#refreshLimit.spend(this.#nowMs);
+      this.#refreshes.spend(1);
       this.#refreshWanted = false;
     }
     if (this.#queue.length >= MAX_QUEUED) {
@@ -262,13 +264,14 @@ export class PublishedAvatar implements Publication {
     }
     stream.sinceKeyframe = isKeyframe(packet) ? 0 : stream.sinceKeyframe + 1;
     // The frame after a keyframe holds its only copy. Losing both would spoil every pose up to the next keyframe.
-    if (stream.sinceKeyframe === 2 && this.#carriage.isLosing) this.#queue.push(['frame', stream.lastFrame!]);
+    if (stream.sinceKeyframe === 2 && this.#carriage.isLosing)
+      this.#queue.push({ kind: 'frame', frame: stream.lastFrame! });
     if (this.#revised) this.#revision++;
     const revision = this.#revision;
     if (this.#revised || refreshing) {
       const [rigHash, rate, parent, meta] = [stream.rig.hash, this.#rate, this.#parent, this.#meta];
-      const description = encodeDescription({ revision, stream: this.#streams, rigHash, rate, parent, meta });
-      this.#queue.push([this.#revised ? 'description' : 'redescription', description]);
+      const description = { revision, stream: this.#streams, rigHash, rate, parent, meta };
+      this.#queue.push({ kind: 'description', description, isNew: this.#revised });
     }
     this.#revised = false;
 
@@ -277,8 +280,8 @@ export class PublishedAvatar implements Publication {
     this.#quietMs = !still ? 0 : this.#carriage.delivery === 'ordered' ? HEARTBEAT_MS : backOffMs;
     this.#frameMs = Math.max(timeMs, this.#frameMs + TICK_MS);
     const wireTime = wrapTime(this.#frameMs);
-    stream.lastFrame = encodeFrame({ wireTime, still, teleports: this.#teleports, revision, packet });
-    this.#queue.push(['frame', stream.lastFrame]);
+    stream.lastFrame = { wireTime, still, teleports: this.#teleports, revision, packet };
+    this.#queue.push({ kind: 'frame', frame: stream.lastFrame });
 
     if (this.#carriage.core.events.has('pose')) this.#tap(stream, packet, still, teleported);
   }
@@ -291,9 +294,4 @@ export class PublishedAvatar implements Publication {
     const [id, rig, meta, parent, timeMs] = [this.id, stream.rig, this.#meta, this.#parent, this.#frameMs];
     core.events.emit('pose', { id, peer, local: true, rig, meta, pose, timeMs, parent, teleported, still, sent });
   }
-}
-
-/** Throws unless `timeMs` can be a moment on a clock. */
-export function checkTime(timeMs: number): number {
-  return checkNumber('the time in milliseconds', timeMs, -1e15, 1e15);
 }

@@ -1,4 +1,4 @@
-import { describe, Emitter } from '../base/index.js';
+import { Emitter, explain } from '../base/index.js';
 import { ROOM_LIMITS } from './limits.js';
 import { RigLibrary } from './rig-library.js';
 import type { RemoteAvatar, RoomEvents } from './room.js';
@@ -39,9 +39,4 @@ export class RoomCore {
     this.events.emit('error', Object.assign(new Error(message, cause === undefined ? {} : { cause }), { code }));
     return true;
   }
-}
-
-/** The words of something that was thrown. */
-export function explain(thrown: unknown): string {
-  return thrown instanceof Error ? thrown.message : describe(thrown);
 }

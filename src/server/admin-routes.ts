@@ -1,7 +1,6 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
-import { describe } from '../base/index.js';
-import { checkOptionNames } from '../transport/index.js';
+import { checkOptionNames, describe } from '../base/index.js';
 import type { Ban } from './bans.js';
 import { describePlayer, type Moderation } from './moderation.js';
 

@@ -1,6 +1,6 @@
-import { checkNumber, describe } from '../base/index.js';
-import { checkTextSize, TEXT_BYTES } from '../room/index.js';
-import { checkOptionNames, type OptionNames } from '../transport/index.js';
+import { checkNumber, checkOptionNames, describe, type OptionNames } from '../base/index.js';
+import { checkText } from '../bits/index.js';
+import { TEXT_BYTES } from '../room/index.js';
 import { canonicalAddress } from './addresses.js';
 
 /** Whom a ban keeps out: an account, an address, or either of the two. */
@@ -24,7 +24,7 @@ const MAX_USER_BYTES = 4096;
 
 function checkTarget({ user, address }: BanTarget): BanTarget {
   if (user === undefined && address === undefined) throw new TypeError('give a user or an address');
-  if (user !== undefined) checkTextSize('user', user, MAX_USER_BYTES, 1);
+  if (user !== undefined) checkText('user', user, MAX_USER_BYTES, 1);
   if (address === undefined) return { user };
   const canonical = canonicalAddress(address);
   if (canonical) return { user, address: canonical };
@@ -36,7 +36,7 @@ export function checkBan(ban: Ban): Ban {
   const { reason, durationMs } = checkOptionNames('ban', ban, BAN_OPTIONS);
   return {
     ...checkTarget(ban),
-    reason: checkTextSize('reason', reason ?? 'you are banned', TEXT_BYTES.reason),
+    reason: checkText('reason', reason ?? 'you are banned', TEXT_BYTES.reason),
     durationMs: checkNumber('durationMs', durationMs ?? Infinity, 0, Infinity),
   };
 }

@@ -1,8 +1,8 @@
 import { isIP } from 'node:net';
 import type { DataChannel, PeerConnection, RtcConfig } from 'node-datachannel';
-import { checkInteger, describe } from '../base/index.js';
+import { checkInteger, checkOptionNames, describe } from '../base/index.js';
 import type { Link } from '../net/index.js';
-import { checkOptionNames, DATA_CHANNEL } from '../transport/index.js';
+import { DATA_CHANNEL } from '../transport/index.js';
 import { specificAddress } from './addresses.js';
 import type { WebRtcOptions } from './options.js';
 

@@ -1,8 +1,8 @@
 import { createPublicKey, type KeyObject } from 'node:crypto';
 import { errors, type JWTPayload, jwtVerify, SignJWT } from 'jose';
-import { checkNumber, describe } from '../base/index.js';
-import { checkTextSize, TEXT_BYTES } from '../room/index.js';
-import { checkOptionNames, type OptionNames } from '../transport/index.js';
+import { checkNumber, checkOptionNames, describe, type OptionNames } from '../base/index.js';
+import { checkText } from '../bits/index.js';
+import { TEXT_BYTES } from '../room/index.js';
 
 /** How the relay checks join tokens. Give `secret` or `publicKey`. */
 export interface TokenOptions {
@@ -83,7 +83,7 @@ export async function createJoinToken(options: JoinTokenOptions): Promise<string
   if (typeof user !== 'string' || user === '') {
     throw new TypeError(`user must be a string that is not empty, got ${describe(user)}`);
   }
-  if (room !== undefined) checkTextSize('room', room, TEXT_BYTES.room, 1);
+  if (room !== undefined) checkText('room', room, TEXT_BYTES.room, 1);
   const exp = Math.ceil((Date.now() + checkNumber('lifetimeMs', lifetimeMs, 1000, 2 ** 41)) / 1000);
   const token = new SignJWT({ sub: user, room, name, iss: issuer, aud: audience, exp });
   return token.setProtectedHeader({ alg: 'HS256', typ: 'JWT' }).setIssuedAt().sign(key);

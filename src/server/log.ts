@@ -1,4 +1,4 @@
-import { TokenBucket } from '../relay/index.js';
+import { TokenBucket } from '../base/index.js';
 
 /** How much an entry matters. */
 export type LogLevel = 'info' | 'warn' | 'error';

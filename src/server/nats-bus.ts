@@ -1,10 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { NatsConnection } from '@nats-io/transport-node';
-import { describe } from '../base/index.js';
+import { checkOptionNames, describe } from '../base/index.js';
 import { Joiner, splitPayload } from '../net/index.js';
 import type { Bus } from '../relay/index.js';
-import { checkOptionNames } from '../transport/index.js';
 import { errorText, type Log } from './log.js';
 import { closeConnection, dropSocket, openConnection } from './nats-connection.js';
 import type { NatsOptions } from './options.js';

@@ -1,9 +1,8 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { ServerOptions } from 'node:https';
 import type { Server } from 'node:net';
-import { checkFunction, checkInteger, describe } from '../base/index.js';
-import type { HostOptions } from '../relay/index.js';
-import { checkOptionNames, type OptionNames } from '../transport/index.js';
+import { checkFunction, checkInteger, checkOptionNames, describe, type OptionNames } from '../base/index.js';
+import { HOST_OPTIONS, type HostOptions } from '../relay/index.js';
 import type { TokenOptions } from './join-tokens.js';
 import type { LogEntry } from './log.js';
 
@@ -85,19 +84,7 @@ const OPTIONS: OptionNames<RelayServerOptions> = {
   nats: true,
   metrics: true,
   log: true,
-  rate: true,
-  capacity: true,
-  bytesPerSecond: true,
-  fullRateMetres: true,
-  messages: true,
-  entities: true,
-  limits: true,
-  bus: true,
-  node: true,
-  admit: true,
-  priority: true,
-  relevance: true,
-  filterChat: true,
+  ...HOST_OPTIONS,
 };
 const SHARED_PATH = '/posewire';
 
@@ -107,6 +94,11 @@ export interface Place {
   readonly address: string;
   /** Without a final slash. Without one at all, a WebSocket may ask for any path, so that a proxy need not rewrite it. */
   readonly path: string | undefined;
+}
+
+/** Those of the options that are the host's. */
+export function hostOptionsOf(options: RelayServerOptions): HostOptions<ClientInfo> {
+  return Object.fromEntries(Object.entries(options).filter(([name]) => name in HOST_OPTIONS));
 }
 
 /** Checks the options' names and how they go together, and gives the place. Each part checks its own values. */

@@ -13,7 +13,7 @@ import { createLog, errorText, type Log, logErrors } from './log.js';
 import { RelayMetrics } from './metrics.js';
 import { describePlayer, Moderation } from './moderation.js';
 import { connectNats, type NatsBus } from './nats-bus.js';
-import { checkOptions, type ClientInfo, type Place, type RelayServerOptions } from './options.js';
+import { checkOptions, type ClientInfo, hostOptionsOf, type Place, type RelayServerOptions } from './options.js';
 import { listen } from './own-server.js';
 import { embed } from './shared-server.js';
 import { maxMessageBytes, SocketGate } from './socket-gate.js';
@@ -45,7 +45,7 @@ async function start(
   log: Log,
 ): Promise<RelayServer> {
   const admit = createAdmission(options, (target) => moderation.banOn(target));
-  const host = createHost<ClientInfo>({ ...options, admit, bus: bus ?? options.bus });
+  const host = createHost<ClientInfo>({ ...hostOptionsOf(options), admit, bus: bus ?? options.bus });
   const moderation: Moderation = new Moderation(host, bus, log);
   const metrics = new RelayMetrics();
   const webrtc = options.webrtc === true ? {} : options.webrtc || undefined;

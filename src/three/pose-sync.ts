@@ -1,4 +1,5 @@
-import { checkFunction, checkNumber, describe, Emitter } from '../base/index.js';
+import { checkFunction, checkNumber, Emitter, explain } from '../base/index.js';
+import { checkText } from '../bits/index.js';
 import { resolveEncoderOptions } from '../codec/index.js';
 import {
   type BroadcastRoom,
@@ -30,7 +31,7 @@ export function createPoseSync(options: PoseSyncOptions): PoseSync {
 
   const emitter = new Emitter<PoseSyncEvents>((error, name) => {
     if (name === 'error') console.warn(error);
-    else report('listener-failed', `a ${name} listener threw: ${String(error)}`, error);
+    else report('listener-threw', `a ${name} listener threw: ${explain(error)}`, error);
   });
   const raise = (error: RoomError): void => (emitter.has('error') ? emitter.emit('error', error) : console.warn(error));
   const report: Report = (code, message, cause) =>
@@ -123,10 +124,7 @@ export function createPoseSync(options: PoseSyncOptions): PoseSync {
       return new PublishedObject(object, { ...defaults, ...Object.fromEntries(defined) }, sender);
     },
     anchor(id, object) {
-      if (typeof id !== 'string' || new Blob([id]).size > ROOM_LIMITS.parentBytes) {
-        throw new TypeError(`id must be a string of at most ${ROOM_LIMITS.parentBytes} bytes, got ${describe(id)}`);
-      }
-      stage.anchors.set(id, checkObject('object', object));
+      stage.anchors.set(checkText('id', id, ROOM_LIMITS.parentBytes), checkObject('object', object));
       return () => void (stage.anchors.get(id) === object && stage.anchors.delete(id));
     },
     setDelay(next) {

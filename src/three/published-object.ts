@@ -1,10 +1,10 @@
 import { Matrix4, type Object3D } from 'three';
-import { checkNumber, describe } from '../base/index.js';
+import { checkNumber, describe, explain } from '../base/index.js';
 import { resolveEncoderOptions } from '../codec/index.js';
 import { RIG_LIMITS, type Rig } from '../pose/index.js';
-import type { Json, Meta, Parent, Publication, Room } from '../room/index.js';
+import { isCell, type Json, type Meta, type Parent, type Publication, type Room } from '../room/index.js';
 import type { LocalAvatar, PublishOptions } from './api.js';
-import { cellAt, isCell, isOutOfReach } from './far-cell.js';
+import { cellAt, isOutOfReach } from './far-cell.js';
 import { checkMask, checkObject, frameNode, watchTree } from './node-tree.js';
 import { PoseReader, RESERVED_SHARE } from './pose-reader.js';
 import { oncePerCode, type Report } from './report.js';
@@ -146,7 +146,7 @@ export class PublishedObject implements LocalAvatar, Actor {
     try {
       this.#publication.send(pose, timeMs, this.#parent);
     } catch (error) {
-      this.#reportOnce('unsendable-pose', `a pose was not sent: ${String(error)}`, error);
+      this.#reportOnce('unsendable-pose', `a pose was not sent: ${explain(error)}`, error);
     }
   }
 
@@ -173,7 +173,7 @@ export class PublishedObject implements LocalAvatar, Actor {
       this.#reader = reader;
       reader.read(toParent);
     } catch (error) {
-      this.#reportOnce('unsendable-rig', `the rig was not updated: ${String(error)}`, error);
+      this.#reportOnce('unsendable-rig', `the rig was not updated: ${explain(error)}`, error);
     }
   }
 

@@ -1,5 +1,5 @@
 import type { Object3D, Skeleton } from 'three';
-import { describe } from '../base/index.js';
+import { describe, explain } from '../base/index.js';
 import type { AvatarStats, Meta, RemoteAvatar, Sample } from '../room/index.js';
 import type { Avatar, Mask, PoseSyncOptions } from './api.js';
 import { freeTree, Model } from './model.js';
@@ -95,7 +95,7 @@ export class ShownAvatar implements Avatar, Actor {
     const ticket = ++this.#ticket;
     const fail = (error: unknown): void => {
       if (ticket !== this.#ticket) return;
-      this.#screen.report('spawn-failed', `spawn failed for avatar ${describe(this.id)}: ${String(error)}`, error);
+      this.#screen.report('spawn-failed', `spawn failed for avatar ${describe(this.id)}: ${explain(error)}`, error);
     };
     this.#spawnedFor = JSON.stringify(this.meta.model);
     this.#wantsSpawn = false;
@@ -274,7 +274,7 @@ export class ShownAvatar implements Avatar, Actor {
       object.removeFromParent();
       freeTree(object, stage.roots, known);
     } catch (error) {
-      report('despawn-failed', `despawn failed for avatar ${describe(this.id)}: ${String(error)}`, error);
+      report('despawn-failed', `despawn failed for avatar ${describe(this.id)}: ${explain(error)}`, error);
     }
   }
 }

@@ -1,6 +1,6 @@
 import type { Object3D } from 'three';
-import type { Parent } from '../room/index.js';
-import { cellNode, isCell } from './far-cell.js';
+import { isCell, type Parent } from '../room/index.js';
+import { cellNode } from './far-cell.js';
 
 /** An avatar, local or remote, as something that another can ride. */
 export interface Actor {

@@ -1,7 +1,7 @@
+import { type OptionNames } from '../base/index.js';
 import type { HostedRoom, HostedRoomOptions } from '../room/index.js';
 import type { SimulationOptions } from './degraded-link.js';
 import type { NetworkConditions } from './delay-line.js';
-import type { OptionNames } from './option-names.js';
 import type { ReconnectOptions } from './retry-plan.js';
 
 /** What carries a room's poses. */

@@ -1,7 +1,6 @@
-import { checkFunction, Emitter } from '../base/index.js';
+import { checkFunction, checkOptionNames, Emitter } from '../base/index.js';
 import { DelayLine, type NetworkConditions } from './delay-line.js';
 import type { LinkEnd, LiveLink, LiveLinkEvents } from './live-link.js';
-import { checkOptionNames } from './option-names.js';
 
 /** How to make a live link worse. */
 export interface SimulationOptions {

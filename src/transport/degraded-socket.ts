@@ -1,8 +1,7 @@
-import { checkFunction } from '../base/index.js';
+import { checkFunction, checkOptionNames } from '../base/index.js';
 import { ByteReader, ByteWriter } from '../bits/index.js';
 import type { SimulationOptions } from './degraded-link.js';
 import { DelayLine, type NetworkConditions } from './delay-line.js';
-import { checkOptionNames } from './option-names.js';
 
 /** The two directions of a game's own socket. */
 export interface SocketSimulationOptions extends SimulationOptions {

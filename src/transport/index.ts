@@ -1,4 +1,3 @@
 export { driveHost } from './host-driver.js';
-export { checkOptionNames, type OptionNames } from './option-names.js';
 export * from './public.js';
 export { CLOSE, DATA_CHANNEL, readSignal, type Signal, writeSignal } from './socket-protocol.js';

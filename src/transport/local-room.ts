@@ -1,10 +1,9 @@
-import { checkFunction } from '../base/index.js';
+import { checkFunction, checkOptionNames } from '../base/index.js';
 import type { Host } from '../relay/index.js';
 import { realClock } from './alarm.js';
 import { type ConnectedRoom, JOIN_OPTIONS, type JoinOptions } from './connected-room.js';
 import { driveHost } from './host-driver.js';
 import { createMemoryLinks } from './memory-link.js';
-import { checkOptionNames } from './option-names.js';
 import { type Line, runRoom } from './room-session.js';
 
 /** How to join a room on a host in the same program. */

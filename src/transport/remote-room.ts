@@ -1,7 +1,6 @@
-import { checkChoice, checkFunction, describe } from '../base/index.js';
+import { checkChoice, checkFunction, checkOptionNames, describe, type OptionNames } from '../base/index.js';
 import { type ConnectedRoom, JOIN_OPTIONS, type JoinOptions } from './connected-room.js';
 import { DataChannelLink, type DataChannelOptions } from './data-channel-link.js';
-import { checkOptionNames, type OptionNames } from './option-names.js';
 import { type Line, runRoom } from './room-session.js';
 import { findWebSocket, type WebSocketClass, WebSocketLink } from './websocket-link.js';
 

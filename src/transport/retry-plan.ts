@@ -1,5 +1,4 @@
-import { checkInteger, checkNumber } from '../base/index.js';
-import { checkOptionNames } from './option-names.js';
+import { checkInteger, checkNumber, checkOptionNames } from '../base/index.js';
 
 /** How to try again after a connection, or an attempt at one, has ended. */
 export interface ReconnectOptions {

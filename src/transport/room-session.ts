@@ -1,4 +1,4 @@
-import { describe } from '../base/index.js';
+import { describe, explain } from '../base/index.js';
 import { type Attachment, createHostedClient, type Disconnection, type HostedClient } from '../room/index.js';
 import { createSimulatedLink } from '../sim/index.js';
 import { Alarm, realClock } from './alarm.js';
@@ -116,7 +116,7 @@ class RoomSession {
     this.#tokenTimeout.ringBy(realClock() + TOKEN_TIMEOUT_MS);
     void new Promise<string>((resolve) => resolve(token())).then(
       (fresh) => attempt === this.#ended && this.#connect(fresh),
-      (error: unknown) => attempt === this.#ended && this.#fail(`token threw: ${String(error)}`),
+      (error: unknown) => attempt === this.#ended && this.#fail(`token threw: ${explain(error)}`),
     );
   }
 

@@ -1,8 +1,7 @@
-import { checkFunction } from '../base/index.js';
+import { checkFunction, checkOptionNames, type OptionNames } from '../base/index.js';
 import { type Connection, type ConnectionOptions, createConnection } from '../net/index.js';
 import { Alarm, type Clock, realClock } from './alarm.js';
 import type { LiveLink } from './live-link.js';
-import { checkOptionNames, type OptionNames } from './option-names.js';
 
 /** How to set up a connection that runs by itself. */
 export interface RunningConnectionOptions extends ConnectionOptions {

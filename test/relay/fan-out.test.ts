@@ -39,6 +39,16 @@ describe('fan-out', () => {
     expect(errorBetween(mover.pose, last.pose)).toBeLessThanOrEqual(0.001);
   });
 
+  it('measures distances to an avatar that is sent relative to a cell, far from the origin', () => {
+    const world = createWorld();
+    const host = world.addHost();
+    const mover = world.join(host).walk();
+    mover.parent = { anchor: '@cell 50000 0 0' };
+    const watchers = [50_000, 50_150].map((x) => watch(world, host, x));
+    world.run(5200);
+    expect(watchers.map((watcher) => Math.round(countSince(watcher, mover.id, world.now - 3200) / 12))).toEqual([8, 1]);
+  });
+
   it("hides and shows avatars by the game's rule", () => {
     const world = createWorld();
     let secret = true;

@@ -86,6 +86,7 @@ describe("a host's limits", () => {
 
   it('name a wrong setting', () => {
     expect(() => createHost({ limits: { room: 1 } as any })).toThrow(/limits has no "room"/);
+    expect(() => createHost({ admitt: () => false } as any)).toThrow(/createHost has no option "admitt"/);
     expect(() => createHost({ limits: { rooms: 0 } })).toThrow(/limits.rooms/);
   });
 });

@@ -89,6 +89,17 @@ describe('players in a hosted room', () => {
     expect(later.ending()).toEqual({ code: 'kicked', reason: 'bye', retry: false });
   });
 
+  it('share no account, and so no ban, when the game gives null for one', () => {
+    const world = createWorld();
+    const host = world.addHost({ admit: () => ({ user: null }) });
+    const first = world.join(host);
+    world.run(100);
+    first.peer.player.ban();
+    const second = world.join(host);
+    world.run(100);
+    expect([first.room.state, second.room.state]).toEqual(['closed', 'open']);
+  });
+
   it('are told of a shutdown, and of declarations that differ', () => {
     const world = createWorld();
     const host = world.addHost();

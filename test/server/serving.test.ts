@@ -105,8 +105,8 @@ describe('a relay on its own', () => {
     [{ adminSecret: '' }, /adminSecret/],
     [{ server: createServer() }, /server or port/],
     [{ webrtc: { publicAddress: 'relay.example' } }, /webrtc.publicAddress/],
-    [{ nats: 'http://127.0.0.1:1' }, /nats.url/],
-    [{ nats: 'nats://relay:100%@127.0.0.1:1' }, /nats.url.*%25/],
+    [{ nats: 'http://OWN' }, /nats.url/],
+    [{ nats: 'nats://relay:100%@OWN' }, /nats.url.*%25/],
     [{ adminSecret: `${SECRET}\n` }, /adminSecret/],
     [{ adminSecret: `${SECRET}é` }, /adminSecret/],
     [{ tls: { key: undefined, cert: undefined } }, /tls needs/],
@@ -116,11 +116,14 @@ describe('a relay on its own', () => {
     [{ tokens: SECRET }, /^tokens needs an object of options$/],
     [{ tokens: { secret: SECRET, audiance: 'relay' } }, /tokens has no option "audiance"/],
     [{ webrtc: { host: '127.0.0.1' } }, /webrtc has no option "host"/],
-    [{ nats: { url: 'nats://127.0.0.1:1', prefx: 'a' } }, /nats has no option "prefx"/],
-    [{ nats: ['nats://127.0.0.1:1'] }, /nats needs an object/],
-    [{ nats: { url: 'nats://127.0.0.1:1', prefix: 'a.>' } }, /nats.prefix/],
+    [{ nats: { url: 'nats://OWN', prefx: 'a' } }, /nats has no option "prefx"/],
+    [{ nats: ['nats://OWN'] }, /nats needs an object/],
+    [{ nats: { url: 'nats://OWN', prefix: 'a.>' } }, /nats.prefix/],
   ])('names what is wrong with its options (%#)', async (options, message) => {
-    await expect(createRelayServer({ port: 0, ...(options as object) })).rejects.toThrow(message);
+    // Should a check ever let its option through, what is dialled is this test's own server.
+    const { origin } = await gameServer();
+    const given = 'nats' in options ? JSON.parse(JSON.stringify(options).replace('OWN', origin)) : options;
+    await expect(createRelayServer({ port: 0, ...given })).rejects.toThrow(message);
   });
 });
 

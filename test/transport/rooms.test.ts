@@ -76,10 +76,7 @@ describe('a room on a relay', () => {
     const token = vi.fn().mockRejectedValueOnce(new Error('offline')).mockResolvedValue('fresh');
     const ada = join(url, { token });
     await ada.room.ready;
-    expect([tokens, ada.disconnections]).toMatchObject([
-      ['fresh'],
-      [{ reason: 'token threw: Error: offline', retry: true }],
-    ]);
+    expect([tokens, ada.disconnections]).toMatchObject([['fresh'], [{ reason: 'token threw: offline', retry: true }]]);
   });
 
   test('closes, and says why, when its token can never be sent', async () => {

@@ -1,8 +1,15 @@
-import { checkChoice, checkFunction, checkInteger, checkNumber, describe } from '../../base/index.js';
+import {
+  checkChoice,
+  checkFunction,
+  checkInteger,
+  checkNumber,
+  checkTime,
+  describe,
+  explain,
+} from '../../base/index.js';
 import { HEARTBEAT_MS } from '../limits.js';
-import { checkTime } from '../published-avatar.js';
 import type { ReceivedAvatar } from '../received-avatar.js';
-import { explain, RoomCore } from '../room-core.js';
+import { RoomCore } from '../room-core.js';
 import type { Room, RoomStats } from '../room.js';
 import { Inbox } from './inbox.js';
 import { Outbox } from './outbox.js';

@@ -1,3 +1,4 @@
+import { encodeDescription, encodeFrame } from '../avatar-messages.js';
 import type { Rig } from '../../pose/index.js';
 import { type Carriage, PublishedAvatar } from '../published-avatar.js';
 import type { Publication, PublishOptions } from '../room.js';
@@ -81,11 +82,14 @@ export class Publisher {
   }
 
   #move(slot: number, avatar: PublishedAvatar, outbox: Outbox, nowMs: number): void {
-    avatar.takeMessages(nowMs, (kind, body) => {
-      if (kind === 'frame') outbox.add({ kind, slot, body });
-      else if (kind === 'redescription') outbox.add({ kind: 'description', slot, body });
-      else outbox.addNews({ kind, slot, body }, nowMs);
-      if (kind === 'description') this.#pushNewRig(avatar, nowMs);
+    avatar.takeMessages(nowMs, (message) => {
+      const { kind } = message;
+      if (kind === 'frame') return outbox.add({ kind, slot, body: encodeFrame(message.frame) });
+      if (kind === 'event') return outbox.addNews({ kind, slot, body: message.event }, nowMs);
+      const body = encodeDescription(message.description);
+      if (!message.isNew) return outbox.add({ kind, slot, body });
+      outbox.addNews({ kind, slot, body }, nowMs);
+      this.#pushNewRig(avatar, nowMs);
     });
   }
 

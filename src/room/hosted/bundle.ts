@@ -21,12 +21,9 @@ export interface BundleSink {
   sendBundle(bundle: Uint8Array, nowMs: number, token: unknown): void;
 }
 
-const entryWriter = /* @__PURE__ */ new ByteWriter();
-
-/** An entry's bytes, which any number of bundles can share. `frame` is from `encodeFrame`. */
-export function encodeEntry(slot: number, frame?: Uint8Array): Uint8Array {
-  entryWriter.varint(slot);
-  return (frame ? entryWriter.blob(frame) : entryWriter.varint(0)).take();
+/** The entry that says that a slot's next packet is from another encoder. */
+export function encodeRestart(slot: number): Uint8Array {
+  return new ByteWriter(4).varint(slot).varint(0).take();
 }
 
 /** A relay makes tens of thousands of entries a second, and a buffer for each would cost more than coding them. */
@@ -34,8 +31,8 @@ const SLAB_BYTES = 4096;
 let slab = /* @__PURE__ */ new Uint8Array(0);
 let slabUsed = 0;
 
-/** As `encodeEntry` of `encodeFrame`, in one step. Entries share buffers, but none is ever written over. */
-export function encodeFrameEntry(slot: number, header: Omit<Frame, 'packet'>, packet: Uint8Array): Uint8Array {
+/** A frame's entry, for any number of bundles. Entries share buffers, but none is ever written over. */
+export function encodeEntry(slot: number, header: Omit<Frame, 'packet'>, packet: Uint8Array): Uint8Array {
   const frameBytes = FRAME_HEADER_BYTES + packet.length;
   const length = varintLength(slot) + varintLength(frameBytes) + frameBytes;
   if (slabUsed + length > slab.length) {

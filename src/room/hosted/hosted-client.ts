@@ -1,9 +1,9 @@
-import { checkFunction, checkNumber, Emitter } from '../../base/index.js';
+import { checkFunction, checkNumber, checkTime, Emitter, explain } from '../../base/index.js';
+import { checkText } from '../../bits/index.js';
 import { type Connection, createConnection, type Link, RpcError } from '../../net/index.js';
 import { createCatalogue, type Declaration } from '../../schema/index.js';
 import type { ReplicaEvents } from '../../state/index.js';
-import { checkTime } from '../published-avatar.js';
-import { explain, RoomCore } from '../room-core.js';
+import { RoomCore } from '../room-core.js';
 import { AssetExchange } from './asset-exchange.js';
 import { type ClientParts, ClientSession } from './client-session.js';
 import { addStats, NO_STATS } from './client-stats.js';
@@ -17,7 +17,7 @@ import type {
 } from './hosted-room.js';
 import { dismissal, playerIdOf, readDismissal } from './identity.js';
 import { OwnAvatars } from './own-avatars.js';
-import { checkTextSize, encodeBroadcast, encodeRecord, HOSTED_VERSION, SECRET_BYTES, TEXT_BYTES } from './records.js';
+import { encodeBroadcast, encodeRecord, HOSTED_VERSION, SECRET_BYTES, TEXT_BYTES } from './records.js';
 import { StandingListeners } from './standing-listeners.js';
 
 /** Half of what a host allows by default, so that a backlog after a stall is no offence. */
@@ -53,8 +53,8 @@ class Client implements HostedClient {
 
   constructor(options: HostedClientOptions) {
     const { room = 'lobby', name = '', messages = [], entities, timeoutMs = 10_000, linkClock, random } = options;
-    checkTextSize('room', room, TEXT_BYTES.room, 1);
-    checkTextSize('name', name, TEXT_BYTES.name);
+    checkText('room', room, TEXT_BYTES.room, 1);
+    checkText('name', name, TEXT_BYTES.name);
     createCatalogue(messages, 'messages');
     if (entities) createCatalogue(entities, 'entities');
     this.#declarations = messages;
@@ -88,7 +88,7 @@ class Client implements HostedClient {
 
   attach(link: Link, nowMs: number, token = ''): Attachment {
     this.#setTime(nowMs);
-    checkTextSize('token', token, TEXT_BYTES.token);
+    checkText('token', token, TEXT_BYTES.token);
     this.#session?.lanes.connection.abort('another link took its place');
     this.#checkNotClosed('attach a link to');
     const hello = encodeRecord('hello', { ...this.#hello, attempt: ++this.#attempts, token });
@@ -176,7 +176,7 @@ class Client implements HostedClient {
       update: (nowMs) => this.#updateRoom(checkTime(nowMs)),
       close: () => this.#close(),
       chat: (text) => {
-        const record = encodeRecord('chat', { text: checkTextSize('text', text, TEXT_BYTES.chat) });
+        const record = encodeRecord('chat', { text: checkText('text', text, TEXT_BYTES.chat) });
         this.#whenOpen((open) => open?.lanes.sendRecord(record));
       },
       broadcast: (name, data) => {

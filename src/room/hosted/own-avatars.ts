@@ -1,7 +1,7 @@
 import { packetSequence } from '../../codec/index.js';
 import { encodeRig, type Rig } from '../../pose/index.js';
-import { decodeDescription, decodeFrame } from '../avatar-messages.js';
-import { type AvatarMessageKind, type Carriage, PublishedAvatar } from '../published-avatar.js';
+import { type Description, encodeDescription } from '../avatar-messages.js';
+import { type AvatarMessage, type Carriage, PublishedAvatar } from '../published-avatar.js';
 import type { Publication, PublishOptions } from '../room.js';
 import { type BundleSink, BundleWriter, encodeEntry } from './bundle.js';
 import { avatarIdOf } from './identity.js';
@@ -85,8 +85,8 @@ export class OwnAvatars {
   moveTo(sink: AvatarSink, nowMs: number): void {
     this.#writer.begin(sink, nowMs);
     for (const [slot, own] of this.#slots) {
-      own.avatar.takeMessages(nowMs, (kind, bytes) => {
-        if (nowMs >= own.silentUntilMs) this.#carry(sink, slot, own, kind, bytes, nowMs);
+      own.avatar.takeMessages(nowMs, (message) => {
+        if (nowMs >= own.silentUntilMs) this.#carry(sink, slot, own, message, nowMs);
       });
       if (own.avatar.ended) {
         this.#slots.delete(slot);
@@ -101,16 +101,17 @@ export class OwnAvatars {
     this.#slots.clear();
   }
 
-  #carry(sink: AvatarSink, slot: number, own: Own, kind: AvatarMessageKind, bytes: Uint8Array, nowMs: number): void {
-    if (kind === 'description' || kind === 'redescription') return this.#describe(sink, slot, own, bytes, nowMs);
+  #carry(sink: AvatarSink, slot: number, own: Own, message: AvatarMessage, nowMs: number): void {
+    if (message.kind === 'description') return this.#describe(sink, slot, own, message.description, nowMs);
     if (!own.told) return;
-    if (kind === 'event') return sink.sendRecord(encodeRecord('event', { slot, event: bytes }));
-    const sequence = packetSequence(decodeFrame(bytes)!.packet);
-    this.#writer.add(encodeEntry(slot, bytes), { own, stream: own.told.stream, sequence });
+    if (message.kind === 'event') return sink.sendRecord(encodeRecord('event', { slot, event: message.event }));
+    const { frame } = message;
+    const receipt = { own, stream: own.told.stream, sequence: packetSequence(frame.packet) };
+    this.#writer.add(encodeEntry(slot, frame, frame.packet), receipt);
   }
 
-  #describe(sink: AvatarSink, slot: number, own: Own, description: Uint8Array, nowMs: number): void {
-    const { stream, rigHash } = decodeDescription(description)!;
+  #describe(sink: AvatarSink, slot: number, own: Own, description: Description, nowMs: number): void {
+    const { stream, rigHash } = description;
     const rig = own.avatar.rig!;
     // A later description, with the rig now in use, is next in the queue.
     if (rig.hash !== rigHash) return;
@@ -120,7 +121,7 @@ export class OwnAvatars {
       this.#writer.begin(sink, nowMs);
     }
     if (!this.#hostHolds(rigHash)) for (const record of rigRecords(rigHash, encodeRig(rig))) sink.sendRecord(record);
-    sink.sendRecord(encodeRecord('describe', { slot, description }));
+    sink.sendRecord(encodeRecord('describe', { slot, description: encodeDescription(description) }));
     own.told = { stream, rigHash };
   }
 

@@ -1,7 +1,6 @@
 // What clients, hosts and nodes tell each other beside poses. docs/formats/hosted.md gives the layouts.
 
-import { checkInteger, describe } from '../../base/index.js';
-import { ByteReader, ByteWriter, encodeText } from '../../bits/index.js';
+import { ByteReader, ByteWriter } from '../../bits/index.js';
 import { splitPayload } from '../../net/index.js';
 import { decodeEvent, encodeEvent } from '../avatar-messages.js';
 import type { Json } from '../room.js';
@@ -96,10 +95,3 @@ export function encodeBroadcast(name: string, data: Json | undefined): Uint8Arra
 }
 
 export const decodeBroadcast: (bytes: Uint8Array) => { name: string; data: Json | undefined } | undefined = decodeEvent;
-
-/** Returns `text` if it is a string of `minBytes` to `maxBytes`, and throws an error that names it otherwise. */
-export function checkTextSize(name: string, text: string, maxBytes: number, minBytes = 0): string {
-  if (typeof text !== 'string') throw new TypeError(`${name} must be a string, got ${describe(text)}`);
-  checkInteger(`the size in bytes of ${name}`, encodeText(text).length, minBytes, maxBytes);
-  return text;
-}

@@ -12,7 +12,10 @@ export class TokenBucket {
 
   /** What may be spent at `nowMs`. It is negative while a debt is being paid off. */
   level(nowMs: number): number {
-    this.#tokens = Math.min(this.#capacity, this.#tokens + this.#perMs * (nowMs - (this.#filledAtMs ?? nowMs)));
+    this.#tokens = Math.min(
+      this.#capacity,
+      this.#tokens + this.#perMs * Math.max(0, nowMs - (this.#filledAtMs ?? nowMs)),
+    );
     this.#filledAtMs = nowMs;
     return this.#tokens;
   }

@@ -1,4 +1,4 @@
-import { describe } from '../base/index.js';
+import { describe } from './argument-checks.js';
 
 /** Every name in `Options`, so that the compiler keeps the list and the type in step. */
 export type OptionNames<Options> = Readonly<Record<keyof Options, true>>;
