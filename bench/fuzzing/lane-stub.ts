@@ -29,6 +29,7 @@ export function createLaneStub(maxPayloadBytes: number): LaneStub {
       Object.assign(stub.handlers, handlers);
       return {
         send: (payload, _nowMs, token) => stub.unreliable.push({ payload, token }) > 0,
+        queuedReliableBytes: (): number => 0,
         sendReliable: (payload) => void stub.reliable.push(payload),
         transfer() {
           throw new Error('a lane stub carries no transfers');

@@ -110,6 +110,8 @@ export interface Lane {
   send(payload: Uint8Array, nowMs: number, token?: unknown): boolean;
   /** Queues a copy of up to 64 KiB on the reliable channel, in order with declared messages. */
   sendReliable(payload: Uint8Array, priority?: number): void;
+  /** What the reliable channel holds undelivered, from every lane and message. At `maxQueuedBytes` the connection ends. */
+  queuedReliableBytes(): number;
   /** Starts a transfer. `payload` is not copied, so many connections can share it; leave it unchanged. */
   transfer(payload: Uint8Array, options?: TransferOptions): Transfer;
 }

@@ -168,6 +168,7 @@ class Endpoint implements Connection {
         }
       },
       sendReliable: (payload, priority) => lane.sendReliable(payload, priority),
+      queuedReliableBytes: () => this.#outbox.records.queuedBytes,
       transfer: (payload, options) => lane.transfer(payload, options),
     };
   }

@@ -60,6 +60,7 @@ export class RecordingWriter {
     let lastParent: Parent = null;
     return {
       frames: (poses) => {
+        checkInteger('the number of frames', poses.length, 0, LIMITS.frames);
         poses.forEach((pose, frame) => checkPose(rig, pose, `frames[${frame}]`));
         this.#budget.spend('frames', poses.length);
         const capacity = blockCapacity(rig.poseLength);

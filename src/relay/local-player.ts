@@ -24,6 +24,8 @@ const SETUP_BURST_SECONDS = 8;
 const NOTICE_MS = 1000;
 /** The host's work grows with the rig, so a pose or a setup counts once for each this many bones and weights. */
 const BONES_PER_TOKEN = 128;
+/** Rigs wait while this much is undelivered, since a room's rigs together can be more than a connection may queue. */
+const RIG_BACKLOG_BYTES = 2 ** 17;
 
 type Action = 'pose' | 'event' | 'chat' | 'setup';
 
@@ -45,6 +47,7 @@ export class LocalPlayer implements Attendee, Seat, Sender {
   readonly hall: Hall;
   readonly #line: Line;
   readonly #buckets: Record<Action, TokenBucket>;
+  readonly #askedRigs = new Set<number>();
   #noticeAtMs = -Infinity;
 
   constructor(hall: Hall, lanes: RoomLanes, identity: Identity, line: Line) {
@@ -81,6 +84,7 @@ export class LocalPlayer implements Attendee, Seat, Sender {
 
   sendRound(nowMs: number, tick: boolean): void {
     if (tick) this.intake.update(nowMs);
+    if (this.#askedRigs.size > 0) this.#sendRigs();
     this.viewer.sendRound(nowMs, this.#line.isBackedUp());
     this.lanes.connection.flush(nowMs);
   }
@@ -92,7 +96,8 @@ export class LocalPlayer implements Attendee, Seat, Sender {
       case 'refresh':
         return this.viewer.restart(record.slot);
       case 'askRig':
-        return this.#sendRig(record.hash);
+        if (hall.table.findRig(record.hash)) this.#askedRigs.add(record.hash);
+        return this.#sendRigs();
       case 'chat':
         return this.#chat(record.text);
       case 'broadcast':
@@ -170,9 +175,13 @@ export class LocalPlayer implements Attendee, Seat, Sender {
     this.lanes.sendRecord(encodeRecord('refresh', { slot }));
   }
 
-  #sendRig(hash: number): void {
-    const held = this.hall.table.findRig(hash);
-    if (held) for (const record of rigRecords(hash, held.bytes)) this.lanes.sendRecord(record);
+  #sendRigs(): void {
+    for (const hash of this.#askedRigs) {
+      if (this.lanes.queuedRecordBytes >= RIG_BACKLOG_BYTES) return;
+      this.#askedRigs.delete(hash);
+      const held = this.hall.table.findRig(hash);
+      if (held) for (const record of rigRecords(hash, held.bytes)) this.lanes.sendRecord(record);
+    }
   }
 
   #chat(said: string): void {

@@ -1,4 +1,6 @@
 import { describe, expect, it } from 'vitest';
+import { createRandom } from '../../src/base/index.js';
+import { defineRig } from '../../src/pose/index.js';
 import { createHostedClient } from '../../src/room/index.js';
 import { createMemoryBus, createWorld } from '../support/hosted-world.js';
 
@@ -12,6 +14,28 @@ describe('a host', () => {
     enter('cy').peer.player.ban();
     expect(['ann', 'bo', 'cy'].map((name) => enter(name).ending()?.code)).toEqual([undefined, 'banned', 'banned']);
     expect([host.unban('bo'), host.unban('bo'), enter('bo').room.state]).toEqual([true, false, 'open']);
+  });
+
+  it("lets a newcomer in when the room's rigs are more than a connection can queue", () => {
+    const world = createWorld();
+    const host = world.addHost();
+    const random = createRandom(1);
+    const name = () => String.fromCharCode(...Array.from({ length: 255 }, () => 33 + 94 * random()));
+    const parents = Array.from({ length: 1024 }, (_, bone) => (bone > 0 ? 0 : -1));
+    const rest = parents.flatMap(() => [0, 0, 0, 0, 0, 0, 1]);
+    for (let player = 0; player < 3; player++) {
+      const { room } = world.join(host);
+      world.run(100);
+      for (let avatar = 0; avatar < 8; avatar++) {
+        const rig = defineRig({ names: parents.map(name), parents, rest });
+        room.publish(rig).send(rig.rest, world.now);
+      }
+    }
+    world.run(6000);
+    expect(host.stats.avatars).toBe(24);
+    const newcomer = world.join(host);
+    world.run(9000);
+    expect([newcomer.ending(), newcomer.room.avatars.size]).toEqual([undefined, 24]);
   });
 
   it('ignores one node more than its limit', () => {

@@ -24,8 +24,8 @@ export interface StackSoakResult {
 }
 
 const STEP_MS = 20;
-/** Long enough for the last crash to be noticed, and for the last message to count as lost. */
-const REST_SECONDS = DEPARTURE_MS / 1000 + 1;
+/** Long enough for the last crash to be noticed, the last message to count as lost, and the audit to let go of leavers. */
+const REST_SECONDS = DEPARTURE_MS / 1000 + 2;
 const COUNTERS = { leave: 'leaves', crash: 'crashes', drop: 'reconnections' } as const;
 const MISHAPS = Object.keys(COUNTERS) as Mishap[];
 

@@ -60,6 +60,10 @@ export class RoomLanes implements BundleSink {
     return Math.min(this.connection.maxPayloadBytes, this.ordered ? Infinity : DATAGRAM_BUNDLE_BYTES);
   }
 
+  get queuedRecordBytes(): number {
+    return this.#records.queuedReliableBytes();
+  }
+
   allowance(nowMs: number): number {
     return this.connection.allowance(nowMs);
   }
