@@ -1,4 +1,5 @@
 import { describe } from '../base/index.js';
+import { Queue } from '../net/index.js';
 import { type CellValue, quantise, sameCellValue } from '../schema/index.js';
 import { type EntityType, isOfType, type Layout, TELEPORT_CYCLE, type WorldSchema } from './entity-type.js';
 import type { Sendable } from './snapshot-writer.js';
@@ -83,7 +84,7 @@ export class World {
   readonly #maxEntities: number;
   readonly #layouts: ReadonlyMap<EntityType, Layout>;
   /** Free ids, the longest free first, with the tick at which each was freed. */
-  readonly #freed = new Map<number, number>();
+  readonly #freed = new Queue<{ readonly id: number; readonly tick: number }>();
   readonly #restTicks: number;
   #idCount = 0;
   #tick = 0;
@@ -103,8 +104,9 @@ export class World {
     const layout = this.#layouts.get(type);
     if (!layout) throw new RangeError(`type must be one of the authority's types, got ${describe(type?.name ?? type)}`);
     const entity = new WorldEntity(this.#nextId(), layout, state, this.#remove);
-    this.#freed.delete(entity.id);
-    this.#idCount = Math.max(this.#idCount, entity.id + 1);
+    // Only now is the id taken, since a state that does not fit has thrown.
+    if (entity.id === this.#idCount) this.#idCount++;
+    else this.#freed.shift();
     this.entities.set(entity.id, entity);
     return entity;
   }
@@ -124,15 +126,15 @@ export class World {
   }
 
   #nextId(): number {
-    const [oldest] = this.#freed;
+    const oldest = this.#freed.at(0);
     const exhausted = this.#idCount === this.#maxEntities;
-    if (oldest && (exhausted || this.#tick - oldest[1] >= this.#restTicks)) return oldest[0];
+    if (oldest && (exhausted || this.#tick - oldest.tick >= this.#restTicks)) return oldest.id;
     if (exhausted) throw new RangeError(`cannot spawn more than maxEntities, which is ${this.#maxEntities}`);
     return this.#idCount;
   }
 
   readonly #remove = (entity: WorldEntity): void => {
     this.entities.delete(entity.id);
-    this.#freed.set(entity.id, this.#tick);
+    this.#freed.push({ id: entity.id, tick: this.#tick });
   };
 }
