@@ -84,7 +84,7 @@ export class Packer {
       const large = source.kind === 'large';
       if (large && (mode !== 'all' || this.#routes.main.transferWindow.full)) continue;
       // Transfers leave half of the link's buffer free, so that they are never the reason that a pose is held.
-      const keptBytes = large ? limits.maxBufferedBytes / 2 : 0;
+      const keptBytes = large && limits.maxBufferedBytes < Infinity ? limits.maxBufferedBytes / 2 : 0;
       if (mode !== 'last-messages' && this.#pathOf(source).pollBufferRoom() <= keptBytes) continue;
       const waitedMs = nowMs - source.waitingSinceMs!;
       this.#scheduler.offer(source, waitedMs > MAX_WAIT_MS ? 1e9 * waitedMs : source.priority);

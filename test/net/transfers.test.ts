@@ -27,6 +27,18 @@ test.each([1, 2, 3])(
 );
 
 describe.each(LINK_KINDS)('on $kind', ({ ordered }) => {
+  test.each(['bytesPerSecond', 'timeoutMs', 'stallMs', 'maxQueuedBytes', 'maxBufferedBytes'])(
+    'a transfer and a message arrive when %s is Infinity',
+    (limit) => {
+      const pair = openPair({ ordered, both: { [limit]: Infinity } });
+      const [files, chats] = [collect(pair.server, File), collect(pair.server, Chat)];
+      pair.client.send(File, zeros(50_000));
+      pair.client.send(Chat, { n: 1 });
+      pair.run(1000);
+      expect([files.length, chats.length]).toEqual([1, 1]);
+    },
+  );
+
   test('8 MiB arrive whole, with rising progress at both ends, and more throws', async () => {
     const pair = openPair({ ordered, conditions: { latencyMs: 20, jitterMs: 10, loss: 0.02 } });
     const data = noise(8 * MIB, 1);
