@@ -2,10 +2,11 @@ import { checkFunction, checkInteger, checkNumber, Emitter, type Subscribe } fro
 import type { Connection } from '../net/index.js';
 import { TICK_MS } from '../playout/index.js';
 import type { Message } from '../schema/index.js';
-import { type EntityType, resolveWorld, type WorldOptions } from './entity-type.js';
+import type { EntityType } from './entity-type.js';
 import { type Client, type ClientOptions, SnapshotFeed } from './snapshot-feed.js';
 import { MAX_RATE } from './snapshot-format.js';
 import { type Entity, World } from './world.js';
+import { resolveWorld, type WorldOptions } from './world-schema.js';
 
 const ID_REST_SECONDS = 5;
 /** After a longer pause, `update` skips the steps that it missed. */

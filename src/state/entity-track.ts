@@ -1,8 +1,9 @@
 import { type BufferClock, JitterBuffer, type Timed } from '../playout/index.js';
 import type { CellValue } from '../schema/index.js';
 import { type EntityFrame, REFERENCE_FRAMES } from './entity-delta.js';
-import { type EntityType, isOfType, type Layout } from './entity-type.js';
+import { type EntityType, isOfType } from './entity-type.js';
 import type { EntityUpdate, Identity } from './snapshot-reader.js';
+import type { Layout } from './world-schema.js';
 
 /** References are kept this many ticks behind the one in use, for snapshots that were overtaken on the way. */
 const REORDER_TICKS = 16;

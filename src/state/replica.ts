@@ -3,11 +3,13 @@ import { BitReader } from '../bits/index.js';
 import type { Connection } from '../net/index.js';
 import { type Message, PaddedReader } from '../schema/index.js';
 import type { EntityView } from './entity-track.js';
-import { type EntityType, resolveWorld, type WorldOptions } from './entity-type.js';
+import type { EntityType } from './entity-type.js';
 import { ReplicaTimeline, type TimelineOptions } from './replica-timeline.js';
-import { LANE, LANE_NAME, writeRequest } from './snapshot-format.js';
-import { readHeader, readRecords, type SnapshotRefusal } from './snapshot-reader.js';
+import { LANE, LANE_NAME, readHeader } from './snapshot-format.js';
+import { readRecords, type SnapshotRefusal } from './snapshot-reader.js';
+import { writeRequest } from './snapshot-request.js';
 import { TrackTable } from './track-table.js';
+import { resolveWorld, type WorldOptions } from './world-schema.js';
 
 /** The least time between two requests for the whole world. */
 const REQUEST_MS = 1000;

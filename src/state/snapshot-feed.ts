@@ -2,10 +2,11 @@ import { checkFunction, checkNumber } from '../base/index.js';
 import { SequenceRing } from '../bits/index.js';
 import { type Connection, type Lane, MAX_TRANSFER_BYTES, type Transfer } from '../net/index.js';
 import { type Dispatch, EntityStream, type Plan } from './entity-stream.js';
-import type { WorldSchema } from './entity-type.js';
-import { LANE, LANE_NAME, MAX_STREAK, readRequest, type SnapshotHeader, writeInvitation } from './snapshot-format.js';
+import { LANE, LANE_NAME, MAX_STREAK, type SnapshotHeader } from './snapshot-format.js';
 import { chooseRecords, packSnapshots } from './snapshot-packing.js';
+import { readRequest, writeInvitation } from './snapshot-request.js';
 import type { Entity, World, WorldEntity } from './world.js';
+import type { WorldSchema } from './world-schema.js';
 
 /** The most snapshots that can await their acks. */
 const RING_SIZE = 1024;
@@ -144,10 +145,11 @@ export class SnapshotFeed implements Client {
   #sendChanges(header: SnapshotHeader, unsettled: readonly EntityStream[], nowMs: number): void {
     const { maxPayloadBytes } = this.connection;
     const silent = this.#isSilent(nowMs);
-    const bytes = Math.min(this.#credit(nowMs), this.connection.allowance(nowMs), silent ? maxPayloadBytes : Infinity);
+    const mostPackets = silent ? 1 : RING_SIZE;
+    const bytes = Math.min(this.#credit(nowMs), this.connection.allowance(nowMs), mostPackets * maxPayloadBytes);
     if (bytes <= 0 || ((silent || unsettled.length === 0) && nowMs - this.#sentAtMs < HEARTBEAT_MS)) return;
 
-    const plans = chooseRecords(unsettled, header.tick, { bytes, maxPayloadBytes });
+    const plans = chooseRecords(unsettled, header.tick, bytes, maxPayloadBytes);
     for (const snapshot of packSnapshots(this.#source.schema, header, plans, maxPayloadBytes)) {
       const ringIsFull = this.#ring.get(this.#sequence - RING_SIZE)?.overdue === false;
       if (ringIsFull || !this.#lane.send(snapshot.bytes, nowMs, this.#sequence)) {

@@ -1,5 +1,5 @@
-import { ByteReader, ByteWriter } from '../bits/index.js';
-import type { WorldSchema } from './entity-type.js';
+import { type BitReader, type BitWriter, unwrapSequence, wrapSequence } from '../bits/index.js';
+import { TICK_MS, TIME_BITS, unwrapTime, wrapTime } from '../playout/index.js';
 
 // docs/formats/snapshots.md describes all of this.
 
@@ -7,9 +7,9 @@ import type { WorldSchema } from './entity-type.js';
 export const LANE = 0;
 export const LANE_NAME = 'entities';
 
-export const TICK_BITS = 24;
-export const RATE_BITS = 7;
-export const STREAK_BITS = 4;
+const TICK_BITS = 24;
+const RATE_BITS = 7;
+const STREAK_BITS = 4;
 export const MAX_RATE = 2 ** RATE_BITS;
 export const MAX_STREAK = 2 ** STREAK_BITS - 1;
 /** Generations are only ever compared for equality, between neighbours in time. */
@@ -30,29 +30,28 @@ export interface SnapshotHeader {
   readonly assumed: boolean;
 }
 
-const VERSION = 1;
-const DESCRIPTION_BYTES = 1000;
-
-/** What an authority sends when it is attached to an open connection, where a request may already have come and gone. */
-export function writeInvitation(): Uint8Array {
-  return Uint8Array.of(VERSION);
+export function writeHeader(out: BitWriter, header: SnapshotHeader): void {
+  out
+    .bits(wrapSequence(header.tick, TICK_BITS), TICK_BITS)
+    .bits(wrapTime(header.timeMs), TIME_BITS)
+    .bits(header.rate - 1, RATE_BITS)
+    .bits(header.streak, STREAK_BITS)
+    .flag(header.assumed);
 }
 
-/** A replica asks for the whole world: to begin with, or `again` because it has lost its place. */
-export function writeRequest(schema: WorldSchema, again: boolean): Uint8Array {
-  const out = new ByteWriter().u8(VERSION).u8(again ? 1 : 0);
-  return out.varint(schema.maxEntities).bytes(schema.catalogue.describe(DESCRIPTION_BYTES)).take();
-}
-
-/** What a request asks, or in words why it cannot be served. */
-export function readRequest(bytes: Uint8Array, schema: WorldSchema): { again: boolean } | string {
-  const reader = new ByteReader(bytes);
-  const version = reader.u8();
-  if (version !== VERSION) return `snapshots are version ${VERSION} at the authority and ${version} at the replica`;
-  const again = reader.u8() === 1;
-  const maxEntities = reader.varint();
-  const difference = schema.catalogue.explain(reader.bytes(reader.remaining));
-  if (difference) return `the authority's entity types are not the replica's: ${difference}`;
-  if (maxEntities >= schema.maxEntities) return { again };
-  return `maxEntities is ${schema.maxEntities} at the authority and only ${maxEntities} at the replica`;
+/** Reads a header, unwrapping its tick and its time near those expected, if any are. */
+export function readHeader(
+  reader: BitReader,
+  nearTick: number | undefined,
+  nearMs: number | undefined,
+): SnapshotHeader {
+  const tick = reader.bits(TICK_BITS);
+  const wireTime = reader.bits(TIME_BITS);
+  return {
+    tick: unwrapSequence(tick, TICK_BITS, nearTick ?? tick),
+    timeMs: unwrapTime(wireTime, nearMs ?? wireTime * TICK_MS),
+    rate: reader.bits(RATE_BITS) + 1,
+    streak: reader.bits(STREAK_BITS),
+    assumed: reader.flag(),
+  };
 }

@@ -1,8 +1,8 @@
 import { PriorityScheduler } from '../net/index.js';
 import type { EntityStream, Plan } from './entity-stream.js';
-import type { WorldSchema } from './entity-type.js';
 import type { SnapshotHeader } from './snapshot-format.js';
 import { SnapshotWriter } from './snapshot-writer.js';
+import type { WorldSchema } from './world-schema.js';
 
 /** A snapshot's own header and end, and the connection's share, for budgeting. */
 const OVERHEAD_BYTES = 16;
@@ -11,32 +11,32 @@ const OVERHEAD_BYTES = 16;
 export interface PackedSnapshot {
   readonly bytes: Uint8Array;
   readonly plans: readonly Plan[];
+  /** That of its most urgent record. */
+  readonly urgency: number;
 }
 
-/** How much a tick may send. */
-export interface Budget {
-  readonly bytes: number;
-  readonly maxPayloadBytes: number;
-}
-
-let scheduler: PriorityScheduler<EntityStream> | undefined;
+const scheduler = /* @__PURE__ */ new PriorityScheduler<EntityStream>();
 
 /** Chooses among the streams that are not settled: news by priority, then repeats while the last packet has room. */
-export function chooseRecords(unsettled: readonly EntityStream[], tick: number, budget: Budget): Plan[] {
-  scheduler ??= new PriorityScheduler();
+export function chooseRecords(
+  unsettled: readonly EntityStream[],
+  tick: number,
+  budgetBytes: number,
+  packetBytes: number,
+): Plan[] {
   const plans: Plan[] = [];
   let bytes = OVERHEAD_BYTES;
   for (const stream of unsettled) {
     if (!stream.underway) scheduler.offer(stream, stream.priority, (stream.entity?.layout.maxBits ?? 0) / 8 + 10);
   }
   // However small the budget, the most urgent record goes. What it overspends is a debt.
-  scheduler.spend(Math.max(1, budget.bytes - bytes), (stream) => {
+  scheduler.spend(Math.max(1, budgetBytes - bytes), (stream) => {
     const plan = stream.plan(tick);
     plans.push(plan);
     bytes += plan.bytes;
     return plan.bytes;
   });
-  const roomBytes = Math.min(budget.bytes, budget.maxPayloadBytes * Math.ceil(bytes / budget.maxPayloadBytes));
+  const roomBytes = Math.min(budgetBytes, packetBytes * Math.ceil(bytes / packetBytes));
   for (const stream of unsettled) {
     if (!stream.underway) continue;
     const plan = stream.plan(tick);
@@ -46,7 +46,9 @@ export function chooseRecords(unsettled: readonly EntityStream[], tick: number, 
   return plans.sort((a, b) => a.dispatch.stream.id - b.dispatch.stream.id);
 }
 
-const mostUrgent = ({ plans }: PackedSnapshot): number => plans.reduce((most, plan) => Math.max(most, plan.urgency), 0);
+function finish(writer: SnapshotWriter, plans: readonly Plan[]): PackedSnapshot {
+  return { bytes: writer.finish(), plans, urgency: plans.reduce((most, plan) => Math.max(most, plan.urgency), 0) };
+}
 
 /**
  * Writes `plans`, which are in order of id, as snapshots of at most `maxBytes`; without that, as one full snapshot.
@@ -63,11 +65,11 @@ export function packSnapshots(
   let first = 0;
   for (const [i, { dispatch, coding }] of plans.entries()) {
     if (dispatch.stream.write(writer, coding)) continue;
-    snapshots.push({ bytes: writer.finish(), plans: plans.slice(first, i) });
+    snapshots.push(finish(writer, plans.slice(first, i)));
     writer = new SnapshotWriter(schema, header, maxBytes);
     first = i;
     if (!dispatch.stream.write(writer, coding)) throw new RangeError(`an entity does not fit in ${maxBytes} bytes`);
   }
-  snapshots.push({ bytes: writer.finish(), plans: plans.slice(first) });
-  return snapshots.sort((a, b) => mostUrgent(b) - mostUrgent(a));
+  snapshots.push(finish(writer, plans.slice(first)));
+  return snapshots.sort((a, b) => b.urgency - a.urgency);
 }

@@ -1,10 +1,9 @@
-import { type BitReader, unwrapSequence } from '../bits/index.js';
-import { TICK_MS, TIME_BITS, unwrapTime } from '../playout/index.js';
+import type { BitReader } from '../bits/index.js';
 import { readCells } from '../schema/index.js';
 import { type EntityFrame, frameOf, readDifferences } from './entity-delta.js';
-import type { Layout, WorldSchema } from './entity-type.js';
 import { readGolomb } from './golomb.js';
-import { RATE_BITS, RECORD, type SnapshotHeader, STREAK_BITS, TICK_BITS } from './snapshot-format.js';
+import { RECORD } from './snapshot-format.js';
+import type { Layout, WorldSchema } from './world-schema.js';
 
 /** Why a snapshot was refused. A refused snapshot changes nothing but a counter, and is not acknowledged. */
 export type SnapshotRefusal = 'malformed' | 'missing-reference' | 'too-large';
@@ -30,23 +29,6 @@ export interface SnapshotRecord {
 
 /** Finds the frame that a delta names, and whose it is. */
 export type FindReference = (id: number, tick: number) => { identity: Identity; frame: EntityFrame } | undefined;
-
-/** Reads a header, unwrapping its tick and its time near those expected, if any are. */
-export function readHeader(
-  reader: BitReader,
-  nearTick: number | undefined,
-  nearMs: number | undefined,
-): SnapshotHeader {
-  const tick = reader.bits(TICK_BITS);
-  const wireTime = reader.bits(TIME_BITS);
-  return {
-    tick: unwrapSequence(tick, TICK_BITS, nearTick ?? tick),
-    timeMs: unwrapTime(wireTime, nearMs ?? wireTime * TICK_MS),
-    rate: reader.bits(RATE_BITS) + 1,
-    streak: reader.bits(STREAK_BITS),
-    assumed: reader.flag(),
-  };
-}
 
 function readWhole(reader: BitReader, schema: WorldSchema, tick: number): EntityUpdate | undefined {
   const generation = readGolomb(reader);

@@ -1,10 +1,9 @@
-import { BitWriter, wrapSequence } from '../bits/index.js';
-import { TIME_BITS, wrapTime } from '../playout/index.js';
+import { BitWriter } from '../bits/index.js';
 import { cellBits, type CellValue, PaddedWriter, writeCells } from '../schema/index.js';
 import { differenceBits, type EntityFrame, type Prediction, writeDifferences } from './entity-delta.js';
-import type { Layout, WorldSchema } from './entity-type.js';
 import { golombBits, writeGolomb } from './golomb.js';
-import { RATE_BITS, RECORD, type SnapshotHeader, STREAK_BITS, TICK_BITS } from './snapshot-format.js';
+import { RECORD, type SnapshotHeader, writeHeader } from './snapshot-format.js';
+import type { Layout, WorldSchema } from './world-schema.js';
 
 /** A reference older than this has an age that a Golomb code cannot hold. */
 const MAX_AGE = 2 ** 30;
@@ -52,12 +51,8 @@ export class SnapshotWriter {
   constructor(schema: WorldSchema, header: SnapshotHeader, maxBytes?: number) {
     this.#schema = schema;
     this.#maxBits = 8 * (maxBytes ?? Infinity) - golombBits(RECORD.end);
-    this.#out = (maxBytes === undefined ? new PaddedWriter() : new BitWriter())
-      .bits(wrapSequence(header.tick, TICK_BITS), TICK_BITS)
-      .bits(wrapTime(header.timeMs), TIME_BITS)
-      .bits(header.rate - 1, RATE_BITS)
-      .bits(header.streak, STREAK_BITS)
-      .flag(header.assumed);
+    this.#out = maxBytes === undefined ? new PaddedWriter() : new BitWriter();
+    writeHeader(this.#out, header);
   }
 
   /** Adds a removal. Returns false, and adds nothing, when it does not fit. */

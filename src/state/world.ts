@@ -1,8 +1,9 @@
 import { describe } from '../base/index.js';
 import { Queue } from '../net/index.js';
 import { type CellValue, quantise, sameCellValue } from '../schema/index.js';
-import { type EntityType, isOfType, type Layout, TELEPORT_CYCLE, type WorldSchema } from './entity-type.js';
+import { type EntityType, isOfType } from './entity-type.js';
 import type { Sendable } from './snapshot-writer.js';
+import { type Layout, TELEPORT_CYCLE, type WorldSchema } from './world-schema.js';
 
 /** An entity at its authority. */
 export interface Entity<T = unknown> {

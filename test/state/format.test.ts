@@ -1,8 +1,8 @@
 import { describe, expect, it } from 'vitest';
 import { createLaneStub } from '../../bench/fuzzing/lane-stub.js';
-import { resolveWorld } from '../../src/state/entity-type.js';
+import { resolveWorld } from '../../src/state/world-schema.js';
 import { createAuthority, createReplica } from '../../src/state/index.js';
-import { writeRequest } from '../../src/state/snapshot-format.js';
+import { writeRequest } from '../../src/state/snapshot-request.js';
 import { Ball, pictureOf, Sign } from '../support/entity-session.js';
 
 /** An authority and a replica with nothing between them: the test carries each snapshot and each ack. */

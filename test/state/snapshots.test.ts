@@ -170,6 +170,14 @@ describe('a reused id', () => {
     expect(authority.spawn(Sign, { text: '' }).id).toBe(0);
   });
 
+  it('is the one that has been free the longest', () => {
+    const { authority } = createSession({ maxEntities: 100 });
+    const spawn = () => authority.spawn(Sign, { text: '' });
+    const leaving = Array.from({ length: 100 }, spawn).reverse();
+    for (const entity of leaving) entity.despawn();
+    expect(leaving.map(() => spawn().id)).toEqual(leaving.map(({ id }) => id));
+  });
+
   it('gets a view of its own, even when the same type takes it in the same tick and that snapshot is lost', () => {
     const { authority, join, run } = createSession({ maxEntities: 1 });
     const { replica, down, events } = join({ conditions: { latencyMs: 60 } });
