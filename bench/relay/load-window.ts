@@ -6,7 +6,10 @@ export interface WindowRequest {
   readonly toMs: number;
 }
 
-type Counters = Pick<ServerLoad, 'ticks' | 'rounds' | 'posesSent' | 'posesEncoded' | 'bytesSent' | 'players'>;
+type Counters = Pick<
+  ServerLoad,
+  'ticks' | 'rounds' | 'posesSent' | 'posesEncoded' | 'bytesSent' | 'players' | 'strain'
+>;
 
 /** Measures a server's process from within, between two moments, and sends the result to the parent. */
 export class LoadWindow {

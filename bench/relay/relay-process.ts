@@ -19,8 +19,8 @@ host.update = (nowMs) => {
   update(nowMs);
 };
 const load = new LoadWindow(() => {
-  const { ticks, poses, bytes, players } = host.stats;
-  return { ticks, rounds, posesSent: poses.sent, posesEncoded: poses.encoded, bytesSent: bytes.sent, players };
+  const { ticks, poses, bytes, players, strain } = host.stats;
+  return { ticks, rounds, posesSent: poses.sent, posesEncoded: poses.encoded, bytesSent: bytes.sent, players, strain };
 });
 process.on('message', (request: WindowRequest | 'memory') => {
   if (request !== 'memory') return load.open(request);

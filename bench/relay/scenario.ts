@@ -28,6 +28,8 @@ export interface ServerLoad {
   /** Bytes of packets, with all of our headers and none of the transport's. */
   readonly bytesSent: number;
   readonly players: number;
+  /** The relay's `stats.strain` at the end. */
+  readonly strain?: number;
   readonly residentBytes: number;
 }
 

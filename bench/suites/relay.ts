@@ -78,7 +78,8 @@ function costRow({ players, carrier }: Scenario, outcome: Outcome): Table['rows'
   return {
     players,
     server: NAMES[carrier],
-    'ticks/s': server.ticks / server.seconds,
+    'rounds/s': server.rounds / server.seconds,
+    strain: server.strain!,
     'µs a pose sent': (1e6 * server.cpuSeconds) / server.posesSent,
     'B a pose sent': server.bytesSent / server.posesSent,
     'encodings/s': server.posesEncoded / server.seconds,
@@ -106,8 +107,14 @@ function loadTargets(small: Outcome, medium: Outcome, large: Outcome): Target[] 
     target('100 players: added delay at p99', medium.delayMs.p99 ?? Infinity, '<', TICK_MS, 'ms'),
     target('100 players: share of full rate', fullRate, '>=', 99, '%'),
     target('500 players: CPU', cores(large), '<=', 1, 'cores'),
-    target('500 players: tick rate', large.server.ticks / large.server.seconds, '>=', 0.99 * RATE, 'Hz'),
-    target('500 players: send rounds', large.server.rounds / large.server.seconds, '>=', 0.99 * RATE, 'Hz'),
+    // Ticks are caught up in batches, so counting those would pass under any load.
+    target(
+      '500 players: ticks with a round of their own',
+      large.server.rounds / large.server.seconds,
+      '>=',
+      0.99 * RATE,
+      'Hz',
+    ),
     target(
       '500 players: the largest download',
       large.maxBytesPerSecond / 1000,

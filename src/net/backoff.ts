@@ -36,6 +36,8 @@ export class Backoff {
   bytesPerSecond: number;
   /** Whether the latest round trip was longer than jitter explains. */
   queueing = false;
+  /** Delay of this end's own making, which no cut would shorten. */
+  ownDelayMs = (): number => 0;
   readonly #limit: number;
   #congestion: Congestion | undefined;
   #calmWindows = 0;
@@ -70,7 +72,7 @@ export class Backoff {
   /** `ordered` says that the sample came over a stream, where each loss stalls all behind it for a round trip or more. */
   onRoundTrip(roundTripMs: number, sentAtMs: number, nowMs: number, ordered: boolean): void {
     this.#observe(roundTripMs);
-    const toleratedMs = TOLERATED_DELAY_MS + 2 * this.#noiseMs;
+    const toleratedMs = TOLERATED_DELAY_MS + 2 * this.#noiseMs + this.ownDelayMs();
     this.queueing = roundTripMs - this.#baseMs > toleratedMs;
     if (this.#samples === 1) return this.#startWindow(nowMs);
     if (this.#windowSamples++ === 0) this.#windowFirstSentAtMs = sentAtMs;

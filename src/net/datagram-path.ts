@@ -1,8 +1,8 @@
+import { Queue } from '../base/index.js';
 import { unwrapSequence } from '../bits/index.js';
 import type { Context } from './context.js';
 import type { Link } from './link.js';
 import { type Cargo, Path } from './path.js';
-import { Queue } from './queue.js';
 import { type Ack, Receipts } from './receipts.js';
 import { DATAGRAM_HEADER_BYTES, FRAME, PACKET, REPLY_DELAY_MS, SEQUENCE_BITS } from './wire.js';
 

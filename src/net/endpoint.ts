@@ -1,4 +1,4 @@
-import { checkInteger, checkNumber, describe, type Subscribe } from '../base/index.js';
+import { checkInteger, checkNumber, describe, Queue, type Subscribe } from '../base/index.js';
 import { checkText } from '../bits/index.js';
 import type { Message, Rpc } from '../schema/index.js';
 import { AddressBook } from './address-book.js';
@@ -21,7 +21,6 @@ import { Handshake } from './handshake.js';
 import { Inbox } from './inbox.js';
 import type { Link } from './link.js';
 import { Outbox } from './outbox.js';
-import { Queue } from './queue.js';
 import { RawLane } from './raw-lane.js';
 import { Recipients } from './recipients.js';
 import { Routes } from './routes.js';
@@ -53,6 +52,7 @@ class Endpoint implements Connection {
   constructor(options: ConnectionOptions) {
     const context = new Context(resolveLimits(options), (code, reason) => this.#end({ code, reason, remote: false }));
     this.#context = context;
+    if (options.ownDelayMs) context.budget.backoff.ownDelayMs = options.ownDelayMs;
     this.on = context.events.on;
     this.#book = AddressBook.of(options.declarations);
     this.#routes = new Routes(context, options.link);

@@ -1,5 +1,4 @@
 export { Joiner, splitPayload } from './parts.js';
 export { PriorityScheduler, type Scheduled } from './priority-scheduler.js';
 export * from './public.js';
-export { Queue } from './queue.js';
 export { MAX_TRANSFER_BYTES } from './settings.js';

@@ -1,9 +1,9 @@
+import { Queue } from '../base/index.js';
 import { varintLength } from '../bits/index.js';
 import type { Message } from '../schema/index.js';
 import type { Context } from './context.js';
 import type { Source } from './packer.js';
 import type { Path } from './path.js';
-import { Queue } from './queue.js';
 import { FRAME } from './wire.js';
 
 const MAX_UNRELIABLE_MESSAGES = 1024;

@@ -1,7 +1,7 @@
+import { Queue } from '../base/index.js';
 import type { Context } from './context.js';
 import type { Link } from './link.js';
 import { Path, wireDelay } from './path.js';
-import { Queue } from './queue.js';
 import { FRAME, PACKET, REPLY_DELAY_MS } from './wire.js';
 
 interface Ping {

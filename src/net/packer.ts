@@ -15,6 +15,9 @@ export interface Source extends Scheduled {
   fill(path: Path): void;
 }
 
+/** `messages` leaves transfers out, and `last-messages` the limits too. */
+type PackMode = 'all' | 'messages' | 'last-messages';
+
 /** Whatever has waited this long goes next, however far apart the priorities are. */
 const MAX_WAIT_MS = 1000;
 /** Links do not say when their buffer has drained, so a full one is asked again this often. */
@@ -56,8 +59,8 @@ export class Packer {
     this.#poolByMs = Math.min(this.#poolByMs, nowMs + waitMs);
   }
 
-  /** Sends the packets that come out full, and leaves the last one open. `mode` can leave transfers out, or limits too. */
-  pack(mode: 'all' | 'messages' | 'last-messages'): void {
+  /** Sends the packets that come out full, and leaves the last one open. */
+  pack(mode: PackMode): void {
     if (this.#waiting.length === 0) return;
     const { budget, nowMs } = this.#context;
     while (mode === 'last-messages' || budget.queueBytes > 0) {
@@ -76,7 +79,7 @@ export class Packer {
     this.#waiting.length = 0;
   }
 
-  #offerReady(mode: 'all' | 'messages' | 'last-messages'): boolean {
+  #offerReady(mode: PackMode): boolean {
     const { nowMs, limits } = this.#context;
     this.#dropIdle();
     let offered = false;

@@ -1,8 +1,8 @@
+import { Queue } from '../base/index.js';
 import { ByteWriter, varintLength } from '../bits/index.js';
 import type { Context } from './context.js';
 import type { Packer } from './packer.js';
 import { Splitter } from './parts.js';
-import { Queue } from './queue.js';
 import { type Segment, SegmentSender, type Supply } from './segment-sender.js';
 import type { Counter } from './traffic-meter.js';
 

@@ -1,8 +1,8 @@
+import { Queue } from '../base/index.js';
 import { varintLength } from '../bits/index.js';
 import type { Context } from './context.js';
 import type { Packer, Source } from './packer.js';
 import type { Path, Shipper } from './path.js';
-import { Queue } from './queue.js';
 import type { Counter } from './traffic-meter.js';
 import { FRAME, SEGMENT_WINDOW } from './wire.js';
 

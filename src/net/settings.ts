@@ -28,12 +28,14 @@ export interface ConnectionOptions extends ConnectionLimits {
   /** The client speaks first. After the handshake the two ends are alike. */
   readonly role: 'client' | 'server';
   readonly link: Link;
-  /** Every message, call and entity type in use, in any order. Both ends must list the same. */
+  /** Every message and call in use, in any order. Both ends must list the same. */
   readonly declarations?: readonly Declaration[];
   /** What a client tells the server at the handshake, such as a token. Up to 4,096 bytes, and one packet on a datagram link. */
   readonly hello?: Uint8Array;
   /** Asks a server about a client. Call `accept` or `refuse`, now or later. Without it, every client is accepted. */
   onHello?(hello: Uint8Array, connection: Connection): void;
+  /** For a busy server: how long it may lately have kept packets waiting. So much delay does not lower the send rate. */
+  ownDelayMs?(): number;
 }
 
 /** The limits with every default filled in. */
@@ -65,7 +67,8 @@ export function checkLink(name: string, link: Link): Link {
 export function resolveLimits(options: ConnectionOptions): Limits {
   checkChoice('role', options?.role, ['client', 'server']);
   checkLink('link', options.link);
-  if (options.onHello !== undefined) checkFunction('onHello', options.onHello);
+  for (const name of ['onHello', 'ownDelayMs'] as const)
+    if (options[name] !== undefined) checkFunction(name, options[name]);
   const { maxPacketBytes = 1200, bytesPerSecond = 2 ** 20, poolMs = 10, timeoutMs = 10_000 } = options;
   const { stallMs = 30_000, maxTransferBytes = MAX_TRANSFER_BYTES } = options;
   const { maxQueuedBytes = 2 ** 22, maxBufferedBytes = 2 ** 16 } = options;

@@ -6,7 +6,7 @@ export interface Counter {
   received: number;
 }
 
-export const createCounter = (): Counter => ({ sent: 0, received: 0 });
+const createCounter = (): Counter => ({ sent: 0, received: 0 });
 
 /** Counts every byte under exactly one channel, and every refusal under its code. */
 export class TrafficMeter {

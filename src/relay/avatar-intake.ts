@@ -157,7 +157,11 @@ export class AvatarIntake {
     table.retainRig(held!);
     if (known) table.releaseRig(known.rig.hash);
     const avatar =
-      known ?? table.add((at) => new SourceAvatar(table, at, ownership.id, ownership.peer, this.#sender.local));
+      known ??
+      table.add(
+        ownership.avatars ?? this,
+        (at) => new SourceAvatar(table, at, ownership.id, ownership.peer, this.#sender.local),
+      );
     this.seats.set(slot, { avatar, ownership });
     ownership.avatars?.add(avatar);
     avatar.describe(description, record.description, held!.rig);

@@ -41,6 +41,8 @@ export class AvatarTable {
   readonly context: HostContext;
   readonly avatars = new Map<string, SourceAvatar>();
   readonly slots: (SourceAvatar | undefined)[] = [];
+  /** Whose each is, as an object to compare. Undefined for a free slot. */
+  readonly owners: (object | undefined)[] = [];
   readonly watchers = new Set<Watcher>();
   /** The slowest tier that has a new frame of each. */
   ranks = new Int8Array(0);
@@ -64,7 +66,7 @@ export class AvatarTable {
   }
 
   /** Seats the avatar that `create` makes for a free slot. */
-  add(create: (slot: number) => SourceAvatar): SourceAvatar {
+  add(owner: object, create: (slot: number) => SourceAvatar): SourceAvatar {
     const rested = this.#resting[0];
     const reuse = rested && (this.context.nowMs >= rested.untilMs || this.slots.length >= MAX_SLOTS);
     const slot = reuse ? this.#resting.shift()!.slot : this.slots.length;
@@ -76,12 +78,13 @@ export class AvatarTable {
       this.positions = grown(this.positions, 3 * this.ranks.length, NaN);
     }
     const avatar = (this.slots[slot] = create(slot));
+    this.owners[slot] = owner;
     this.avatars.set(avatar.id, avatar);
     return avatar;
   }
 
   remove(avatar: SourceAvatar): void {
-    this.slots[avatar.slot] = undefined;
+    this.slots[avatar.slot] = this.owners[avatar.slot] = undefined;
     this.avatars.delete(avatar.id);
     this.ranks[avatar.slot] = QUIET;
     this.#resting.push({ slot: avatar.slot, untilMs: this.context.nowMs + SLOT_REST_MS });

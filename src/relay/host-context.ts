@@ -13,6 +13,7 @@ import { createCatalogue, type Declaration } from '../schema/index.js';
 import { BanList } from './ban-list.js';
 import type { HostEvents, HostOptions } from './host.js';
 import { type RelayLimits, resolveLimits } from './limits.js';
+import { Strain } from './strain.js';
 
 /** An avatar that waits for one receiver's budget. */
 export interface Turn {
@@ -59,6 +60,7 @@ export class HostContext {
   readonly node: string;
   readonly limits: RelayLimits;
   readonly bans: BanList;
+  readonly strain: Strain;
   readonly events = new Emitter<HostEvents>((error, name) => name !== 'error' && this.fault(error));
   readonly totals = {
     assetBytes: 0,
@@ -85,6 +87,7 @@ export class HostContext {
     const { rate = 30, capacity = 100, bytesPerSecond = 2 ** 18, fullRateMetres = 25, messages = [] } = options;
     this.options = options;
     this.rate = checkInteger('rate', rate, 1, 128);
+    this.strain = new Strain(1000 / rate);
     this.capacity = checkCapacity(capacity);
     this.bytesPerSecond = checkNumber('bytesPerSecond', bytesPerSecond, 256, 2 ** 30);
     this.fullRateMetres = checkNumber('fullRateMetres', fullRateMetres, 0.01, Infinity);

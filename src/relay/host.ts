@@ -170,6 +170,8 @@ export interface HostStats {
   readonly ticks: number;
   /** Ticks that were left out because `update` came too late. */
   readonly skippedTicks: number;
+  /** From 0 to 4: how many times the rates of avatars that are not at full rate have been halved, to keep the ticks. */
+  readonly strain: number;
   readonly joins: number;
   readonly packets: Traffic;
   readonly bytes: Traffic;

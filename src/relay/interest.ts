@@ -68,23 +68,26 @@ export class PlayerInterest implements Interest {
   }
 
   tierOf(slot: number, currentTier: number): number {
-    const { slots, positions, context } = this.#table;
-    const avatar = slots[slot];
-    if (!avatar || avatar.peer === this.#player.id) return HIDDEN;
+    const { slots, owners, positions, context } = this.#table;
+    if (owners[slot] === undefined || owners[slot] === this.#player.avatars) return HIDDEN;
     const dx = positions[3 * slot]! - this.#x;
     const dy = positions[3 * slot + 1]! - this.#y;
     const dz = positions[3 * slot + 2]! - this.#z;
     // Where either place is unknown, the avatar counts as near.
     const metres = Math.sqrt(dx * dx + dy * dy + dz * dz) || 0;
-    const priority = context.options.priority ? this.#ask(avatar, metres) : context.fullRateMetres / metres || 1e-9;
+    const priority = context.options.priority
+      ? this.#ask(slots[slot]!, metres)
+      : context.fullRateMetres / metres || 1e-9;
     if (!(priority > 0)) return HIDDEN;
 
     const halvings = Math.max(MIN_HALVINGS, roughLog2(1 / priority));
     if (halvings > this.#mostHalvings) this.#mostHalvings = halvings;
     // The slot breaks ties, so that a step of pressure moves a quarter of equal avatars and not all or none.
     const pressed = halvings + Math.max(0, this.#pressure - (slot % STEPS)) / STEPS;
-    if (pressed > currentTier && pressed <= currentTier + HYSTERESIS) return currentTier;
-    return Math.max(0, Math.min(Math.ceil(pressed), SLOWEST_TIER));
+    // Here and not before, so that it moves no avatar that is at full rate.
+    const strained = pressed > (currentTier === 0 ? HYSTERESIS : 0) ? pressed + context.strain.level : pressed;
+    if (strained > currentTier && strained <= currentTier + HYSTERESIS) return currentTier;
+    return Math.max(0, Math.min(Math.ceil(strained), SLOWEST_TIER));
   }
 
   adapt(spentBytes: number, skippedBytes: number, budgetBytes: number): void {

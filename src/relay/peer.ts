@@ -74,6 +74,7 @@ export class Peer implements HostPeer {
       link: this.#counted(link),
       declarations: context.messages,
       onHello: (hello) => this.#onHello(hello),
+      ownDelayMs: () => context.strain.delayMs,
       timeoutMs: limits.timeoutMs,
       maxPacketBytes: link.ordered ? limits.packetBytes : undefined,
       maxTransferBytes: limits.assetBytes + TRANSFER_MARGIN_BYTES,

@@ -61,6 +61,7 @@ export function createHost<Context = void>(options: HostOptions<Context> = {}): 
   function sendRound(): void {
     const { nowMs } = context;
     if (nowMs < roundAtMs || closed) return;
+    if (totals.ticks > 0) context.strain.noteRound(nowMs, nowMs - roundAtMs, totals.poses.encoded);
     const steppedMs = step(nowMs);
     const halfwayMs = tickAtMs - tickMs / 2;
     roundAtMs = nowMs < halfwayMs && countPlayers() <= HALF_TICK_PLAYERS ? halfwayMs : tickAtMs;
@@ -79,6 +80,7 @@ export function createHost<Context = void>(options: HostOptions<Context> = {}): 
       const players = countPlayers();
       return {
         ...structuredClone(totals),
+        strain: context.strain.level,
         rooms: halls.size,
         players,
         remotePlayers: sumOfHalls((hall) => hall.members.size) - players,

@@ -10,6 +10,8 @@ const REVIEW_MS = 500;
 const BURST_SECONDS = 0.15;
 /** What a bundle costs beside its entries: its own header, the connection's, a share of pings, and a WebSocket's. */
 const BUNDLE_OVERHEAD_BYTES = 14;
+/** When many avatars are owed a frame, a round ranks only about as many as could fit, were each this small. */
+const SMALL_ENTRY_BYTES = 64;
 
 /** Where one receiver's avatars go. */
 export interface Outlet extends AvatarSink {
@@ -34,6 +36,8 @@ export class Viewer implements Watcher {
   #thresholds = new Int8Array(0);
   /** Of the avatars that are owed a frame. */
   #urgencies = new Float32Array(0);
+  /** Where the last round stopped looking for avatars that are owed a frame. */
+  #owedCursor = 0;
   #reviewedAtMs = -Infinity;
   #reviewAtMs = -Infinity;
   #spentBytes = 0;
@@ -105,7 +109,7 @@ export class Viewer implements Watcher {
 
     const budgetBytes = backedUp ? 0 : Math.min(this.#budget.level(nowMs), this.#outlet.allowance(nowMs));
     context.writer.begin(this.#outlet, nowMs);
-    const leftBytes = this.#spend(budgetBytes, count);
+    const leftBytes = this.#spend(budgetBytes, this.#shorten(count, budgetBytes));
     context.writer.end();
     const spentBytes = budgetBytes - leftBytes + context.writer.count * BUNDLE_OVERHEAD_BYTES;
     this.#budget.spend(spentBytes);
@@ -164,6 +168,27 @@ export class Viewer implements Watcher {
       count += (thresholds[slot]! - ranks[slot]! - 1) >>> 31;
     }
     return count;
+  }
+
+  /** Cuts the slots that are only owed down to the next few in turn, or a backlog would make every round slow. */
+  #shorten(count: number, budgetBytes: number): number {
+    const { due, ranks } = this.#table;
+    let places = Math.max(0, budgetBytes / SMALL_ENTRY_BYTES);
+    if (count <= places) return count;
+    const tiers = this.#tiers;
+    const cursor = this.#owedCursor;
+    let kept = 0;
+    for (let i = 0; i < count; i++) {
+      const slot = due[i]!;
+      if (ranks[slot]! < tiers[slot]!) {
+        if (slot < cursor || places <= 0) continue;
+        places--;
+        this.#owedCursor = slot + 1;
+      }
+      due[kept++] = slot;
+    }
+    if (places > 0) this.#owedCursor = 0;
+    return kept;
   }
 
   /** Serves the slots that are due, the most urgent first unless all fit. Returns what is left of the budget. */

@@ -59,6 +59,11 @@ export class RelayMetrics {
       gauge('posewire_avatars', "Avatars in this node's rooms.", host.avatars),
       gauge('posewire_asset_bytes', 'Bytes of assets held.', host.assetBytes),
       gauge('posewire_sockets', 'Open WebSockets.', sockets),
+      gauge(
+        'posewire_strain',
+        'How often the rates of distant avatars have been halved to keep the ticks.',
+        host.strain,
+      ),
       gauge('posewire_half_open_sockets', 'WebSockets that have not joined yet.', host.halfOpen),
       gauge('posewire_data_channels', 'Players whose poses travel over WebRTC.', dataChannels),
       ...(natsConnected === undefined ? [] : [gauge('posewire_nats_connected', '1 while connected.', +natsConnected)]),

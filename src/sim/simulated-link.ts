@@ -84,7 +84,11 @@ class Simulator implements SimulatedLink {
     checkNumber('nowMs', nowMs, -Number.MAX_VALUE, Number.MAX_VALUE);
     const { bytesPerSecond, queueBytes, duplicate } = this.conditions;
     const full = this.#arrivals.heldBytes + bytes.length > MAX_HELD_BYTES || this.#arrivals.length >= MAX_HELD_PACKETS;
-    if (full && this.ordered) throw new RangeError('the simulated stream is full: poll it, or mind bufferedBytes');
+    if (full && this.ordered) {
+      throw new RangeError(
+        `the simulated stream is full, at ${MAX_HELD_BYTES} bytes or ${MAX_HELD_PACKETS} packets: poll it, or mind bufferedBytes`,
+      );
+    }
     this.stats.sent++;
     this.stats.sentBytes += bytes.length;
 

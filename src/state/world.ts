@@ -1,5 +1,4 @@
-import { describe } from '../base/index.js';
-import { Queue } from '../net/index.js';
+import { describe, Queue } from '../base/index.js';
 import { type CellValue, quantise, sameCellValue } from '../schema/index.js';
 import { type EntityType, isOfType } from './entity-type.js';
 import type { Sendable } from './snapshot-writer.js';

@@ -17,6 +17,7 @@ const OPTIONS: OptionNames<RunningConnectionOptions> = {
   declarations: true,
   hello: true,
   onHello: true,
+  ownDelayMs: true,
   maxPacketBytes: true,
   bytesPerSecond: true,
   poolMs: true,

@@ -37,6 +37,17 @@ describe.each(LINK_KINDS)('on $kind', ({ ordered }) => {
     expect(channels.large.sent / bytes.sent).toBeCloseTo(0.25, 1);
   });
 
+  test('delay that an end owns up to does not lower its rate', () => {
+    const rateAfter = (ownDelayMs: number) => {
+      const conditions = { latencyMs: 5, bytesPerSecond: 100_000, queueBytes: 1e6 };
+      const pair = openPair({ ordered, conditions, both: { bytesPerSecond: 120_000, ownDelayMs: () => ownDelayMs } });
+      createLoad(pair, { payloadBytes: 500, greedy: true, transfer: false })(3);
+      return pair.client.stats.bytesPerSecond;
+    };
+    expect(rateAfter(0)).toBeLessThan(110_000);
+    expect(rateAfter(2000)).toBe(120_000);
+  });
+
   test('it backs off to a narrow link, keeps it busy, and speeds up when it widens', () => {
     const pair = openPair({ ordered, conditions: { latencyMs: 25, bytesPerSecond: 100_000, queueBytes: 1e6 } });
     const run = createLoad(pair, {});
