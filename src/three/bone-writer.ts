@@ -3,6 +3,14 @@ import { BONE_LENGTH, type Pose } from '../pose/index.js';
 import { deferEuler, type QuaternionFields } from './deferred-euler.js';
 import { turnAmount } from './transforms.js';
 
+// The two poses, copied to where V8 can compile in their address and length. The largest has 11,264 values.
+const from = /* @__PURE__ */ new Float32Array(11_264);
+const to = /* @__PURE__ */ new Float32Array(11_264);
+const fromBits = /* @__PURE__ */ new Int32Array(from.buffer);
+const toBits = /* @__PURE__ */ new Int32Array(to.buffer);
+/** The bones that have turned. */
+const turned = /* @__PURE__ */ new Int32Array(1024);
+
 /** A node whose parent is its bone's parent, so that local values go straight into it. */
 export interface DirectBone {
   readonly node: Object3D;
@@ -29,6 +37,7 @@ export class BoneWriter {
   readonly #offsets: Int32Array;
   /** What was last written, laid out as a pose. */
   readonly #shown: Float32Array;
+  readonly #shownBits: Int32Array;
   /** The nodes that had `matrixAutoUpdate` off when they were bound. Asking each frame would be a cache miss each. */
   readonly #manual: Object3D[];
 
@@ -46,31 +55,16 @@ export class BoneWriter {
     });
     this.#offsets = Int32Array.from(bones, ({ bone }) => BONE_LENGTH * bone);
     this.#shown = new Float32Array(poseLength).fill(NaN);
+    this.#shownBits = new Int32Array(this.#shown.buffer);
   }
 
-  write(from: Pose, to: Pose, amount: number): void {
-    const offsets = this.#offsets;
-    const shown = this.#shown;
-    for (let i = 0; i < offsets.length; i++) {
-      const at = offsets[i]!;
-      const isShared = !this.#isDeferred[i];
-      if (blendVector(from, to, amount, at, shown) || isShared) {
-        const perMetre = this.#perMetre[i]!;
-        this.#positions[i]!.set(shown[at]! * perMetre, shown[at + 1]! * perMetre, shown[at + 2]! * perMetre);
-      }
-      if (blendRotation(from, to, amount, at + 3, shown) || isShared) this.#turn(i, at + 3);
-    }
+  /** `scaleOffset` is for a rig with scales. */
+  write(fromPose: Pose, toPose: Pose, amount: number, scaleOffset: number | undefined): void {
+    from.set(fromPose);
+    to.set(toPose);
+    if (scaleOffset !== undefined) this.#writeScales(amount, scaleOffset);
+    this.#writeTurns(this.#writePositions(amount), amount);
     for (const node of this.#manual) node.updateMatrix();
-  }
-
-  /** For a rig with scales. Call it before `write`. */
-  writeScales(from: Pose, to: Pose, amount: number, scaleOffset: number): void {
-    for (let i = 0; i < this.#bones.length; i++) {
-      const { node, bone, fold } = this.#bones[i]!;
-      const at = scaleOffset + 3 * bone;
-      if (blendVector(from, to, amount, at, this.#shown) || !this.#isDeferred[i])
-        node.scale.fromArray(this.#shown, at).multiplyScalar(fold);
-    }
   }
 
   /** Leaves the nodes as three made them. */
@@ -78,32 +72,71 @@ export class BoneWriter {
     for (const resume of this.#resumes) resume();
   }
 
-  #turn(i: number, at: number): void {
+  #writeScales(amount: number, scaleOffset: number): void {
+    for (let i = 0; i < this.#bones.length; i++) {
+      const { node, bone, fold } = this.#bones[i]!;
+      const at = scaleOffset + 3 * bone;
+      if (blendVector(amount, at, this.#shown) || !this.#isDeferred[i])
+        node.scale.fromArray(this.#shown, at).multiplyScalar(fold);
+    }
+  }
+
+  /** Writes the positions, and lists the rotations to write. Returns how many those are. */
+  #writePositions(amount: number): number {
+    const offsets = this.#offsets;
     const shown = this.#shown;
-    const x = shown[at]!;
-    const y = shown[at + 1]!;
-    const z = shown[at + 2]!;
-    const w = shown[at + 3]!;
-    const unit = 1 / Math.sqrt(x * x + y * y + z * z + w * w);
-    const quaternion = this.#quaternions[i]!;
-    if (this.#isDeferred[i]) {
-      quaternion._x = x * unit;
-      quaternion._y = y * unit;
-      quaternion._z = z * unit;
-      quaternion._w = w * unit;
-    } else if (
-      quaternion.x !== x * unit ||
-      quaternion.y !== y * unit ||
-      quaternion.z !== z * unit ||
-      quaternion.w !== w * unit
-    ) {
-      quaternion.set(x * unit, y * unit, z * unit, w * unit);
+    const isDeferred = this.#isDeferred;
+    const shownBits = this.#shownBits;
+    let count = 0;
+    for (let i = 0; i < offsets.length; i++) {
+      // The masks change nothing, but show V8 that every index is in range.
+      const at = offsets[i]! & 8191;
+      const isShared = !isDeferred[i];
+      const moves = (differs(at, shownBits) | differs(at + 1, shownBits) | differs(at + 2, shownBits)) !== 0;
+      if ((moves && blendVector(amount, at, shown)) || isShared) {
+        const perMetre = this.#perMetre[i]!;
+        this.#positions[i]!.set(shown[at]! * perMetre, shown[at + 1]! * perMetre, shown[at + 2]! * perMetre);
+      }
+      const xy = differs(at + 3, shownBits) | differs(at + 4, shownBits);
+      const zw = differs(at + 5, shownBits) | differs(at + 6, shownBits);
+      if ((xy | zw) !== 0 || isShared) turned[count++] = i;
+    }
+    return count;
+  }
+
+  /** A loop of its own, so that the processor fetches several quaternions at once. */
+  // oxfmt-ignore
+  #writeTurns(count: number, amount: number): void {
+    const offsets = this.#offsets, shown = this.#shown, quaternions = this.#quaternions, isDeferred = this.#isDeferred;
+    for (let k = 0; k < count; k++) {
+      const i = turned[k & 1023]!;
+      const at = (offsets[i]! & 8191) + 3;
+      const ax = from[at]!, ay = from[at + 1]!, az = from[at + 2]!, aw = from[at + 3]!;
+      const bx = to[at]!, by = to[at + 1]!, bz = to[at + 2]!, bw = to[at + 3]!;
+      // Linearly, and the short way round.
+      const dot = ax * bx + ay * by + az * bz + aw * bw;
+      const side = dot < 0 ? -1 : 1, share = turnAmount(dot, amount);
+      let x = (shown[at] = ax + (side * bx - ax) * share), y = (shown[at + 1] = ay + (side * by - ay) * share);
+      let z = (shown[at + 2] = az + (side * bz - az) * share), w = (shown[at + 3] = aw + (side * bw - aw) * share);
+      const unit = 1 / Math.sqrt(x * x + y * y + z * z + w * w);
+      x *= unit; y *= unit; z *= unit; w *= unit;
+      const quaternion = quaternions[i]!;
+      if (isDeferred[i]) {
+        quaternion._x = x; quaternion._y = y; quaternion._z = z; quaternion._w = w;
+      } else if (quaternion.x !== x || quaternion.y !== y || quaternion.z !== z || quaternion.w !== w) {
+        quaternion.set(x, y, z, w);
+      }
     }
   }
 }
 
+/** Zero when a value is the same in both poses, and already shown. */
+function differs(at: number, shown: Int32Array): number {
+  return (fromBits[at]! ^ toBits[at]!) | (fromBits[at]! ^ shown[at]!);
+}
+
 /** Blends three floats into `shown`, and says whether that changed it. */
-function blendVector(from: Pose, to: Pose, amount: number, at: number, shown: Float32Array): boolean {
+function blendVector(amount: number, at: number, shown: Float32Array): boolean {
   const x = Math.fround(from[at]! + (to[at]! - from[at]!) * amount);
   const y = Math.fround(from[at + 1]! + (to[at + 1]! - from[at + 1]!) * amount);
   const z = Math.fround(from[at + 2]! + (to[at + 2]! - from[at + 2]!) * amount);
@@ -111,26 +144,5 @@ function blendVector(from: Pose, to: Pose, amount: number, at: number, shown: Fl
   shown[at] = x;
   shown[at + 1] = y;
   shown[at + 2] = z;
-  return true;
-}
-
-/** The same for a quaternion, linearly and the short way round. It is left to be normalised. */
-function blendRotation(from: Pose, to: Pose, amount: number, at: number, shown: Float32Array): boolean {
-  const ax = from[at]!;
-  const ay = from[at + 1]!;
-  const az = from[at + 2]!;
-  const aw = from[at + 3]!;
-  const dot = ax * to[at]! + ay * to[at + 1]! + az * to[at + 2]! + aw * to[at + 3]!;
-  const side = dot < 0 ? -1 : 1;
-  amount = turnAmount(dot, amount);
-  const x = Math.fround(ax + (side * to[at]! - ax) * amount);
-  const y = Math.fround(ay + (side * to[at + 1]! - ay) * amount);
-  const z = Math.fround(az + (side * to[at + 2]! - az) * amount);
-  const w = Math.fround(aw + (side * to[at + 3]! - aw) * amount);
-  if (x === shown[at] && y === shown[at + 1] && z === shown[at + 2] && w === shown[at + 3]) return false;
-  shown[at] = x;
-  shown[at + 1] = y;
-  shown[at + 2] = z;
-  shown[at + 3] = w;
   return true;
 }

@@ -103,8 +103,7 @@ export class PoseWriter {
   /** Shows a sample. `rootOf` gives the world transform of each root bone. */
   write(sample: Sample, rootOf: (bone: number) => Transform): void {
     const { rig } = this;
-    if (rig.scales) this.#direct.writeScales(sample.from, sample.to, sample.amount, rig.scaleOffset);
-    this.#direct.write(sample.from, sample.to, sample.amount);
+    this.#direct.write(sample.from, sample.to, sample.amount, rig.scales ? rig.scaleOffset : undefined);
     this.#place(sample, rootOf);
     this.#writeWeights(sample);
     const { adapters } = this.#tree;
