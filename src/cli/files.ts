@@ -68,5 +68,9 @@ function createWhole(path: string, bytes: Uint8Array): void {
 function replaceWhole(path: string, bytes: Uint8Array): void {
   const draft = `${path}.${process.pid}.part`;
   createWhole(draft, bytes);
-  renameSync(draft, path);
+  try {
+    renameSync(draft, path);
+  } finally {
+    rmSync(draft, { force: true });
+  }
 }

@@ -5,7 +5,7 @@ import { type ByteReader, ByteWriter, crc32 } from '../bits/index.js';
 export const MAGIC: readonly number[] = [0x89, 0x50, 0x4f, 0x53, 0x45, 0x0d, 0x0a, 0x1a];
 
 /** The version that is written, and the newest that is read. */
-export const FILE_VERSION = 1;
+const FILE_VERSION = 1;
 
 /** Record types. Zero is never one, because a crash may leave a file padded with zeros. */
 export const RECORD = { rig: 1, track: 2, frames: 3, packet: 4, meta: 5, event: 6, leave: 7, end: 8 } as const;

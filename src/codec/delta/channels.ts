@@ -16,7 +16,7 @@ export function wrapAngle(angle: number): number {
  * Writes the angles for which Rx·Ry·Rz is the quaternion at `pose[from]`, which need not have unit length.
  * It finds x + z and x - z apart, so that it stays exact at a pitch of ±90°, where one of the two loses its meaning.
  */
-export function writeEuler(pose: Pose, from: number, out: Float64Array, at: number): void {
+function writeEuler(pose: Pose, from: number, out: Float64Array, at: number): void {
   const x = pose[from]!;
   const y = pose[from + 1]!;
   const z = pose[from + 2]!;
