@@ -1,7 +1,7 @@
 import { SLOWEST_TIER } from './source-frame.js';
 
 const WINDOW_MS = 500;
-/** Fewer encodings than this in a second are not what keeps a host from its ticks. */
+/** Fewer encodings than this in a second, were there no strain, are not what keeps a host from its ticks. */
 const NOTABLE_ENCODINGS = 2000;
 /** The level drops after this long with time to spare. Each drop that has to be taken back doubles the wait. */
 const MIN_CALM_MS = 4000;
@@ -42,10 +42,10 @@ export class Strain {
     const elapsedMs = nowMs - (this.#windowStartMs ??= nowMs);
     if (elapsedMs < WINDOW_MS) return;
 
-    const isEncoding = (1000 * (encoded - this.#encodedBefore)) / elapsedMs >= NOTABLE_ENCODINGS;
-    const meanLateMs = this.#totalLateMs / this.#rounds;
+    const unstrainedEncodings = (2 ** this.level * 1000 * (encoded - this.#encodedBefore)) / elapsedMs;
+    const meanLateMs = unstrainedEncodings < NOTABLE_ENCODINGS ? 0 : this.#totalLateMs / this.#rounds;
     if (meanLateMs > LATE_SHARE * this.#tickMs) this.#calmSinceMs = nowMs;
-    if (isEncoding && meanLateMs > 2 * LATE_SHARE * this.#tickMs) this.#raise(nowMs);
+    if (meanLateMs > 2 * LATE_SHARE * this.#tickMs) this.#raise(nowMs);
     else if (this.level > 0 && nowMs - this.#calmSinceMs >= this.#calmMs) {
       this.level--;
       this.#calmSinceMs = this.#easedAtMs = nowMs;

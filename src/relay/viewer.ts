@@ -12,6 +12,8 @@ const BURST_SECONDS = 0.15;
 const BUNDLE_OVERHEAD_BYTES = 14;
 /** When many avatars are owed a frame, a round ranks only about as many as could fit, were each this small. */
 const SMALL_ENTRY_BYTES = 64;
+/** But never fewer than this, since going by turn and not by urgency makes some wait longer. */
+const MIN_RANKED = 64;
 
 /** Where one receiver's avatars go. */
 export interface Outlet extends AvatarSink {
@@ -173,7 +175,7 @@ export class Viewer implements Watcher {
   /** Cuts the slots that are only owed down to the next few in turn, or a backlog would make every round slow. */
   #shorten(count: number, budgetBytes: number): number {
     const { due, ranks } = this.#table;
-    let places = Math.max(0, budgetBytes / SMALL_ENTRY_BYTES);
+    let places = budgetBytes > 0 ? Math.max(MIN_RANKED, budgetBytes / SMALL_ENTRY_BYTES) : 0;
     if (count <= places) return count;
     const tiers = this.#tiers;
     const cursor = this.#owedCursor;
@@ -244,9 +246,11 @@ export class Viewer implements Watcher {
   #serveOwed(slot: number, tier: number): number {
     const avatar = this.#table.slots[slot];
     const holdings = this.#holdings;
-    const frame = avatar?.newestOn(holdings.ordered ? tier : 0);
-    if (!avatar || !frame) return 0;
     const isNew = holdings.describedOf(slot) === NONE;
+    // After a restart the receiver may hold later frames than the tier's last, and would refuse that one.
+    const isRestart = !isNew && holdings.lastOf(slot) === NONE;
+    const frame = avatar?.newestOn(holdings.ordered && !isRestart ? tier : 0);
+    if (!avatar || !frame) return 0;
     let bytes = this.#describeIfNew(avatar);
     this.#urgencies[slot] = 0;
     // What is owed for a lost frame stays owed until there is a newer one.

@@ -86,3 +86,21 @@ it('a pose of the slowest tier that a backed-up link leaves out is made up for a
   world.run(200);
   expect(poses.length).toBeGreaterThan(length);
 });
+
+it('starts a slow tier again from a pose that is newer than any that the receiver holds', () => {
+  const world = createWorld();
+  let priority = 1;
+  const host = world.addHost({ priority: () => priority });
+  const [sender, viewer] = [world.join(host), world.join(host)];
+  for (let i = 0; i < 32; i++) sender.walk();
+  viewer.addSideLink('lan');
+  world.run(2000);
+  priority = 1 / 32;
+  world.run(500);
+  viewer.peer.setSideLink(undefined);
+  world.run(3000);
+  const { stale = 0, 'missing-reference': missing = 0 } = viewer.room.stats.refused;
+  // In each tick one avatar of the 32 has its turn, and so its newest pose is one that the receiver has.
+  expect(stale).toBeLessThanOrEqual(1);
+  expect(missing).toBe(0);
+});

@@ -57,6 +57,13 @@ it('lateness that encoding cannot explain, such as a slow caller, thins out noth
   expect(strain.delayMs).toBe(200);
 });
 
+it('strain ends with the load, though the caller stays late', () => {
+  const strain = new Strain(TICK_MS);
+  let rounds = 0;
+  const levels = run(strain, 30, () => ({ lateMs: 16, encodings: rounds++ < 60 ? 500 : 0 }));
+  expect([Math.max(...levels) > 1, levels.at(-1)]).toEqual([true, 0]);
+});
+
 it('a host that is overloaded whenever it eases tries ever less often', () => {
   const strain = new Strain(TICK_MS);
   const levels = run(strain, 300, () => ({ lateMs: strain.level === 0 ? 30 : 0, encodings: 500 }));
