@@ -9,6 +9,9 @@ export type Pose = Float32Array;
 /** Floats per bone in the first part of a pose. */
 export const BONE_LENGTH = 7;
 
+/** No value of a rest pose, or of one that is sent, is larger. Extrapolating from such values stays within float32. */
+export const LARGEST_POSE_VALUE = 1e30;
+
 /** What a rig's poses hold, and where. */
 export interface PoseLayout {
   readonly boneCount: number;
@@ -52,5 +55,13 @@ export function checkPose(layout: PoseLayout, pose: ArrayLike<number>, name: str
   for (let at = 3; at < scaleOffset; at += BONE_LENGTH) {
     if (pose[at]! ** 2 + pose[at + 1]! ** 2 + pose[at + 2]! ** 2 + pose[at + 3]! ** 2 > 1e-24) continue;
     throw new RangeError(`${name} has a zero quaternion for ${bone((at - 3) / BONE_LENGTH)}`);
+  }
+}
+
+/** As `checkPose`, and throws on a value beyond `LARGEST_POSE_VALUE` too. */
+export function checkPoseRange(layout: PoseLayout, pose: ArrayLike<number>, name: string): void {
+  checkPose(layout, pose, name);
+  for (let at = 0; at < pose.length; at++) {
+    if (Math.abs(pose[at]!) > LARGEST_POSE_VALUE) throw new RangeError(`${name}[${at}] is ${pose[at]}, beyond ±1e30`);
   }
 }

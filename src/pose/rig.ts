@@ -1,6 +1,6 @@
 import { checkInteger, checkNumber, describe } from '../base/index.js';
 import { ByteWriter, checkText, crc32, decodeText, encodeText } from '../bits/index.js';
-import { BONE_LENGTH, checkPose, type Pose, type PoseLayout } from './pose-layout.js';
+import { BONE_LENGTH, checkPoseRange, type Pose, type PoseLayout } from './pose-layout.js';
 
 /** A bone's radius, in metres, when the rig gives none. */
 export const DEFAULT_RADIUS = 0.03;
@@ -100,7 +100,7 @@ function copyRest(layout: PoseLayout, given: ArrayLike<number>): Pose {
       return at < layout.weightOffset ? 1 : 0;
     });
   }
-  checkPose(layout, whole, 'rest');
+  checkPoseRange(layout, whole, 'rest');
   const rest = Float32Array.from(whole);
   // A decoder multiplies rest scales by whatever a packet says, and the product must stay finite.
   rest.subarray(layout.scaleOffset, layout.weightOffset).forEach((scale, i) => {

@@ -100,3 +100,20 @@ describe('the delta codec', () => {
     }
   });
 });
+
+it('refuses a value so large that extrapolating from it would overflow', () => {
+  const keyframe = createEncoder(single, { codec }).encode(single.rest);
+  const withX = (x: number) => {
+    const plain = Buffer.alloc(6 * 6);
+    plain.writeFloatLE(x, 2 * 6);
+    const body = deflateSync(plain);
+    const packet = Uint8Array.of(...keyframe.subarray(0, 10), body.length, 0, 0, ...body);
+    return createDecoder(single).decode(packet, new Float32Array(7));
+  };
+  expect([withX(1e30), withX(3e38)]).toEqual([
+    { ok: true, sequence: 0 },
+    { ok: false, code: 'malformed' },
+  ]);
+  const far = { names: ['prop'], parents: [-1], rest: [3e38, 0, 0, 0, 0, 0, 1] };
+  expect(() => defineRig(far)).toThrow(/rest\[0\].*beyond ±1e30/);
+});

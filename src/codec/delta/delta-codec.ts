@@ -1,6 +1,6 @@
 import { getFloat16, setFloat16 } from '@petamoriken/float16';
 import { deflate, inflateExactly } from '../../bits/index.js';
-import type { Pose, Rig } from '../../pose/index.js';
+import { LARGEST_POSE_VALUE, type Pose, type Rig } from '../../pose/index.js';
 import type { Frame, FrameCodec, References } from '../frame-codec.js';
 import { BONE_CHANNELS, channelCount, channelsToPose } from './channels.js';
 import { floatsOf } from './delta-frame.js';
@@ -10,6 +10,8 @@ export const DELTA_ID = 0;
 /** Says that the scales and weights are in the body. They are left out when all their deltas are zero. */
 const HAS_EXTRAS = 0x80_0000;
 const LENGTH_BYTES = 3;
+/** The most that an encoder takes, with room for rounding. */
+const LARGEST_CHANNEL = 2 * LARGEST_POSE_VALUE;
 
 /**
  * Half-float keyframes and float32 deltas, deflated. A keyframe is its halves and then deltas from those, which are
@@ -69,7 +71,7 @@ export class DeltaCodec implements FrameCodec {
     for (let k = 0; k < this.#count; k++) {
       const base = reference ? reference[k]! : this.#keyframeBase(k);
       floats[k] = base + (k < count ? this.#view.getFloat32(deltasAt + 4 * k, true) : 0);
-      if (!Number.isFinite(floats[k])) return false;
+      if (!(Math.abs(floats[k]!) <= LARGEST_CHANNEL)) return false;
     }
     return true;
   }

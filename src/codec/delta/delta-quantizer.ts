@@ -1,6 +1,5 @@
 import { f16round } from '@petamoriken/float16';
-import { describe } from '../../base/index.js';
-import { BONE_LENGTH, checkPose, type Pose, restScales, type Rig } from '../../pose/index.js';
+import { BONE_LENGTH, checkPoseRange, type Pose, restScales, type Rig } from '../../pose/index.js';
 import type { Frame, Quantizer, References } from '../frame-codec.js';
 import { BONE_CHANNELS, channelCount, poseToChannels, wrapAngle } from './channels.js';
 import { floatsOf } from './delta-frame.js';
@@ -10,8 +9,6 @@ const STILL = 1e-4;
 /** A keyframe's half float is followed by a delta when its rounding would move some bone by more than this. */
 const KEYFRAME_SLACK_METRES = 3e-4;
 const LARGEST_HALF = 65504;
-/** Keeps every delta finite in float32. */
-const LARGEST_VALUE = 1e30;
 
 /** Takes deltas against what the receiver holds, so that error never drifts. */
 export class DeltaQuantizer implements Quantizer {
@@ -38,9 +35,7 @@ export class DeltaQuantizer implements Quantizer {
 
   quantize(pose: Pose, previous: Frame | undefined, references: References, out: Frame): boolean {
     const rig = this.#rig;
-    checkPose(rig, pose, 'pose');
-    const tooLarge = pose.findIndex((value) => Math.abs(value) > LARGEST_VALUE);
-    if (tooLarge >= 0) throw new RangeError(`pose[${tooLarge}] is ${describe(pose[tooLarge])}, beyond ±1e30`);
+    checkPoseRange(rig, pose, 'pose');
     const channels = this.#channels;
     poseToChannels(rig, pose, channels);
     this.#measureLevers(pose);

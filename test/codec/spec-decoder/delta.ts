@@ -17,7 +17,7 @@ export function readDeltaFrame(rig: SpecRig, body: Uint8Array, reference?: numbe
   const reader = new Reader(inflate(deflated, (reference ? 0 : 2 * boneChannels) + 4 * deltaCount));
   const base = reference ?? [...times(boneChannels, () => reader.half()), ...restExtras];
   const channels = base.map((value, index) => Math.fround(value + (index < deltaCount ? reader.float32() : 0)));
-  demand(channels.every(Number.isFinite));
+  demand(channels.every((channel) => Math.abs(channel) <= 2e30));
   return channels;
 }
 
