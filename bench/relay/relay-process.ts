@@ -1,6 +1,6 @@
 // The relay under test. It is forked with a scenario, says where it listens, and answers requests for readings.
 import { createRelayServer } from 'posewire/server';
-import { takeCensus } from './heap-census.js';
+import { takeCensus } from '../heap-census.js';
 import { LoadWindow, type WindowRequest } from './load-window.js';
 import { BUDGET_BYTES_PER_SECOND, RATE, type Scenario } from './scenario.js';
 

@@ -1,5 +1,5 @@
 import { readdirSync } from 'node:fs';
-import { retainedBytes } from '../statistics.js';
+import { takeCensus } from '../heap-census.js';
 import type { Suite, Table } from '../suite.js';
 
 /** Each file in `fuzz/` exports one. It throws on a fault, and names its seed. */
@@ -7,8 +7,10 @@ type Fuzzer = (seed: number, inputs: number) => void | Promise<void>;
 
 const INPUTS = 1_000_000;
 const SEEDS = 20;
-/** About a byte an input: any leak would be more, and compiled code is less. */
+/** About a byte an input: any leak would be more. */
 const MOST_GROWTH_KIB = 512;
+
+const dataBytes = (): Promise<number> => takeCensus().then(({ bytes, codeBytes }) => bytes - codeBytes);
 
 async function runFuzzer(fuzz: Fuzzer, onFault: (error: unknown) => void): Promise<Record<string, number>> {
   const startMs = performance.now();
@@ -21,9 +23,9 @@ async function runFuzzer(fuzz: Fuzzer, onFault: (error: unknown) => void): Promi
       faults++;
       onFault(error);
     }
-    if (seed === SEEDS / 2) halfwayBytes = retainedBytes();
+    if (seed === SEEDS / 2) halfwayBytes = await dataBytes();
   }
-  const growthKiB = (retainedBytes() - halfwayBytes) / 1024;
+  const growthKiB = ((await dataBytes()) - halfwayBytes) / 1024;
   return { inputs: INPUTS, faults, 'growth KiB': growthKiB, seconds: (performance.now() - startMs) / 1000 };
 }
 
@@ -42,7 +44,7 @@ export const suite: Suite = {
     const most = (column: string): number => Math.max(...rows.map((row) => Number(row[column])));
     const note =
       `${SEEDS} seeds each. A fault is a throw, a NaN, a change made by refused input, or valid traffic that fails ` +
-      'afterwards. Growth is the memory retained over the second half of the run. Set PARSER=name,name to run only some.';
+      'afterwards. Growth is the data retained, without compiled code, over the second half of the run. Set PARSER=name,name to run only some.';
     return {
       tables: [{ title: 'Fuzzing', rows, note }],
       targets: [

@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest';
 import { soakStack } from '../../bench/soak/stack/stack-soak.js';
+import { retainedBytes } from '../../bench/statistics.js';
 
 test('a hosted room on two nodes and a broadcast room keep every promise through churn, seed 3', async () => {
-  const { findings } = await soakStack({
+  const findings = await soakStack({
     seed: 3,
     players: 7,
     rate: 30,
@@ -91,14 +92,16 @@ test.each([
     expected: [/rest: .* another meta/, /reliable: an event/, /departure: a node holds/],
   },
 ])('the soak notices $name', async ({ tamper, expected }) => {
-  const { findings } = await soakStack({ ...SMALL, tamper });
+  const findings = await soakStack({ ...SMALL, tamper });
   for (const words of expected) expect(findings.examples).toContainEqual(expect.stringMatching(words));
 });
 
 test('the soak tells a leak from flat memory', async () => {
   const growth = async (tamper?) => {
-    const { retainedBytes } = await soakStack({ ...SMALL, rounds: 3, roundSeconds: 10, tamper });
-    return retainedBytes[2] - retainedBytes[1];
+    const retained = [];
+    const afterRound = async () => void retained.push(retainedBytes());
+    await soakStack({ ...SMALL, rounds: 3, roundSeconds: 10, tamper, afterRound });
+    return retained[2] - retained[1];
   };
   const kept = [];
   const leaky = (room) => (room.on('pose', ({ pose }) => kept.push(new Float64Array(pose))), room);

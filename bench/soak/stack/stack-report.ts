@@ -1,3 +1,4 @@
+import { takeCensus } from '../../heap-census.js';
 import { mean } from '../../statistics.js';
 import type { Report, SuiteContext, Target } from '../../suite.js';
 import { FULL_RATE_METRES } from './cluster.js';
@@ -18,16 +19,24 @@ const NOTE =
   `An avatar is stale when it lags by ${NETWORK_SLACK_MS / 1000} s more than its slowest rate explains, and must be gone ` +
   `${DEPARTURE_MS / 1000} s after a crash. Chat, events, calls and assets must arrive within ${DELIVERY_MS / 1000} s unless a ` +
   'connection that they need ends. After each round all stand still, and every screen must show the last pose, meta and ' +
-  'entities. All but six then leave. Growth is heap and buffers after a full collection at that point, the mean of the ' +
-  'last three rounds less that of rounds 3 to 5.';
+  'entities. All but six then leave. Growth is that of a heap snapshot at that point, with buffers and without compiled ' +
+  'code: the mean of the last three rounds less that of rounds 3 to 5.';
 
 /** The long soak of the whole stack, as a table and its targets. */
 export async function reportStackSoak({ progress }: SuiteContext): Promise<Report> {
-  const onRound = (round: number): void => progress(`${PLAN.players} players, round ${round + 1} of ${PLAN.rounds}`);
-  const { findings, retainedBytes } = await soakStack({ ...PLAN, onRound });
+  const memory: { round: number; 'data KiB': number; 'compiled code KiB': number }[] = [];
+  const findings = await soakStack({
+    ...PLAN,
+    async afterRound(round) {
+      const { bytes, codeBytes } = await takeCensus();
+      memory.push({ round: round + 1, 'data KiB': (bytes - codeBytes) / 1024, 'compiled code KiB': codeBytes / 1024 });
+      progress(`${PLAN.players} players, round ${round + 1} of ${PLAN.rounds} done`);
+    },
+  });
   const { counts, faults } = findings;
   for (const example of findings.examples) progress(`seed ${PLAN.seed}: ${example}`);
-  const growthKiB = (mean(retainedBytes.slice(-3)) - mean(retainedBytes.slice(2, 5))) / 1024;
+  const dataKiB = memory.map((each) => each['data KiB']);
+  const growthKiB = mean(dataKiB.slice(-3)) - mean(dataKiB.slice(2, 5));
   const none = (name: string, ...kinds: FaultKind[]): Target => {
     const measured = kinds.reduce((sum, kind) => sum + (faults[kind] ?? 0), 0);
     return { name: `stack: ${name}`, unit: 'faults', measured, rule: '<=', limit: 0 };
@@ -45,13 +54,16 @@ export async function reportStackSoak({ progress }: SuiteContext): Promise<Repor
     assets: counts.assets,
   };
   return {
-    tables: [{ title: `${PLAN.players} players with churn, burst loss and clock drift`, rows: [row], note: NOTE }],
+    tables: [
+      { title: `${PLAN.players} players with churn, burst loss and clock drift`, rows: [row], note: NOTE },
+      { title: 'Memory after each round', rows: memory },
+    ],
     targets: [
       none('poses outside their bound', 'bound', 'rest'),
       none('stale, missing or lingering avatars', 'liveness', 'departure'),
       none('reliable data lost', 'reliable', 'asset', 'entity'),
       none('errors and lost connections', 'error'),
-      { name: 'stack: memory growth', unit: 'KiB', measured: growthKiB, rule: '<=', limit: 1024 },
+      { name: 'stack: growth of data', unit: 'KiB', measured: growthKiB, rule: '<=', limit: 1024 },
     ],
   };
 }

@@ -1,4 +1,3 @@
-import { retainedBytes } from '../../statistics.js';
 import { BroadcastCrowd } from './broadcast-crowd.js';
 import type { Crowd, Mishap } from './crowd.js';
 import { Dice } from './dice.js';
@@ -14,13 +13,8 @@ export interface StackSoakOptions extends HostedCrowdOptions {
   readonly roundSeconds: number;
   /** The mean time between one player's mishaps. */
   readonly mishapSeconds: number;
-  onRound?(round: number): void;
-}
-
-export interface StackSoakResult {
-  readonly findings: Findings;
-  /** Memory in use after each round, with only the residents left. */
-  readonly retainedBytes: readonly number[];
+  /** Called after each round, with only the residents left. */
+  afterRound?(round: number): Promise<void>;
 }
 
 const STEP_MS = 20;
@@ -33,7 +27,7 @@ const seatsOf = ({ seats }: Crowd): number[] => Array.from({ length: seats }, (_
 const performersOf = (crowd: Crowd): Performer[] => seatsOf(crowd).flatMap((seat) => crowd.performerAt(seat) ?? []);
 
 /** Runs a hosted room on two nodes, and a broadcast room beside it, on bad networks and a virtual clock. */
-export async function soakStack(options: StackSoakOptions): Promise<StackSoakResult> {
+export async function soakStack(options: StackSoakOptions): Promise<Findings> {
   const findings = new Findings();
   const dice = new Dice(options.seed);
   const crowds: Crowd[] = [new HostedCrowd(findings, dice, options), new BroadcastCrowd(findings, dice, options.rate)];
@@ -69,9 +63,7 @@ export async function soakStack(options: StackSoakOptions): Promise<StackSoakRes
     if (!playing) for (const crowd of crowds) crowd.checkRest();
   }
 
-  const retained: number[] = [];
   for (let round = 0; round < options.rounds; round++) {
-    options.onRound?.(round);
     await run(options.roundSeconds, true);
     await run(REST_SECONDS, false);
     // A full room's buffers come and go by megabytes, which would hide a leak.
@@ -81,7 +73,7 @@ export async function soakStack(options: StackSoakOptions): Promise<StackSoakRes
     }
     await run(REST_SECONDS, false);
     for (const { log } of crowds.flatMap(performersOf)) log.forgetPast();
-    retained.push(retainedBytes());
+    await options.afterRound?.(round);
   }
-  return { findings, retainedBytes: retained };
+  return findings;
 }
