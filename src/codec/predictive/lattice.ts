@@ -23,8 +23,12 @@ export interface Lattice extends FrameLayout {
   readonly scaleSteps: Float64Array;
 }
 
+/** Shapes are half of a lattice's memory, and the same at every `maxError`. */
+const shapesByRig = /* @__PURE__ */ new WeakMap<Rig, readonly BoneShape[]>();
+
 export function createLattice(rig: Rig, maxErrorMetres: number): Lattice {
-  const shapes = measureBones(rig);
+  const shapes = shapesByRig.get(rig) ?? measureBones(rig);
+  shapesByRig.set(rig, shapes);
   const scaleSteps = Float64Array.from(shapes, (shape) => stepsFor(shape, maxErrorMetres).scale);
   return { rig, maxErrorMetres, shapes, grids: [], scaleSteps, ...layOutFrame(rig) };
 }
