@@ -2,7 +2,7 @@ import { checkFunction, checkNumber, describe, explain } from '../base/index.js'
 import { ByteReader, ByteWriter } from '../bits/index.js';
 import type { Rpc } from '../schema/index.js';
 import type { CallOptions } from './connection.js';
-import { type Context } from './context.js';
+import type { Context } from './context.js';
 import { MAX_REASON_BYTES, shorten } from './handshake-packets.js';
 import type { RecordQueue } from './record-queue.js';
 import { checkBytes, MAX_RELIABLE_BYTES } from './settings.js';

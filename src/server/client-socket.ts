@@ -2,7 +2,7 @@ import type { Duplex } from 'node:stream';
 import type { WebSocket } from 'ws';
 import { TokenBucket } from '../base/index.js';
 import type { Link } from '../net/index.js';
-import { type Host, type HostPeer } from '../relay/index.js';
+import type { Host, HostPeer } from '../relay/index.js';
 import { CLOSE, readSignal, type Signal, writeSignal } from '../transport/index.js';
 import type { AnswerOffer } from './data-channels.js';
 import type { Log } from './log.js';

@@ -1,4 +1,4 @@
-import { checkChoice, checkInteger, checkNumber, createRandom, describe } from '../base/index.js';
+import { checkInteger, checkNumber, checkOptionNames, createRandom, describe } from '../base/index.js';
 import { ArrivalQueue } from './arrival-queue.js';
 import { type Conditions, type PresetName, resolveConditions } from './conditions.js';
 
@@ -165,6 +165,6 @@ class Simulator implements SimulatedLink {
 
 /** Creates one direction of a seeded bad network. Use two, with different seeds, for both directions. */
 export function createSimulatedLink(options: SimulatedLinkOptions = {}): SimulatedLink {
-  for (const name of Object.keys(options)) checkChoice('an option', name, ['conditions', 'ordered', 'seed']);
-  return new Simulator(options);
+  const known = { conditions: true, ordered: true, seed: true } as const;
+  return new Simulator(checkOptionNames('createSimulatedLink', options, known));
 }

@@ -89,7 +89,7 @@ export class BoneWriter {
     const shownBits = this.#shownBits;
     let count = 0;
     for (let i = 0; i < offsets.length; i++) {
-      // The masks change nothing, but show V8 that every index is in range.
+      // The mask changes nothing, but shows V8 that every index is in range.
       const at = offsets[i]! & 8191;
       const isShared = !isDeferred[i];
       const moves = (differs(at, shownBits) | differs(at + 1, shownBits) | differs(at + 2, shownBits)) !== 0;

@@ -1,4 +1,4 @@
-import { type OptionNames } from '../base/index.js';
+import type { OptionNames } from '../base/index.js';
 import type { HostedRoom, HostedRoomOptions } from '../room/index.js';
 import type { SimulationOptions } from './degraded-link.js';
 import type { NetworkConditions } from './delay-line.js';

@@ -1,7 +1,7 @@
 import { explain } from '../../base/index.js';
 import { ByteWriter } from '../../bits/index.js';
 import { splitPayload } from '../../net/index.js';
-import { type RoomCore } from '../room-core.js';
+import type { RoomCore } from '../room-core.js';
 import { encodePacket, type Message, messageBytes, packetCapacity, writeMessages } from './packet-format.js';
 import type { TrafficMeter } from './traffic-meter.js';
 

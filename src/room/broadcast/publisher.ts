@@ -1,5 +1,5 @@
-import { encodeDescription, encodeFrame } from '../avatar-messages.js';
 import type { Rig } from '../../pose/index.js';
+import { encodeDescription, encodeFrame } from '../avatar-messages.js';
 import { type Carriage, PublishedAvatar } from '../published-avatar.js';
 import type { Publication, PublishOptions } from '../room.js';
 import type { Outbox } from './outbox.js';
