@@ -108,7 +108,8 @@ export class FrameStore {
     if (typeof frames === 'string') return frames;
     const { plan } = outerHeader;
     const sequence = sequenceOf(outerHeader, frames);
-    if (this.#isStale(frames, sequence)) return 'stale';
+    const late = this.#refuseLate(frames, sequence);
+    if (late) return late;
     const frame = readFrame(frames, packet, at, packet.length, sequence, frames.references(sequence, plan));
     if (typeof frame === 'string') return frame;
     this.#commit(frames, sequence, frame, plan);
@@ -128,7 +129,8 @@ export class FrameStore {
     const frames = this.#ringFor(innerHeader);
     if (typeof frames === 'string') return frames;
     const before = sequenceOf(innerHeader, frames);
-    if (this.#isStale(frames, before + 1)) return 'stale';
+    const late = this.#refuseLate(frames, before + 1);
+    if (late) return late;
 
     const held = frames.get(before);
     const key =
@@ -165,9 +167,11 @@ export class FrameStore {
     return this.#strays >= STRAYS_TO_BELIEVE;
   }
 
-  #isStale(frames: FrameRing, sequence: number): boolean {
-    if (sequence > frames.newest) return false;
-    return !this.#acceptLate || !frames.mayHold(sequence) || frames.get(sequence) !== undefined;
+  #refuseLate(frames: FrameRing, sequence: number): DecodeCode | undefined {
+    if (sequence > frames.newest) return undefined;
+    // After an outage of over half a lap, a new packet looks like a very old one, and its caller must ask for a keyframe.
+    if (sequence <= frames.newest - WINDOW) return 'missing-reference';
+    return this.#acceptLate && frames.mayHold(sequence) && !frames.get(sequence) ? undefined : 'stale';
   }
 
   #commit(frames: FrameRing, sequence: number, frame: Frame, plan: ReferencePlan): void {

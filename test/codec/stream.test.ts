@@ -170,6 +170,14 @@ describe('sequence numbers', () => {
     for (let i = 0; i < 5; i++) expect(deliver(decoder, send())).toBe('ok');
   });
 
+  it.each([8191, 8200, 16_000, 25_000])('tell that a keyframe is needed after an outage of %d packets', (outage) => {
+    const send = createSender({});
+    const decoder = createDecoder(rig);
+    for (let i = 0; i < 10; i++) deliver(decoder, send());
+    for (let i = 0; i < outage; i++) send();
+    expect(deliver(decoder, send())).toBe('missing-reference');
+  });
+
   it('survive a keyframe whose number was damaged', () => {
     const send = createSender({ keyframeInterval: 5 });
     const decoder = createDecoder(rig);

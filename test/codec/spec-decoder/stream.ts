@@ -50,6 +50,7 @@ function take(rig: SpecRig, stream: Stream, header: Header, acceptLate: boolean)
     Object.assign(stream, { format: first.format, frames: new Map(), newest: -1, floor: 0 });
   }
   demand(stream.format, 'missing-reference');
+  demand(stream.newest - sequence < 64, 'missing-reference');
   const fitsLate = acceptLate && sequence >= stream.floor && !stream.frames.has(sequence);
   demand(sequence > stream.newest || fitsLate, 'stale');
 
