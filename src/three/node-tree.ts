@@ -108,6 +108,7 @@ export function watchTree(root: Object3D, roots: Roots): () => boolean {
     note(node === root || node.parent);
     note((node as Mesh).geometry);
     note(node.matrixAutoUpdate);
+    note(!node.pivot);
   };
   const hasChanged = (): boolean => {
     at = 0;

@@ -26,6 +26,8 @@ const point = /* @__PURE__ */ new Vector3();
 /** A rig bound to the nodes of an object that shows it. */
 export class PoseWriter {
   readonly rig: Rig;
+  /** Whether the object only follows the first bone, at its own scale, and nothing in it moves. */
+  readonly rootOnly: boolean;
   /** Names of the bones that have no node here, and no node below them either. */
   readonly unmatched: readonly string[];
   /** The root bones whose world transforms `write` will ask for. */
@@ -43,7 +45,6 @@ export class PoseWriter {
   readonly #senderSizes: number[];
   #isNew = true;
 
-  /** With `rootOnly`, the object follows the first bone at its own scale, and nothing in it moves. */
   constructor(rig: Rig, object: Object3D, roots: Roots, mask: Mask | undefined, rootOnly: boolean) {
     const tree = (this.#tree = listTree(object, roots));
     const { traits, units } = readTraits(rig);
@@ -54,6 +55,7 @@ export class PoseWriter {
     const matches = matchBones(rig, tree, units !== undefined, isAt);
     const nodes = (this.#nodes = matches.map((node) => tree.nodes[node]));
     this.rig = rig;
+    this.rootOnly = rootOnly;
     // A rig that was not made from an object says nothing of units, so this model keeps its own.
     this.#units = (!rootOnly && units) || nodes.map((node) => ownUnit(node));
 

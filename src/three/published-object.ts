@@ -146,6 +146,8 @@ export class PublishedObject implements LocalAvatar, Actor {
     try {
       this.#publication.send(pose, timeMs, this.#parent);
     } catch (error) {
+      // A listener or `canSend` has swapped the object since this pose was read.
+      if (pose !== this.#reader.pose) return;
       this.#reportOnce('unsendable-pose', `a pose was not sent: ${explain(error)}`, error);
     }
   }

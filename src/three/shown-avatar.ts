@@ -1,6 +1,6 @@
 import type { Object3D, Skeleton } from 'three';
 import { describe, explain } from '../base/index.js';
-import type { AvatarStats, Meta, RemoteAvatar, Sample } from '../room/index.js';
+import type { AvatarStats, Meta, Parent, RemoteAvatar, Sample } from '../room/index.js';
 import type { Avatar, Mask, PoseSyncOptions } from './api.js';
 import { freeTree, Model } from './model.js';
 import { checkMask, checkObject, walk } from './node-tree.js';
@@ -57,6 +57,8 @@ export class ShownAvatar implements Avatar, Actor {
   #isWaiting = false;
   #isPlaced = false;
   #hasLeft = false;
+  /** Whether listeners have had the object since the last frame, which is when games change its tree. */
+  #mayBeDressed = false;
   #shownFrame = -1;
   #lastReport = '';
 
@@ -115,6 +117,7 @@ export class ShownAvatar implements Avatar, Actor {
 
   /** Has the next frame spawn the avatar again, if its meta now names another model. */
   noteMeta(): void {
+    this.#mayBeDressed = true;
     if (JSON.stringify(this.meta.model) !== this.#spawnedFor) this.#wantsSpawn = true;
   }
 
@@ -166,14 +169,16 @@ export class ShownAvatar implements Avatar, Actor {
     }
     const isNew = object !== this.object;
     if (isNew) this.#drop();
-    if (this.#hasLeft) return this.#adopt(object, ticket);
+    // `despawn` may have ended the avatar, or spawned it again.
+    if (ticket !== this.#ticket) return this.#adopt(object, ticket);
     this.#isLoading = false;
     if (!object) return;
     this.#bindModel(object);
     this.object = object;
     stage.roots.set(object, this);
     this.#pose(object, this.#remote.sample(this.#screen.frame.nowMs));
-    if (isNew) this.#screen.onSpawn(this, object);
+    this.#mayBeDressed = true;
+    if (isNew && this.object === object) this.#screen.onSpawn(this, object);
   }
 
   #pose(object: Object3D, sample: Sample): void {
@@ -181,25 +186,27 @@ export class ShownAvatar implements Avatar, Actor {
     if (this.#hasLeft) return;
     const { stage, frame } = this.#screen;
     const { rig } = this.#remote;
-    if (this.#model!.isStale(this.unmatched.length > 0)) this.#bindModel(object);
-    const writer = this.#writer?.rig === rig ? this.#writer : this.#bindRig(object);
+    if (this.#model!.isStale(this.#mayBeDressed || this.unmatched.length > 0)) this.#bindModel(object);
+    this.#mayBeDressed = false;
+    const bound = this.#writer;
+    const writer = bound?.rig === rig ? bound : this.#bindRig(object);
 
     let isFound = true;
     for (const bone of writer.roots) {
       if (!this.#motions[bone]!.update(rig, sample, stage, this.peer, frame.nowMs)) isFound = false;
     }
+    // Posing what it rides may have called the game, and the game may have taken this object back.
+    if (this.object !== object) return;
     if (isFound) this.#isPlaced = true;
-    else if (sample.toParent && 'anchor' in sample.toParent && !stage.anchors.has(sample.toParent.anchor)) {
-      this.#reportOnce(
-        'unknown-anchor',
-        `rides ${describe(sample.toParent.anchor)}, which sync.anchor has not named here`,
-      );
-    }
     if (this.#isWaiting === this.#isPlaced) {
       this.#isWaiting = !this.#isPlaced;
       object.visible = this.#isPlaced;
     }
     if (this.#isPlaced) writer.write(sample, this.#rootOf);
+
+    // Reports come last, since a listener may do anything to this avatar.
+    if (writer !== bound) this.#reportMismatch(writer);
+    if (!isFound) this.#reportAnchor(sample.toParent);
   }
 
   readonly #rootOf = (bone: number): Transform => this.#motions[bone]!.world;
@@ -220,14 +227,16 @@ export class ShownAvatar implements Avatar, Actor {
     this.#unbindRig();
     this.#writer = new PoseWriter(rig, object, this.#screen.stage.roots, this.#mask, isOutdated);
     for (const bone of this.#writer.roots) this.#motions[bone] ??= new RootMotion(bone);
+    return this.#writer;
+  }
 
-    const { unmatched } = this.#writer;
+  #reportMismatch({ unmatched, rig, rootOnly }: PoseWriter): void {
     if (this.#model!.hasOutsideBones) {
       this.#reportOnce(
         'outside-bones',
         'has a skinned mesh whose bones are elsewhere: copy models with SkeletonUtils.clone',
       );
-    } else if (unmatched.length > 0 && !isOutdated) {
+    } else if (unmatched.length > 0 && !rootOnly) {
       const names =
         unmatched.slice(0, LISTED_NAMES).map(describe).join(', ') + (unmatched.length > LISTED_NAMES ? ', …' : '');
       this.#reportOnce(
@@ -235,7 +244,11 @@ export class ShownAvatar implements Avatar, Actor {
         `has ${unmatched.length} of ${rig.boneCount} nodes with no match here: ${names}`,
       );
     }
-    return this.#writer;
+  }
+
+  #reportAnchor(parent: Parent): void {
+    if (!parent || !('anchor' in parent) || this.#screen.stage.anchors.has(parent.anchor)) return;
+    this.#reportOnce('unknown-anchor', `rides ${describe(parent.anchor)}, which sync.anchor has not named here`);
   }
 
   #unbindRig(): void {

@@ -207,7 +207,9 @@ export function createBroadcastRoom(options: BroadcastRoomOptions): BroadcastRoo
       closed = true;
       publisher.unpublishAll();
       publisher.moveTo(outbox, latestMs);
-      for (let left = traffic.packets.sent === 0 ? 0 : isLossy() ? LOSSY_GOODBYES : 1; left > 0; left--) {
+      // The first packet is not counted until `send` returns, and `send` may be what closes the room.
+      const hasSpoken = greeted || traffic.packets.sent > 0;
+      for (let left = !hasSpoken ? 0 : isLossy() ? LOSSY_GOODBYES : 1; left > 0; left--) {
         outbox.add(goodbye(EVERY_SLOT));
         outbox.flush();
       }
