@@ -1,6 +1,7 @@
 import { Group, Vector3 } from 'three';
 import { clone } from 'three/addons/utils/SkeletonUtils.js';
 import { describe, expect, test } from 'vitest';
+import { worstVertexError } from '../../bench/plugin/vertex-error.js';
 import { createGame, gapBetween, mirror, positionOf } from '../support/three-game.js';
 import { createFigure, createStick, dance, hang, named } from '../support/three-models.js';
 
@@ -116,6 +117,21 @@ describe('a published skateboard', () => {
     game.settle();
     expect(prop.parent).toBe(owner.scene);
     expect(gapBetween(holder.shown, prop)).toBeLessThan(0.001);
+  });
+
+  test("is within both bounds together, when the holder's minRadius reaches its far end", () => {
+    const game = createGame();
+    const [sender, watcher] = [game.join(), game.join(byModel)];
+    const [source, prop] = [clone(figure), board.clone()];
+    prop.scale.setScalar(100);
+    named(source, 'Hand').add(prop);
+    sender.publish(source, { minRadius: 1 });
+    const held = sender.publish(prop, { meta: { model: 'board' } });
+    for (let pose = 1; pose <= 20; pose++) {
+      dance(source, pose);
+      game.settle();
+      expect(worstVertexError(prop, watcher.sync.avatars.get(held.id)!.object!)).toBeLessThanOrEqual(0.002);
+    }
   });
 
   test('keeps its bone when something is hung on the holder', () => {

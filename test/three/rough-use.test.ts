@@ -128,6 +128,20 @@ test('a clock that is set back an hour stops nobody from joining', () => {
   expect(late.shown).toBeDefined();
 });
 
+test.each(['sender', 'watcher'])("a leap forward of the %s's clock is over within a second and a half", (whose) => {
+  const game = createGame();
+  const offsetsMs = { sender: 0, watcher: 0 };
+  const sender = game.join(undefined, { clock: () => game.nowMs + offsetsMs.sender });
+  const watcher = game.join(createFigure(), { clock: () => game.nowMs + offsetsMs.watcher });
+  const source = createFigure();
+  sender.publish(source);
+  const walk = () => (source.position.x = game.nowMs / 1000);
+  game.run(3000, walk);
+  offsetsMs[whose] += 5000;
+  game.run(1500, walk);
+  game.run(1000, walk, () => expect(gapBetween(source, watcher.shown)).toBeLessThan(0.15));
+});
+
 test('a `from` that names nobody is reported once, but not the flag that `ws` passes', () => {
   const { sync, errors } = createGame().join();
   for (const from of [true, false, null, undefined, 0, '']) sync.receive(new Uint8Array(1), from as never);
