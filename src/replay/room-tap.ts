@@ -8,6 +8,9 @@ import type { EmitRecord, Meta, PoseRecord, Room } from '../room/index.js';
 const MOVE_MS = 1000 / 30;
 const STALL_MS = 1100;
 
+/** An avatar that was there from the start is heard within this long, though it stands still and a heartbeat is lost. */
+const ROLL_CALL_MS = 2 * STALL_MS;
+
 /** The most events kept for avatars whose first pose has yet to come. */
 const MAX_EARLY_EVENTS = 64;
 
@@ -42,6 +45,9 @@ export class RoomTap {
   readonly #addTrack: (start: TrackStart) => TrackSink;
   readonly #subscriptions: (() => void)[];
   #earlyEvents: EmitRecord[] = [];
+  /** The moment of the first pose, and the avatars that were heard soon after it. */
+  #startMs: number | undefined;
+  readonly #heard = new Set<string>();
 
   constructor(room: Room, options: RecordingOptions, addTrack: (start: TrackStart) => TrackSink) {
     if (typeof room?.on !== 'function' || typeof room.publish !== 'function' || !room.stats) {
@@ -82,7 +88,17 @@ export class RoomTap {
     else this.#earlyEvents = [...this.#earlyEvents.slice(1 - MAX_EARLY_EVENTS), record];
   }
 
+  /** Gives an avatar that was already there its first pose from the start, so that no replay opens with it missing. */
   #addPose(record: PoseRecord): void {
+    const startMs = (this.#startMs ??= record.timeMs);
+    if (record.timeMs - startMs < ROLL_CALL_MS && !this.#heard.has(record.id)) {
+      this.#heard.add(record.id);
+      if (!record.first && record.timeMs !== startMs) this.#writePose({ ...record, timeMs: startMs });
+    }
+    this.#writePose(record);
+  }
+
+  #writePose(record: PoseRecord): void {
     const { avatar } = this.#options;
     const { id, timeMs, parent, teleported, meta } = record;
     this.nowMs = Math.max(this.nowMs ?? timeMs, timeMs);

@@ -13,7 +13,7 @@ import {
 } from './avatar-messages.js';
 import { HEARTBEAT_MS, ROOM_LIMITS } from './limits.js';
 import type { RoomCore } from './room-core.js';
-import type { Json, Meta, Parent, Publication, PublishOptions } from './room.js';
+import type { Json, Meta, Parent, PoseRecord, Publication, PublishOptions } from './room.js';
 import { SendSchedule } from './send-schedule.js';
 
 /** With no pose from the game for this long, the avatar counts as standing still. */
@@ -94,6 +94,8 @@ export class PublishedAvatar implements Publication {
   /** On the room's clock: the last update, and the one that followed the game's last pose. */
   #nowMs = 0;
   #posedAtMs: number | undefined;
+  /** The room's clock less the poses'. */
+  #toRoomMs = 0;
 
   constructor(carriage: Carriage, id: string, rig: Rig, options: PublishOptions = {}) {
     const { meta = {}, rate = 30, ...codecOptions } = options;
@@ -118,8 +120,9 @@ export class PublishedAvatar implements Publication {
     return wanted && !this.ended && this.#carriage.canSend();
   }
 
-  send(pose: Pose, timeMs: number, parent: Parent = null): void {
+  send(pose: Pose, timeMs: number, parent: Parent = null, roomTimeMs = timeMs): void {
     checkTime(timeMs);
+    checkTime(roomTimeMs);
     const nextParent = isSameParent(parent, this.#parent) ? this.#parent : copyParent(parent);
     if (this.ended || !this.#carriage.canSend()) return;
     const rewound = this.#isRewind(timeMs);
@@ -140,6 +143,7 @@ export class PublishedAvatar implements Publication {
     stream.pose.set(pose);
     this.#poseMs = timeMs;
     this.#posedAtMs = undefined;
+    this.#toRoomMs = roomTimeMs - timeMs;
     this.#parent = nextParent;
     this.#revised ||= reparented;
     this.#teleporting = false;
@@ -163,12 +167,13 @@ export class PublishedAvatar implements Publication {
     this.#revised = true;
   }
 
-  emit(name: string, data: Json | undefined, timeMs: number): void {
+  emit(name: string, data: Json | undefined, timeMs: number, roomTimeMs = timeMs): void {
+    checkTime(roomTimeMs);
     const event = encodeEvent({ sequence: this.#eventSequence, wireTime: wrapTime(checkTime(timeMs)), name, data });
     if (this.ended) return;
     this.#eventSequence++;
     const { core, peer } = this.#carriage;
-    core.events.emit('emit', { id: this.id, peer, local: true, name, data, timeMs });
+    core.events.emit('emit', { id: this.id, peer, local: true, name, data, timeMs: roomTimeMs });
     if (this.#events.push(event) <= ROOM_LIMITS.pendingEvents) return;
     this.#events.shift();
     const message = `more than ${ROOM_LIMITS.pendingEvents} events waited to be sent, so the oldest were dropped`;
@@ -266,6 +271,7 @@ export class PublishedAvatar implements Publication {
     // The frame after a keyframe holds its only copy. Losing both would spoil every pose up to the next keyframe.
     if (stream.sinceKeyframe === 2 && this.#carriage.isLosing)
       this.#queue.push({ kind: 'frame', frame: stream.lastFrame! });
+    const first = this.#revision === 0;
     if (this.#revised) this.#revision++;
     const revision = this.#revision;
     if (this.#revised || refreshing) {
@@ -283,15 +289,16 @@ export class PublishedAvatar implements Publication {
     stream.lastFrame = { wireTime, still, teleports: this.#teleports, revision, packet };
     this.#queue.push({ kind: 'frame', frame: stream.lastFrame });
 
-    if (this.#carriage.core.events.has('pose')) this.#tap(stream, packet, still, teleported);
+    if (this.#carriage.core.events.has('pose')) this.#tap(stream, packet, { first, teleported, still });
   }
 
-  #tap(stream: Stream, packet: Uint8Array, still: boolean, teleported: boolean): void {
+  #tap(stream: Stream, packet: Uint8Array, flags: Pick<PoseRecord, 'first' | 'teleported' | 'still'>): void {
     const { core, peer } = this.#carriage;
     const pose = (stream.restored ??= new Float32Array(stream.rig.poseLength));
     stream.encoder.restore(pose);
     const sent = { source: stream.pose, bytes: packet.length, keyframe: isKeyframe(packet) };
-    const [id, rig, meta, parent, timeMs] = [this.id, stream.rig, this.#meta, this.#parent, this.#frameMs];
-    core.events.emit('pose', { id, peer, local: true, rig, meta, pose, timeMs, parent, teleported, still, sent });
+    const [id, rig, meta, parent] = [this.id, stream.rig, this.#meta, this.#parent];
+    const timeMs = this.#frameMs + this.#toRoomMs;
+    core.events.emit('pose', { id, peer, local: true, rig, meta, pose, timeMs, parent, ...flags, sent });
   }
 }

@@ -256,7 +256,8 @@ export class ReceivedAvatar implements RemoteAvatar {
     playout.insert(timed, nowMs);
     if (!newest) return result.sequence;
 
-    const teleported = this.#playout !== undefined && frame.teleports !== this.#teleports;
+    const first = this.#playout === undefined;
+    const teleported = !first && frame.teleports !== this.#teleports;
     this.#teleports = frame.teleports;
     guard.accept(timeMs);
     this.#lost = false;
@@ -265,7 +266,7 @@ export class ReceivedAvatar implements RemoteAvatar {
       this.#next.meta = meta;
       this.#switchIfDue(nowMs);
     } else if (meta !== this.meta) this.#show(playout, meta);
-    if (this.#core.events.has('pose')) this.#tap(playout.rig, meta, timed, teleported);
+    if (this.#core.events.has('pose')) this.#tap(playout.rig, meta, timed, first, teleported);
     if (this.#held.length > 0) this.#retryHeld(timeMs, nowMs);
     return result.sequence;
   }
@@ -302,10 +303,23 @@ export class ReceivedAvatar implements RemoteAvatar {
     if (shown.rig.hash !== playout.rig.hash && !this.#left) events.emit('change', this, 'rig');
   }
 
-  #tap(rig: Rig, meta: Meta, { pose, parent, still, timeMs: sentMs }: TimedPose, teleported: boolean): void {
+  #tap(rig: Rig, meta: Meta, timed: TimedPose, first: boolean, teleported: boolean): void {
     const { id, peer } = this;
-    const timeMs = sentMs + this.clock.arrivalOffsetMs;
-    this.#core.events.emit('pose', { id, peer, local: false, rig, meta, pose, timeMs, parent, teleported, still });
+    const { pose, parent, still } = timed;
+    const timeMs = timed.timeMs + this.clock.arrivalOffsetMs;
+    this.#core.events.emit('pose', {
+      id,
+      peer,
+      local: false,
+      rig,
+      meta,
+      pose,
+      timeMs,
+      parent,
+      first,
+      teleported,
+      still,
+    });
   }
 
   #fireEvents(untilMs: number): void {

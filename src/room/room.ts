@@ -12,15 +12,18 @@ export interface Publication {
   readonly id: string;
   /** Whether the send rate wants a pose stamped `timeMs`. Ask first, and skip the capture when it does not. */
   isDue(timeMs: number): boolean;
-  /** Queues the pose of `timeMs` for the next `update`. `pose` is not kept. Throws on a pose that cannot be coded. */
-  send(pose: Pose, timeMs: number, parent?: Parent): void;
+  /**
+   * Queues the pose of `timeMs` for the next `update`. `pose` is not kept. Throws on a pose that cannot be coded.
+   * If poses have a clock of their own, `roomTimeMs` gives recorders the same moment on the room's.
+   */
+  send(pose: Pose, timeMs: number, parent?: Parent, roomTimeMs?: number): void;
   /** Makes the next pose a jump, with nothing shown in between. */
   teleport(): void;
   /** Swaps the skeleton, keeping the avatar's identity. */
   setRig(rig: Rig): void;
   setMeta(meta: Meta): void;
-  /** Fires on other screens when they show the pose of `timeMs`. */
-  emit(name: string, data: Json | undefined, timeMs: number): void;
+  /** Fires on other screens when they show the pose of `timeMs`. `roomTimeMs` is as in `send`. */
+  emit(name: string, data: Json | undefined, timeMs: number, roomTimeMs?: number): void;
   unpublish(): void;
 }
 
@@ -47,7 +50,7 @@ export interface Sample {
   /** What each end is relative to. An unchanged parent keeps its identity; when they differ, blend in world space. */
   readonly fromParent: Parent;
   readonly toParent: Parent;
-  /** The moment shown, on the sender's clock. */
+  /** The moment shown: on the sender's clock, or in a hosted room on the host's. */
   readonly timeMs: number;
   /** True on the first sample, and on the first after a teleport. */
   readonly jumped: boolean;
@@ -83,6 +86,8 @@ export interface PoseRecord {
   /** Its moment, mapped to this room's clock. */
   readonly timeMs: number;
   readonly parent: Parent;
+  /** Whether the avatar enters the room with this pose. */
+  readonly first: boolean;
   readonly teleported: boolean;
   /** The pose has stopped changing. It holds until one send interval before the next pose that is not still. */
   readonly still: boolean;

@@ -16,6 +16,7 @@ import { PublishedObject, type Sender } from './published-object.js';
 import type { Report } from './report.js';
 import { type Screen, ShownAvatar } from './shown-avatar.js';
 import { Stage } from './stage.js';
+import { StampClock } from './stamp-clock.js';
 
 /** When the game has not captured for this long, the room is kept going without it. */
 const IDLE_MS = 250;
@@ -48,10 +49,8 @@ export function createPoseSync(options: PoseSyncOptions): PoseSync {
     onSpawn: (avatar, object) => emitter.emit('spawn', avatar, object),
   };
   let capturedMs = -Infinity;
-  /** The game's stamps less the clock, which events need in order to land among the poses. */
-  let stampOffsetMs = 0;
   let isDisposed = false;
-  const sender: Sender = { room, stage, report, published: new Set(), poseTimeMs: () => clock() + stampOffsetMs };
+  const sender: Sender = { room, stage, report, clock, published: new Set(), stamps: new StampClock() };
 
   /** Events wait until the frame is posed, so that a listener finds the muzzle where the shot came from. */
   const dueEvents: PoseSyncEvents['event'][] = [];
@@ -106,7 +105,7 @@ export function createPoseSync(options: PoseSyncOptions): PoseSync {
       checkNumber('poseTimeMs', poseTimeMs, -Number.MAX_SAFE_INTEGER, Number.MAX_SAFE_INTEGER);
     if (isDisposed) return;
     capturedMs = clock();
-    stampOffsetMs = (poseTimeMs ?? capturedMs) - capturedMs;
+    sender.stamps.observe(poseTimeMs ?? capturedMs, capturedMs);
     for (const published of sender.published) published.capture(poseTimeMs ?? capturedMs);
     room.update(capturedMs);
   };

@@ -9,6 +9,7 @@ import { checkMask, checkObject, frameNode, watchTree } from './node-tree.js';
 import { PoseReader, RESERVED_SHARE } from './pose-reader.js';
 import { oncePerCode, type Report } from './report.js';
 import type { Actor, Stage } from './stage.js';
+import type { StampClock } from './stamp-clock.js';
 import { rigidFrame } from './transforms.js';
 
 /** What the objects that one player publishes share. */
@@ -17,8 +18,8 @@ export interface Sender {
   readonly stage: Stage;
   readonly report: Report;
   readonly published: Set<PublishedObject>;
-  /** Now, on the clock that poses are stamped with. */
-  poseTimeMs(): number;
+  readonly stamps: StampClock;
+  clock(): number;
 }
 
 /** A rig is kilobytes, so a tree that keeps changing gets this many new ones at once, and then one a second. */
@@ -88,7 +89,9 @@ export class PublishedObject implements LocalAvatar, Actor {
   }
 
   emit(name: string, data?: Json): void {
-    this.#publication.emit(name, data, this.#sender.poseTimeMs());
+    const { stamps, clock } = this.#sender;
+    const timeMs = stamps.stampAt(clock());
+    this.#publication.emit(name, data, timeMs, stamps.toRoomTime(timeMs));
   }
 
   setParent(parent: Object3D | null | undefined): void {
@@ -133,7 +136,7 @@ export class PublishedObject implements LocalAvatar, Actor {
     this.#rigCredit = Math.min(this.#rigCredit + Math.max(timeMs - this.#lastMs, 0) / RIG_INTERVAL_MS, RIG_BURST);
     this.#lastMs = timeMs;
 
-    const { stage } = this.#sender;
+    const { stage, stamps } = this.#sender;
     const parent = this.#findParent();
     if (JSON.stringify(parent) !== JSON.stringify(this.#parent)) this.#parent = parent;
     rigidFrame(stage.find(this.#parent), toParent).invert();
@@ -144,7 +147,7 @@ export class PublishedObject implements LocalAvatar, Actor {
     if (broken !== undefined)
       this.#reportOnce('bad-pose', `node ${describe(broken)} was not finite, and kept its last value`);
     try {
-      this.#publication.send(pose, timeMs, this.#parent);
+      this.#publication.send(pose, timeMs, this.#parent, stamps.toRoomTime(timeMs));
     } catch (error) {
       // A listener or `canSend` has swapped the object since this pose was read.
       if (pose !== this.#reader.pose) return;

@@ -5,6 +5,7 @@ import { createReplay } from 'posewire/replay';
 import { AnimationMixer, Bone, BoxGeometry, Group, Mesh, Scene, Vector3 } from 'three';
 import { GLTFLoader } from 'three/addons/loaders/GLTFLoader.js';
 import { expect, it } from 'vitest';
+import { createGame, FRAME_MS } from '../support/three-game.js';
 import { startRecording } from './recorded-lobby.js';
 
 /** A model in centimetres under a scaled armature, as FBX imports are, with a morph target. */
@@ -108,4 +109,38 @@ it('exports what was published as a GLB that plays the same, with its morph targ
   mixer.setTime(0.71);
   expectActing(scene, 0.71, 'weights');
   expect(scene.getObjectByName('weights').morphTargetDictionary).toEqual({ grip: 0 });
+});
+
+it("records a player's own poses and events in step with the others', whatever clock stamps them", () => {
+  const game = createGame();
+  game.nowMs = 60_000;
+  const [here, there] = [game.join(), game.join()];
+  const models = [new Group(), new Group()];
+  const me = here.publish(models[0]);
+  there.publish(models[1]);
+  let stepMs = 0;
+  here.update = () => {
+    here.sync.capture((stepMs += FRAME_MS));
+    here.sync.apply();
+  };
+  const walk = () => models.forEach((model) => (model.position.x = game.nowMs / 1000));
+  game.run(2000, walk);
+  const { stop } = startRecording(here.sync.room);
+  game.run(1000, walk);
+  me.emit('restart');
+  stepMs = 0;
+  game.run(2000, walk);
+
+  const { tracks, durationMs } = readRecording(stop());
+  expect(Math.abs(durationMs - 3000)).toBeLessThan(70);
+  const own = tracks.find(({ id }) => id === me.id);
+  expect(Math.abs(own.events[0].timeMs - 1000)).toBeLessThan(40);
+  expect(tracks).toHaveLength(2);
+  for (const { frameCount, openPoses, rig, timeMsOf } of tracks) {
+    expect(frameCount).toBeGreaterThan(85);
+    const read = openPoses();
+    for (let frame = 0; frame < frameCount; frame++) {
+      expect(Math.abs(1000 * read(frame, rig.rest.slice())[0] - 62_000 - timeMsOf(frame))).toBeLessThan(70);
+    }
+  }
 });

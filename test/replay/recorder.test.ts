@@ -2,7 +2,7 @@ import { defineRig } from 'posewire/codec';
 import { readRecording, sampleTrack } from 'posewire/recording';
 import { createRecorder, createReplay, createReplayBuffer } from 'posewire/replay';
 import { describe, expect, it } from 'vitest';
-import { armPose } from '../../bench/recording/sample-room.js';
+import { ARM, armPose } from '../../bench/recording/sample-room.js';
 import { createPair, errorOf, shownPose, startRecording } from './recorded-lobby.js';
 
 const posesOf = ({ rig, frameCount, openPoses }) => {
@@ -27,7 +27,8 @@ describe('a recorder', () => {
       const poses = posesOf(track);
       expect(poses.length).toBeGreaterThan(80);
       expect(Math.max(...poses.map(errorOf))).toBeLessThan(track.metas[0].meta.name === 'here' ? 0.0015 : 0.003);
-      const lagsMs = poses.map((pose, frame) => track.timeMsOf(frame) - 1000 * pose[0]);
+      // The first frame may be the second, held back to the start.
+      const lagsMs = poses.map((pose, frame) => track.timeMsOf(frame) - 1000 * pose[0]).slice(1);
       expect(Math.max(...lagsMs.slice(1).map((lagMs, k) => Math.abs(lagMs - lagsMs[k])))).toBeLessThan(8);
     }
   });
@@ -86,6 +87,30 @@ describe('a recorder', () => {
     const xs = sampleTrack(readRecording(stop()).tracks[0], 10).frames.map((pose) => Math.abs(pose[0]));
     expect(Math.max(...xs.slice(0, 29))).toBeLessThan(0.002);
   });
+
+  it.each(['here', 'there'])(
+    'has everybody from the start, though %s stands still, and a newcomer from then',
+    (who) => {
+      const pair = createPair();
+      const { lobby, here } = pair;
+      pair[who].poseAt = () => armPose(1);
+      lobby.run(3300);
+      const { stop } = startRecording(here.room);
+      lobby.run(500);
+      here.room.publish(ARM, { meta: { name: 'new' } }).send(armPose(2), lobby.nowMs);
+      lobby.run(2000);
+      const recording = readRecording(stop());
+      const startOf = (name) => recording.tracks.find(({ metas }) => metas[0].meta.name === name).startMs;
+      expect([startOf('here'), startOf('there')]).toEqual([0, 0]);
+      expect(startOf('new')).toBeGreaterThan(450);
+
+      const replay = createReplay(recording, { loop: true });
+      const left: unknown[] = [];
+      replay.on('leave', ({ meta }) => left.push(meta.name));
+      for (let nowMs = 0; nowMs < 6000; nowMs += 16) replay.update(nowMs);
+      expect(left).toEqual(['new', 'new']);
+    },
+  );
 
   it('has written a readable file after every chunk', () => {
     const { lobby, here } = createPair();
