@@ -37,7 +37,7 @@ dt, thead { color: #97a3b6; font-size: 11px; white-space: nowrap; }
 .large .plot { height: 34px; }
 .down dd { color: #3ddc97; }
 .up dd { color: #ffb454; }
-.loss .plot, .refused { color: #ff7a85; }
+.loss .plot { color: #ff7a85; }
 svg { display: block; width: 100%; height: 100%; overflow: visible; }
 polygon { fill: currentColor; opacity: 0.16; }
 polyline { fill: none; stroke: currentColor; stroke-width: 1.5; stroke-linejoin: round; vector-effect: non-scaling-stroke; }
@@ -54,5 +54,5 @@ button {
   width: 100%; margin-top: 6px; padding: 4px; border: 1px solid #283140; border-radius: 6px;
   background: #1d2430; color: inherit; font: inherit; cursor: pointer;
 }
-.refused { margin-top: 8px; }
+.refused { margin-top: 8px; color: #97a3b6; }
 `;

@@ -75,7 +75,7 @@ export interface Avatar {
   readonly object: Object3D | undefined;
   /** Its delay, loss and bytes. */
   readonly stats: AvatarStats;
-  /** The moment last shown, on the sender's clock. */
+  /** The moment last shown: on the sender's clock, or in a hosted room on the host's. */
   readonly timeMs: number;
   /** Names of the sender's nodes that `object` has no match for. */
   readonly unmatched: readonly string[];
