@@ -1,4 +1,5 @@
-import { type RefObject, useEffect, useLayoutEffect, useRef, useState } from 'react';
+import { useFrame } from '@react-three/fiber';
+import { type RefObject, useEffect, useLayoutEffect, useReducer, useRef, useState } from 'react';
 import type { Object3D } from 'three';
 import type { LocalAvatar, PublishOptions } from '../three/index.js';
 import { useSession } from './session.js';
@@ -26,9 +27,14 @@ export function usePublish(
   // `useFrame` subscribes in a layout effect, so it goes to the back of the line each time that Suspense reveals it.
   useLayoutEffect(() => session?.updateLast(), [session]);
 
-  // After every render, since a ref changes without telling anyone.
+  // A ref changes without telling anyone, and a child that has loaded fills it with no render of this component.
+  const readTarget = (): Object3D | null | undefined => (target && 'current' in target ? target.current : target);
+  const lastTarget = useRef<Object3D | null>(undefined);
+  const [, refresh] = useReducer((count: number) => count + 1, 0);
+  useFrame(() => readTarget() === lastTarget.current || refresh());
+
   useEffect(() => {
-    const object = target && 'current' in target ? target.current : target;
+    const object = (lastTarget.current = readTarget());
     const meta = JSON.stringify(options.meta ?? {});
     const { current } = published;
     if (!session || session.isClosed || !object) {

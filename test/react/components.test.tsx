@@ -1,7 +1,7 @@
 import { useFrame } from '@react-three/fiber';
 import { act, create } from '@react-three/test-renderer';
 import { PoseSyncProvider, RemoteAvatars, usePoseSync, usePublish } from 'posewire/react';
-import { Fragment, type ReactNode, StrictMode, Suspense, use, useMemo, useRef } from 'react';
+import { Fragment, type ReactNode, type RefObject, StrictMode, Suspense, use, useMemo, useRef } from 'react';
 import type { Group, Object3D, SkinnedMesh } from 'three';
 import { clone } from 'three/addons/utils/SkeletonUtils.js';
 import { expect, onTestFinished, test, vi } from 'vitest';
@@ -84,6 +84,29 @@ test('StrictMode publishes once, meta follows its prop, and unmounting leaves no
   await screen.unmount();
   await run(5);
   expect([other.sync.avatars.size, listeners.size]).toEqual([0, 0]);
+});
+
+test('a ref that a child fills once it has loaded is published, with no render of its owner', async () => {
+  const load = later();
+  function Body({ bodyRef }: { bodyRef: RefObject<Group | null> }) {
+    use(load.loading);
+    return <group ref={bodyRef} position-x={3} />;
+  }
+  function Owner() {
+    const ref = useRef<Group>(null);
+    usePublish(ref);
+    return (
+      <Suspense fallback={null}>
+        <Body bodyRef={ref} />
+      </Suspense>
+    );
+  }
+  const { other, run } = await mount(<Owner />);
+  await run(10);
+  expect(other.sync.avatars.size).toBe(0);
+  await load.resolve();
+  await run();
+  expect(other.shown.position.x).toBeCloseTo(3, 2);
 });
 
 // StrictMode runs effects again when Suspense reveals, so there the player leaves and joins.
