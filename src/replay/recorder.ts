@@ -13,7 +13,7 @@ export interface RecorderOptions extends RecordingOptions {
 export interface Recorder {
   /** Bytes written so far. */
   readonly bytes: number;
-  /** What ended the recording early, such as a `write` that threw. It is also raised as the room's `error` event. */
+  /** What ended the recording early, such as a `write` that threw. A room's first is also raised as its `error` event. */
   readonly error: Error | undefined;
   /** Stops listening, and marks the file as whole. Calling it again does nothing. */
   stop(): void;
@@ -42,10 +42,6 @@ export function createRecorder(room: Room, options: RecorderOptions): Recorder {
     get error() {
       return tap.error;
     },
-    stop() {
-      if (tap.isClosed) return;
-      tap.close();
-      writer.end(tap.nowMs ?? 0);
-    },
+    stop: () => tap.close(() => writer.end(tap.nowMs ?? 0)),
   };
 }

@@ -1,5 +1,6 @@
 import { checkNumber, Emitter, explain, type Subscribe } from '../base/index.js';
 import {
+  lastAtOrBefore,
   readRecording,
   type Recording,
   RECORDING_LIMITS,
@@ -25,6 +26,9 @@ function heldBytes(track: Track | undefined): number {
 
 /** A longer wait between two updates, as in a hidden tab, counts as this long. */
 const MAX_STEP_MS = 1000;
+
+/** A stretch of the recording that has just been played, and whether it reaches the end. */
+type Span = [fromMs: number, toMs: number, isEnd: boolean];
 
 /** How a replay starts. Each can be changed later. */
 export interface ReplayOptions {
@@ -138,19 +142,14 @@ class ReplayRoom implements Replay, Playhead {
     this.#wrapped = false;
     if (forward || wrapped || timeMs < firedToMs - 1) this.#firedToMs = atEnd ? durationMs + 1 : timeMs;
     const jumps = this.jumps;
-    const fire = (id: string, track: Track | undefined, fromMs: number, toMs: number, closed: boolean): void => {
-      for (const { name, data } of forward && track ? eventsBetween(track, fromMs, toMs, closed) : []) {
-        const avatar = this.avatars.get(id);
-        if (avatar && this.jumps === jumps) this.#events.emit('event', avatar, name, data);
-      }
-    };
+    const played: Span[] = [];
+    if (forward && wrapped) played.push([firedToMs, durationMs, true]);
+    if (forward) played.push([wrapped ? 0 : firedToMs, timeMs, atEnd]);
     for (const [id, tracks] of this.#tracks) {
-      const shown = this.avatars.get(id)?.track;
       const due = trackAt(tracks, timeMs, durationMs);
-      if (wrapped || shown !== due) fire(id, shown, firedToMs, wrapped ? durationMs : timeMs, true);
+      for (const span of played) this.#fireEvents(tracks, due, span, jumps);
       if (this.#closed) return;
       this.#show(id, due, timeMs);
-      fire(id, due, wrapped ? 0 : firedToMs, timeMs, atEnd);
     }
   }
 
@@ -165,6 +164,21 @@ class ReplayRoom implements Replay, Playhead {
 
   onDamage(error: Error): void {
     this.#report('damaged', error);
+  }
+
+  /** Fires one avatar's events in a span. A stay that fell wholly between two updates is shown just for that. */
+  #fireEvents(tracks: readonly Track[], due: Track | undefined, [fromMs, toMs, isEnd]: Span, jumps: number): void {
+    const first = lastAtOrBefore(tracks.length, (index) => tracks[index]!.startMs, fromMs);
+    for (let at = first; at < tracks.length && tracks[at]!.startMs <= toMs; at++) {
+      const track = tracks[at]!;
+      if (track !== due && track.endMs <= fromMs) continue;
+      for (const { name, data } of eventsBetween(track, fromMs, toMs, isEnd || track !== due)) {
+        if (this.#closed || this.jumps !== jumps) return;
+        this.#show(track.id, track, toMs);
+        const avatar = this.avatars.get(track.id);
+        if (avatar && this.jumps === jumps) this.#events.emit('event', avatar, name, data);
+      }
+    }
   }
 
   #show(id: string, due: Track | undefined, timeMs: number): void {

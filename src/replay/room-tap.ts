@@ -39,12 +39,14 @@ export class RoomTap {
   nowMs: number | undefined;
   /** What encoding or a sink threw. That closes the tap, and is thrown on for the room to report. */
   error: Error | undefined;
-  isClosed = false;
+  #isClosed = false;
   readonly #stays = new Map<string, Stay>();
   readonly #options: RecordingOptions;
   readonly #addTrack: (start: TrackStart) => TrackSink;
   readonly #subscriptions: (() => void)[];
   #earlyEvents: EmitRecord[] = [];
+  #depth = 0;
+  #finish: (() => void) | undefined;
   /** The moment of the first pose, and the avatars that were heard soon after it. */
   #startMs: number | undefined;
   readonly #heard = new Set<string>();
@@ -66,19 +68,29 @@ export class RoomTap {
     ];
   }
 
-  close(): void {
-    this.isClosed = true;
+  /** Stops listening, and then runs `finish`. If a sink is what calls this, the pose under way is written first. */
+  close(finish: () => void = () => {}): void {
+    if (this.#isClosed) return;
+    this.#isClosed = true;
     for (const unsubscribe of this.#subscriptions) unsubscribe();
-    this.#stays.clear();
+    this.#finish = finish;
+    if (this.#depth === 0) this.#guard(() => {});
   }
 
   #guard(work: () => void): void {
+    this.#depth++;
     try {
       work();
+      if (this.#depth === 1) this.#finish?.();
     } catch (error) {
       this.close();
       this.error = error as Error;
       throw error;
+    } finally {
+      if (--this.#depth === 0 && this.#isClosed) {
+        this.#finish = undefined;
+        this.#stays.clear();
+      }
     }
   }
 
@@ -110,7 +122,10 @@ export class RoomTap {
       return;
     }
     if (!wanted || known?.rigHash !== record.rig.hash) this.#leave(id, timeMs);
-    if (!wanted) return;
+    if (!wanted) {
+      if (this.#earlyEvents.length > 0) this.#earlyEvents = this.#earlyEvents.filter((event) => event.id !== id);
+      return;
+    }
     const stay = this.#stays.get(id) ?? this.#join(record);
     const { last, sink } = stay;
     // The player's own pose is at hand before coding, which saves adding one error to another.

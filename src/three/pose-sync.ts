@@ -50,6 +50,7 @@ export function createPoseSync(options: PoseSyncOptions): PoseSync {
   };
   let capturedMs = -Infinity;
   let isDisposed = false;
+  let hasNewcomer = false;
   const sender: Sender = { room, stage, report, clock, published: new Set(), stamps: new StampClock() };
 
   /** Events wait until the frame is posed, so that a listener finds the muzzle where the shot came from. */
@@ -62,6 +63,7 @@ export function createPoseSync(options: PoseSyncOptions): PoseSync {
     if (delayMs !== undefined) avatar.setDelay(delayMs);
     avatars.set(avatar.id, avatar);
     stage.actors.set(avatar.id, avatar);
+    hasNewcomer = true;
     emitter.emit('join', avatar);
   };
   const leave = ({ id }: { id: string }): void => {
@@ -94,11 +96,18 @@ export function createPoseSync(options: PoseSyncOptions): PoseSync {
   const timer = options.clock ? undefined : setInterval(keepAlive, KEEP_ALIVE_MS);
   (timer as { unref?: () => void } | undefined)?.unref?.();
 
-  const show = (): void => {
-    frame.nowMs = clock();
-    frame.count++;
+  const poseAll = (): void => {
+    hasNewcomer = false;
     for (const avatar of avatars.values()) avatar.show();
     fireEvents();
+  };
+  const show = (updateRoom: () => void): void => {
+    frame.nowMs = clock();
+    frame.count++;
+    poseAll();
+    updateRoom();
+    // A replay's avatars join in its update, and would be missing from the frame after a seek.
+    if (hasNewcomer) poseAll();
   };
   const capture = (poseTimeMs?: number): void => {
     if (poseTimeMs !== undefined)
@@ -130,14 +139,8 @@ export function createPoseSync(options: PoseSyncOptions): PoseSync {
       delayMs = checkDelay(next);
       for (const avatar of avatars.values()) avatar.setDelay(delayMs);
     },
-    update() {
-      show();
-      capture();
-    },
-    apply() {
-      show();
-      if (!isDisposed) keepAlive();
-    },
+    update: () => show(capture),
+    apply: () => show(() => isDisposed || keepAlive()),
     capture,
     dispose() {
       if (isDisposed) return;

@@ -138,6 +138,48 @@ describe('a recorder', () => {
     expect(shownPose(there.room.avatars.get(here.me.id), lobby.nowMs)[0]).toBeGreaterThan(1.8);
   });
 
+  it('can be stopped from inside any write, and leaves a whole file', () => {
+    for (let last = 2; last < 12; last++) {
+      const { lobby, here } = createPair();
+      const chunks = [];
+      const recorder = createRecorder(here.room, {
+        write(chunk) {
+          if (chunks.length + 1 === last) recorder.stop();
+          chunks.push(chunk);
+        },
+      });
+      lobby.run(1000);
+      expect(readRecording(Buffer.concat(chunks)).ending).toBe('complete');
+      expect(chunks.length).toBeLessThan(last + 5);
+    }
+  });
+
+  it('says so when the last write fails', () => {
+    const { lobby, here } = createPair();
+    let isFull = false;
+    const write = () => {
+      if (isFull) throw new Error('disk full');
+    };
+    const recorder = createRecorder(here.room, { write });
+    lobby.run(500);
+    isFull = true;
+    expect(() => recorder.stop()).toThrow('disk full');
+    expect(recorder.error.message).toBe('disk full');
+  });
+
+  it('leaves out what an avatar emits while the filter excludes it', () => {
+    const { lobby, here } = createPair();
+    const { stop } = startRecording(here.room, { avatar: ({ local, meta }) => local && !meta.hidden });
+    for (const name of ['before', 'private', 'after']) {
+      here.me.setMeta({ hidden: name === 'private' });
+      lobby.run(200);
+      here.me.emit(name, undefined, lobby.nowMs);
+      lobby.run(200);
+    }
+    const { tracks } = readRecording(stop());
+    expect(tracks.map(({ events }) => events.map(({ name }) => name))).toEqual([['before'], ['after']]);
+  });
+
   it('names a wrong argument', () => {
     const { room } = createPair().here;
     expect(() => createRecorder(room, {})).toThrow(/write/);

@@ -149,3 +149,24 @@ it('shows no more large avatars than fit in memory, and makes room as they leave
 it('cannot be published to', () => {
   expect(() => createReplay(FILE).publish(ARM)).toThrow(/only plays/);
 });
+
+it.each([1, 4, 50])('fires the events of stays that are shorter than an update, once a lap, at speed %d', (speed) => {
+  const file = writeRecording((writer) => {
+    for (let shot = 0; shot < 30; shot++) {
+      const startMs = 100 * shot;
+      const start = { id: `shot ${shot % 7}`, peer: '', rig: ARM, meta: {}, startMs, rate: 30 };
+      const track = writer.addTrack({ ...start, storage: 'lossless' });
+      track.frames([armPose(0)]);
+      track.event(startMs + 30, 'hit', shot);
+      track.leave(startMs + 30);
+    }
+    writer.end(3000);
+  });
+  const { replay, run, log } = watch({ speed, loop: true }, file);
+  const hits: number[] = [];
+  replay.on('event', (_, __, shot) => hits.push(shot));
+  run(6000 / speed);
+  expect(hits.toSorted((a, b) => a - b)).toEqual(Array.from({ length: 60 }, (_, index) => index >> 1));
+  const count = (name) => log.filter((line) => line.startsWith(name)).length;
+  expect(count('join') - count('leave')).toBe(replay.avatars.size);
+});
