@@ -7,6 +7,7 @@ import {
   assumptions,
   CLIP_FLAGS,
   CLIP_HELP,
+  lostInClips,
   openMotion,
   pickByName,
   readInputFlags,
@@ -42,7 +43,8 @@ export async function runExport(args: string[], terminal: Terminal): Promise<num
     const picked = { ...whole, tracks: pickByName(whole.tracks, ({ id }) => id, input.clip) };
     return { recording: picked, glb: exportRecording(picked, terminal.progressOf(`exporting ${file}`)) };
   });
-  for (const line of [...assumptions(motion), ...omissions(recording)]) terminal.complain(`${file}: ${line}`);
+  const lost = resamples ? lostInClips(bytes) : omissions(recording);
+  for (const line of [...assumptions(motion), ...lost]) terminal.complain(`${file}: ${line}`);
   output.write(glb);
   terminal.print(printable(`wrote ${output.path}: ${glb.length} bytes, ${counted(recording.tracks.length, 'track')}`));
   return 0;

@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe } from '../base/index.js';
 import { loadMotion, type Motion, type MotionOptions } from '../motion/index.js';
-import type { PoseClip } from '../recording/index.js';
+import { isRecording, type PoseClip, readRecording } from '../recording/index.js';
 import { lengthFlag, numberFlag } from './arguments.js';
 import { readInput } from './files.js';
 import type { Terminal } from './terminal.js';
@@ -69,4 +69,12 @@ export function assumptions({ units, notes, format }: Motion): string[] {
   const unit = `1 unit = ${Number(units.metresPerUnit.toPrecision(6))} m (${units.reason})`;
   const lines = notes.map((note) => `note: ${note}`);
   return format === 'pose' ? lines : [units.reason === 'as given' ? unit : `${unit}; --units overrides this`, ...lines];
+}
+
+/** What is lost if the file is a room's recording, and is sampled into clips. */
+export function lostInClips(bytes: Uint8Array): string[] {
+  if (!isRecording(bytes) || readRecording(bytes).tracks.every(({ rate }) => rate !== undefined)) return [];
+  return [
+    'note: each avatar becomes a clip that starts at 0, without its events, teleports and changes of meta; what rode on an anchor is put around the origin',
+  ];
 }

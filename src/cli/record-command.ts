@@ -2,7 +2,15 @@ import { writePoseClips } from '../recording/index.js';
 import { oneFile, readArguments, UsageError } from './arguments.js';
 import { CODEC_FLAGS, CODEC_HELP, describeCodec, readCodecFlags } from './codec-flags.js';
 import { aboutFile, OUTPUT_FLAGS, OUTPUT_HELP, prepareOutput, readInput } from './files.js';
-import { assumptions, CLIP_FLAGS, CLIP_HELP, openMotion, readInputFlags, sampleClips } from './motion-input.js';
+import {
+  assumptions,
+  CLIP_FLAGS,
+  CLIP_HELP,
+  lostInClips,
+  openMotion,
+  readInputFlags,
+  sampleClips,
+} from './motion-input.js';
 import { printable, type Terminal } from './terminal.js';
 
 const HELP = `Usage: posewire record FILE -o OUT [options]
@@ -28,10 +36,11 @@ export async function runRecord(args: string[], terminal: Terminal): Promise<num
   const coding = values.lossless ? 'lossless' : readCodecFlags(values);
   const output = prepareOutput(file, values);
 
-  const motion = await openMotion(file, readInput(file), input);
+  const source = readInput(file);
+  const motion = await openMotion(file, source, input);
   const clips = sampleClips(motion, input, terminal);
   const bytes = aboutFile(file, () => writePoseClips(clips, coding, terminal.progressOf(`encoding ${file}`)));
-  for (const line of assumptions(motion)) terminal.complain(`${file}: ${line}`);
+  for (const line of [...assumptions(motion), ...lostInClips(source)]) terminal.complain(`${file}: ${line}`);
   output.write(bytes);
   const how = coding === 'lossless' ? coding : describeCodec(coding);
   terminal.print(printable(`wrote ${output.path}: ${bytes.length} bytes, ${input.rate} Hz, ${how}`));

@@ -1,4 +1,11 @@
-import { AnimationClip, BooleanKeyframeTrack, type KeyframeTrack, NumberKeyframeTrack, PropertyBinding } from 'three';
+import {
+  AnimationClip,
+  BooleanKeyframeTrack,
+  type KeyframeTrack,
+  NumberKeyframeTrack,
+  PropertyBinding,
+  VectorKeyframeTrack,
+} from 'three';
 import { checkTrack, type Track } from '../recording/index.js';
 import { readTraits } from '../three/index.js';
 import { boneTracks } from './rig-bones.js';
@@ -6,8 +13,8 @@ import { channelKeys, trackKeys } from './track-keys.js';
 
 /**
  * A recorded avatar as a clip for an `AnimationMixer` on the model that it wore, starting at its first pose. Like any
- * clip it finds nodes by name, so one with no name, or the name of an earlier one, is left out. While the avatar rode on
- * an anchor or on another avatar, its root is relative to that.
+ * clip it finds nodes by name, so one with no name, or the name of an earlier one, is left out. Its root is in world
+ * space, or relative to the anchor or avatar that it rode on.
  */
 export function toAnimationClip(track: Track): AnimationClip {
   const { rig, startMs, endMs } = checkTrack(track);
@@ -28,6 +35,8 @@ export function toAnimationClip(track: Track): AnimationClip {
     const scale = (units?.[bone] ?? 1) / parentUnit;
     return path === undefined ? [] : boneTracks(rig, keys, bone, path, 1 / parentUnit, scale);
   });
+  // The root's place is in the world, so its scale must be too, whatever the object and its parents had between them.
+  if (units && !rig.scales) tracks.push(new VectorKeyframeTrack('.scale', [0], Array(3).fill(units[0])));
   traits.forEach(({ bone, kind, value, name }, weight) => {
     const path = bone < 0 ? undefined : pathOf(bone);
     if (path === undefined) return;

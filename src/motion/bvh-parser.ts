@@ -43,6 +43,11 @@ class Words {
     this.#lines = text.replaceAll('\u001a', '').split(/\r\n|\r|\n/);
   }
 
+  /** The line of the word last peeked at or taken, from 1. */
+  get line(): number {
+    return this.#line;
+  }
+
   peek(): string | undefined {
     while (this.#rest.length === 0 && this.#line < this.#lines.length) {
       const line = this.#lines[this.#line++]!;
@@ -155,7 +160,11 @@ function readMotion(words: Words, columns: number): Omit<Bvh, 'joints' | 'column
   const frameSeconds = words.number();
   if (frameSeconds <= 0 && declared > 1) words.refuse('a frame time above 0', String(frameSeconds));
   const values: number[] = [];
-  while (words.peek() !== undefined) values.push(words.number());
+  const valuesByLine = new Map<number, number>();
+  while (words.peek() !== undefined) {
+    values.push(words.number());
+    valuesByLine.set(words.line, (valuesByLine.get(words.line) ?? 0) + 1);
+  }
   const frameCount = values.length === 0 ? 0 : values.length / columns;
   if (columns > 0 && frameCount < declared) {
     throw new Error(`the file is cut short: it declares ${declared} frames and holds ${Math.floor(frameCount)}`);
@@ -165,6 +174,10 @@ function readMotion(words: Words, columns: number): Omit<Bvh, 'joints' | 'column
     throw new Error(
       `it holds ${values.length} values, but ${declared} frames of ${columns} channels take ${declared * columns}`,
     );
+  }
+  // A frame may be wrapped over lines. Where each has one, a short and a long one put all between them out of step.
+  for (const [line, count] of valuesByLine.size === frameCount ? valuesByLine : []) {
+    if (count !== columns) throw new Error(`line ${line}: expected ${columns} values for a frame, found ${count}`);
   }
   const notes = frameCount > declared ? [`it declares ${declared} frames and holds ${frameCount}; all were read`] : [];
   return { frameSeconds, frameCount, values, notes };

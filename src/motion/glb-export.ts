@@ -33,7 +33,7 @@ export function toGlb(recording: Recording): Uint8Array<ArrayBuffer> {
 
 /** `toGlb`, with the share of the work that is done. */
 export function exportRecording(recording: Recording, onProgress: (share: number) => void): Uint8Array<ArrayBuffer> {
-  const tracks = checkTracks(recording);
+  const tracks = placeTracks(recording);
   const root = new Group();
   const nameNode = createNodeNamer();
   const weightNames = new Map<Object3D, readonly string[]>();
@@ -53,15 +53,11 @@ export function exportRecording(recording: Recording, onProgress: (share: number
     );
     return { group, bones, weights };
   };
-  const parents = new ParentResolver(recording);
   const allFrames = tracks.reduce((sum, track) => sum + track.frameCount, 0);
   let framesDone = 0;
   const moves = (track: Track, { bones, weights }: Figure, zeroMs: number): KeyframeTrack[] => {
     const { rig } = track;
-    const keys = trackKeys(track, zeroMs, (pose, frame) => {
-      parents.toWorld(track, frame, pose);
-      onProgress(++framesDone / allFrames);
-    });
+    const keys = trackKeys(track, zeroMs, () => onProgress(++framesDone / allFrames));
     const result = bones.flatMap(({ name }, bone) => boneTracks(rig, keys, bone, name));
     if (!weights) return result;
     const morphs = listMorphs(rig);
@@ -94,10 +90,14 @@ function listMorphs(rig: Rig): { name: string; at: number; gain: number }[] {
   );
 }
 
-function checkTracks(recording: Recording): readonly Track[] {
-  const tracks = recording?.tracks;
-  if (!tracks) throw new TypeError(`recording must be the result of readRecording(), got ${describe(recording)}`);
-  if (tracks.length === 0) throw new RecordingError('empty', 'the recording holds no pose');
+/** The tracks in world space. Throws if there are none, or too much to export. */
+function placeTracks(recording: Recording): readonly Track[] {
+  if (!recording?.tracks) {
+    throw new TypeError(`recording must be the result of readRecording(), got ${describe(recording)}`);
+  }
+  if (recording.tracks.length === 0) throw new RecordingError('empty', 'the recording holds no pose');
+  const parents = new ParentResolver(recording);
+  const tracks = recording.tracks.map((track) => parents.inWorld(track));
   if (tracks.reduce((sum, { rig, frameCount }) => sum + rig.poseLength * frameCount, 0) > MAX_CLIP_FLOATS) {
     throw new RecordingError('too-large', `an export may hold at most ${MAX_CLIP_FLOATS / 2 ** 18} MiB of poses`);
   }

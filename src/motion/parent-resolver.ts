@@ -1,9 +1,12 @@
 import { Matrix4, Quaternion, Vector3 } from 'three';
-import { blendPoses, BONE_LENGTH, type Pose } from '../pose/index.js';
+import { BONE_LENGTH, type Pose, type Rig } from '../pose/index.js';
 import {
+  jumpsAt,
+  lastAtOrBefore,
   type Parent,
   parentAt,
   type Recording,
+  RecordingError,
   type Track,
   trackAt,
   TrackSampler,
@@ -12,34 +15,74 @@ import {
 
 /** Longer chains of avatars that hold one another are taken for loops. */
 const MAX_CHAIN = 8;
+/** A rider takes on its holder's frames, so a small file can ask for any number. This is about a day of carrying. */
+const MAX_CARRIED_FRAMES = 2 ** 22;
 
-/** Puts into world space the poses that were recorded relative to a bone of another avatar. */
+/** Moments, and whether each is jumped to. */
+type Moments = Map<number, boolean>;
+
+const holderOf = (parent: Parent): string | undefined => (parent && 'avatar' in parent ? parent.avatar : undefined);
+
+/** Puts into world space the tracks that were recorded relative to a bone of another avatar. */
 export class ParentResolver {
   readonly #tracks: ReadonlyMap<string, readonly Track[]>;
   readonly #durationMs: number;
   readonly #samplers = new Map<Track, TrackSampler>();
+  #framesLeft = MAX_CARRIED_FRAMES;
 
   constructor(recording: Recording) {
     this.#tracks = tracksById(recording);
     this.#durationMs = recording.durationMs;
   }
 
-  /** Changes `pose`, a frame of `track`, in place. An anchor, or an avatar that was not recorded, counts as the origin. */
-  toWorld(track: Track, frame: number, pose: Pose): void {
-    const parent = this.#worldOf(parentAt(track, frame), track.timeMsOf(frame), MAX_CHAIN);
-    if (!parent) return;
-    const position = new Vector3();
-    const rotation = new Quaternion();
-    parent.decompose(position, rotation, new Vector3());
-    track.rig.parents.forEach((above, bone) => {
-      if (above >= 0) return;
-      const at = BONE_LENGTH * bone;
-      new Vector3().fromArray(pose, at).applyQuaternion(rotation.normalize()).add(position).toArray(pose, at);
-      new Quaternion()
-        .fromArray(pose, at + 3)
-        .premultiply(rotation)
-        .toArray(pose, at + 3);
-    });
+  /**
+   * A track as it moved in the world. What lies still in a hand has hardly a frame of its own, so it gets one for each of
+   * its holder's. An anchor, or an avatar that was not recorded, counts as the origin.
+   */
+  inWorld(track: Track): Track {
+    if (!track.parents.some(({ parent }) => this.#tracks.has(holderOf(parent)!))) return track;
+    const moments: Moments = new Map();
+    this.#gather(track, -Infinity, Infinity, MAX_CHAIN, moments);
+    const times = Float64Array.from(moments.keys()).sort();
+    return {
+      ...track,
+      rate: undefined,
+      frameCount: times.length,
+      parents: [{ frame: 0, parent: null }],
+      teleports: new Set([...times.keys()].filter((frame) => moments.get(times[frame]!))),
+      timeMsOf: (frame) => times[frame]!,
+      openPoses: () => {
+        const sampler = new TrackSampler(track);
+        return (frame, out) => {
+          sampler.seek(times[frame]!).blend(out);
+          const parent = this.#worldOf(parentAt(track, sampler.fromFrame), times[frame]!, MAX_CHAIN);
+          if (parent) moveRoots(track.rig, out, parent);
+          return out;
+        };
+      },
+    };
+  }
+
+  /** Adds the frames from `fromMs` until before `toMs` of a track, and of whatever holds it meanwhile. */
+  #gather(track: Track, fromMs: number, toMs: number, chainLeft: number, moments: Moments): void {
+    const { frameCount, timeMsOf } = track;
+    const endMs = track.endMs < this.#durationMs ? track.endMs : Infinity;
+    const first = lastAtOrBefore(frameCount, timeMsOf, fromMs);
+    for (let frame = first; frame < frameCount && timeMsOf(frame) < toMs; frame++) {
+      if (--this.#framesLeft < 0) {
+        throw new RecordingError('too-large', `carried avatars may take at most ${MAX_CARRIED_FRAMES} frames together`);
+      }
+      const timeMs = timeMsOf(frame);
+      if (timeMs >= fromMs) moments.set(timeMs, moments.get(timeMs) || jumpsAt(track, frame));
+      const holders = chainLeft > 0 ? this.#tracks.get(holderOf(parentAt(track, frame))!) : undefined;
+      if (!holders) continue;
+      const sinceMs = Math.max(timeMs, fromMs);
+      const untilMs = Math.min(frame + 1 < frameCount ? timeMsOf(frame + 1) : endMs, toMs);
+      let at = lastAtOrBefore(holders.length, (index) => holders[index]!.startMs, sinceMs);
+      for (; sinceMs < untilMs && at < holders.length && holders[at]!.startMs < untilMs; at++) {
+        this.#gather(holders[at]!, sinceMs, untilMs, chainLeft - 1, moments);
+      }
+    }
   }
 
   #worldOf(parent: Parent, timeMs: number, chainLeft: number): Matrix4 | undefined {
@@ -48,10 +91,8 @@ export class ParentResolver {
     if (!track || parent.bone >= track.rig.boneCount) return undefined;
     if (!this.#samplers.has(track)) this.#samplers.set(track, new TrackSampler(track));
     const sampler = this.#samplers.get(track)!.seek(timeMs);
-    const above = parentAt(track, sampler.fromFrame);
-    const pose = sampler.from.slice();
     const { rig } = track;
-    if (above === parentAt(track, sampler.toFrame)) blendPoses(rig, pose, sampler.to, sampler.amount, pose);
+    const pose = sampler.blend(new Float32Array(rig.poseLength));
     const world = new Matrix4();
     for (let bone = parent.bone; bone >= 0; bone = rig.parents[bone]!) {
       const scale = rig.scales ? new Vector3().fromArray(pose, rig.scaleOffset + 3 * bone) : new Vector3(1, 1, 1);
@@ -60,8 +101,24 @@ export class ParentResolver {
         new Matrix4().compose(new Vector3().fromArray(pose, at), new Quaternion().fromArray(pose, at + 3), scale),
       );
     }
-    const outer = this.#worldOf(above, timeMs, chainLeft - 1);
+    const outer = this.#worldOf(parentAt(track, sampler.fromFrame), timeMs, chainLeft - 1);
     if (outer) world.premultiply(outer);
     return world.determinant() === 0 ? new Matrix4().copyPosition(world) : world;
   }
+}
+
+/** Takes a pose's root bones out of a parent's space, which has that parent's place and rotation but not its scale. */
+function moveRoots({ parents }: Rig, pose: Pose, parent: Matrix4): void {
+  const position = new Vector3();
+  const rotation = new Quaternion();
+  parent.decompose(position, rotation, new Vector3());
+  parents.forEach((above, bone) => {
+    if (above >= 0) return;
+    const at = BONE_LENGTH * bone;
+    new Vector3().fromArray(pose, at).applyQuaternion(rotation.normalize()).add(position).toArray(pose, at);
+    new Quaternion()
+      .fromArray(pose, at + 3)
+      .premultiply(rotation)
+      .toArray(pose, at + 3);
+  });
 }

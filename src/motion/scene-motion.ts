@@ -43,6 +43,7 @@ export function sceneMotion(file: ParsedFile, options: MotionOptions): Omit<Moti
     }
     const firstKey = tracks.reduce((least, { times }) => Math.min(least, times[0]!), Infinity);
     const start = lead?.seconds ?? Math.max(firstKey, 0) + (options.skipSeconds ?? 0);
+    if (start > animation.duration) notes.push(skippedWhole(animation.name));
     return [createClip(skeleton, animation, tracks, Math.min(start, animation.duration))];
   });
   const scene = new Group().add(root);
@@ -72,4 +73,9 @@ export function startAt(clip: AnimationClip, seconds: number): AnimationClip {
   if (seconds === 0) return clip;
   const tracks = clip.tracks.map((track) => track.clone().shift(-seconds));
   return new AnimationClip(clip.name, clip.duration - seconds, tracks);
+}
+
+/** The note for a clip that `skipSeconds` leaves nothing of. */
+export function skippedWhole(name: string): string {
+  return `clip ${describe(name)} is shorter than what is skipped, so only its last pose is left`;
 }

@@ -1,5 +1,5 @@
 import type { Pose } from '../pose/index.js';
-import { checkClipSize, parentAt, type Track } from '../recording/index.js';
+import { checkClipSize, jumpsAt, type Track } from '../recording/index.js';
 
 /** A jump takes this long in a clip, since keys cannot share a time. */
 const JUMP_SECONDS = 0.001;
@@ -12,11 +12,8 @@ export interface Keys {
   readonly poses: readonly Pose[];
 }
 
-/** Changes a pose of `frame` in place on its way to becoming a key. */
-export type PoseChange = (pose: Pose, frame: number) => void;
-
 /** A track's frames as keys, in seconds from `zeroMs`. A teleport or a change of parent holds the last pose, then jumps. */
-export function trackKeys(track: Track, zeroMs: number, change?: PoseChange): Keys {
+export function trackKeys(track: Track, zeroMs: number, onFrame?: () => void): Keys {
   checkClipSize(track.rig, track.frameCount);
   const read = track.openPoses();
   const times: number[] = [];
@@ -28,11 +25,9 @@ export function trackKeys(track: Track, zeroMs: number, change?: PoseChange): Ke
   };
   for (let frame = 0; frame < track.frameCount; frame++) {
     const seconds = (track.timeMsOf(frame) - zeroMs) / 1000;
-    const jumps = frame > 0 && (track.teleports.has(frame) || parentAt(track, frame) !== parentAt(track, frame - 1));
-    if (jumps && seconds - JUMP_SECONDS > times.at(-1)!) add(seconds - JUMP_SECONDS, poses.at(-1)!);
-    const pose = read(frame, new Float32Array(track.rig.poseLength));
-    change?.(pose, frame);
-    add(seconds, pose);
+    if (jumpsAt(track, frame) && seconds - JUMP_SECONDS > times.at(-1)!) add(seconds - JUMP_SECONDS, poses.at(-1)!);
+    add(seconds, read(frame, new Float32Array(track.rig.poseLength)));
+    onFrame?.();
   }
   return { times: Float32Array.from(times), ends: Float32Array.of(times[0]!, times.at(-1)!), poses };
 }

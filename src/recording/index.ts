@@ -20,4 +20,4 @@ export {
 } from './recording-writer.js';
 export { tracksById, trackAt } from './avatar-tracks.js';
 export { createTrackEncoder, writePoseClips } from './packet-track.js';
-export { checkClipSize, MAX_CLIP_FLOATS, parentAt, sampleEvenly, TrackSampler } from './track-sampler.js';
+export { checkClipSize, jumpsAt, MAX_CLIP_FLOATS, parentAt, sampleEvenly, TrackSampler } from './track-sampler.js';

@@ -1,10 +1,10 @@
 import { checkNumber, describe } from '../base/index.js';
-import { blendPoses, checkRig, type Pose, type Rig } from '../pose/index.js';
+import { checkRig, type Pose, type Rig } from '../pose/index.js';
 import { RecordingError } from './file-format.js';
 import { checkTrack, type Meta, type Track } from './recording.js';
 import { readRecording } from './recording-reader.js';
 import { type TrackStart, writeRecording } from './recording-writer.js';
-import { parentAt, sampleEvenly, TrackSampler } from './track-sampler.js';
+import { sampleEvenly, TrackSampler } from './track-sampler.js';
 
 /** Evenly spaced poses of one skeleton. */
 export interface PoseClip {
@@ -52,11 +52,8 @@ export function sampleTrack(track: Track, rate = track?.rate ?? 30, skipSeconds 
   const lastMs = track.timeMsOf(track.frameCount - 1);
   const startMs = Math.min(track.startMs + 1000 * checkNumber('skipSeconds', skipSeconds, 0, Infinity), lastMs);
   const sampler = new TrackSampler(track);
-  const frames = sampleEvenly(rig, (lastMs - startMs) / 1000, rate, (seconds) => {
-    const { from, to, amount, fromFrame, toFrame } = sampler.seek(startMs + 1000 * seconds);
-    const pose = from.slice();
-    if (amount > 0 && parentAt(track, fromFrame) === parentAt(track, toFrame)) blendPoses(rig, from, to, amount, pose);
-    return pose;
-  });
+  const frames = sampleEvenly(rig, (lastMs - startMs) / 1000, rate, (seconds) =>
+    sampler.seek(startMs + 1000 * seconds).blend(new Float32Array(rig.poseLength)),
+  );
   return { name: id, rig, rate, frames, meta: metas[0]!.meta };
 }

@@ -1,5 +1,5 @@
 import { checkNumber } from '../base/index.js';
-import type { Pose, Rig } from '../pose/index.js';
+import { blendPoses, type Pose, type Rig } from '../pose/index.js';
 import { RECORDING_LIMITS, RecordingError } from './file-format.js';
 import { lastAtOrBefore, type Parent, type PoseReader, type Track } from './recording.js';
 
@@ -31,6 +31,11 @@ export function parentAt({ parents }: Track, frame: number): Parent {
   return parents[lastAtOrBefore(parents.length, (index) => parents[index]!.frame, frame)]!.parent;
 }
 
+/** Whether nothing lies between a frame and the one before: it is a teleport, or in another parent's space. */
+export function jumpsAt(track: Track, frame: number): boolean {
+  return frame > 0 && (track.teleports.has(frame) || parentAt(track, frame) !== parentAt(track, frame - 1));
+}
+
 /** Finds the two frames around a moment. Playing forward, it decodes each frame once. */
 export class TrackSampler {
   from: Pose;
@@ -57,6 +62,14 @@ export class TrackSampler {
     const sinceMs = timeMs - timeMsOf(frame);
     this.amount = this.toFrame > frame && sinceMs > 1e-6 ? sinceMs / (timeMsOf(this.toFrame) - timeMsOf(frame)) : 0;
     return this;
+  }
+
+  /** The pose of the moment last sought, in the space of `fromFrame`. */
+  blend(out: Pose): Pose {
+    const { track, from, to, amount } = this;
+    if (amount > 0 && !jumpsAt(track, this.toFrame)) blendPoses(track.rig, from, to, amount, out);
+    else out.set(from);
+    return out;
   }
 
   #load(frame: number, blends: boolean): void {

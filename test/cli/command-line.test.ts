@@ -132,6 +132,18 @@ describe('record, inspect and export', () => {
   });
 
   it.each(['record', 'export'])(
+    '%s says what a room loses as clips, and when a skip leaves nothing',
+    async (command) => {
+      const room = put('room.pose', writeSampleRoom('predictive'));
+      expect((await posewire(command, room, '-o', path('a'), '--rate', '30')).err).toContain('without its events');
+      for (const file of [room, walk]) {
+        expect((await posewire(command, file, '-fo', path('a'), '--skip', '5')).err).toContain('only its last pose');
+      }
+      expect((await posewire(command, walk, '-fo', path('a'), '--skip', '0.5')).err).not.toContain('note');
+    },
+  );
+
+  it.each(['record', 'export'])(
     '%s overwrites nothing unasked, and leaves nothing behind when it fails',
     async (command) => {
       const out = put('out', 'precious');

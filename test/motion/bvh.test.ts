@@ -97,6 +97,15 @@ describe('what cannot be read', () => {
     }
   });
 
+  it('may wrap its frames, but not have a short row and a long one', async () => {
+    const rows = CLEAN.split('\n');
+    const wrapped = rows.map((row, at) => (at < 23 ? row : row.replace(' ', '\n')));
+    expect(await framesOf(wrapped.join('\n'))).toEqual(await framesOf(CLEAN));
+    rows[25] = rows[25].replace(/ \S+$/, '');
+    rows[40] += ' 0';
+    await expect(load(rows.join('\n'))).rejects.toThrow(/line 26: expected \d+ values for a frame/);
+  });
+
   it('may have 1,024 joints and no more', async () => {
     const chain = (count) => `HIERARCHY ${'JOINT j { OFFSET 0 1 0 '.repeat(count)}${'}'.repeat(count)}`;
     expect((await load(chain(1024))).rig.boneCount).toBe(1024);

@@ -6,7 +6,7 @@ import { GLTFLoader } from 'three/addons/loaders/GLTFLoader.js';
 import { expect, it } from 'vitest';
 import { ARM, armPose, writeSampleRoom } from '../../bench/recording/sample-room.js';
 import { loadFixture, loadMannequin } from '../../fixtures/index.js';
-import { writePoseClips } from '../../src/recording/index.js';
+import { writePoseClips, writeRecording } from '../../src/recording/index.js';
 import { placeOf } from '../support/motion-files.js';
 
 /** Plays a clip, and returns a function that gives a node at a moment. */
@@ -84,4 +84,19 @@ it('measures every byte that the encoder gives, and an error within the bound', 
     bytesPerSecond: bytes / 2.5,
   });
   expect(0.3 < errorMm.mean && errorMm.mean < errorMm.p99 && errorMm.p99 <= errorMm.max && errorMm.max <= 4).toBe(true);
+});
+
+it('refuses riders that would take on more than 4,194,304 frames of their holders', () => {
+  const dot = defineRig({ names: ['dot'], parents: [-1], rest: [0, 0, 0, 0, 0, 0, 1] });
+  const packet = createEncoder(dot).encode(dot.rest);
+  const file = writeRecording((writer) => {
+    const start = { peer: '', rig: dot, meta: {}, startMs: 0 };
+    writer.addTrack({ ...start, id: 'bus', storage: 'lossless', rate: 1000 }).frames(Array(4096).fill(dot.rest));
+    for (let rider = 0; rider < 1024; rider++) {
+      const track = writer.addTrack({ ...start, id: `${rider}`, storage: 'packets' });
+      track.packet({ timeMs: 0, packet, keyframe: true, parent: { avatar: 'bus', bone: 0 } });
+    }
+    writer.end(5000);
+  });
+  expect(() => toGlb(readRecording(file))).toThrow(/carried avatars may take at most 4194304 frames/);
 });

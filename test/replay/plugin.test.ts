@@ -1,11 +1,12 @@
 import { createPoseSync } from 'posewire';
-import { toAnimationClip, toGlb } from 'posewire/motion';
+import { loadMotion, toAnimationClip, toGlb } from 'posewire/motion';
 import { readRecording } from 'posewire/recording';
 import { createReplay } from 'posewire/replay';
 import { AnimationMixer, Bone, BoxGeometry, Group, Mesh, Scene, Vector3 } from 'three';
 import { GLTFLoader } from 'three/addons/loaders/GLTFLoader.js';
-import { expect, it } from 'vitest';
-import { createGame, FRAME_MS } from '../support/three-game.js';
+import { describe, expect, it } from 'vitest';
+import { writeSampleRoom } from '../../bench/recording/sample-room.js';
+import { createGame, FRAME_MS, gapBetween, positionOf } from '../support/three-game.js';
 import { startRecording } from './recorded-lobby.js';
 
 /** A model in centimetres under a scaled armature, as FBX imports are, with a morph target. */
@@ -143,4 +144,65 @@ it("records a player's own poses and events in step with the others', whatever c
       expect(Math.abs(1000 * read(frame, rig.rest.slice())[0] - 62_000 - timeMsOf(frame))).toBeLessThan(70);
     }
   }
+});
+
+it('shows who was there in the first frame after a seek', () => {
+  const scene = new Scene();
+  const replay = createReplay(writeSampleRoom('predictive'), { paused: true });
+  const sync = createPoseSync({ room: replay, clock: () => 0, spawn: () => scene.add(new Group()).children.at(-1) });
+  sync.on('error', () => {});
+  const counts = [500, 100].map((timeMs) => (replay.seek(timeMs), sync.update(), scene.children.length));
+  expect(counts).toEqual([1, 2]);
+});
+
+it('gives a clip the scale that the avatar had from its scene parent', () => {
+  const performer = createModel();
+  new Group().add(performer).scale.setScalar(0.4);
+  const clip = toAnimationClip(readRecording(recordPerformance(performer)).tracks[0]);
+  const model = createModel();
+  const mixer = new AnimationMixer(model);
+  mixer.clipAction(clip).play();
+  mixer.setTime(1);
+  act(performer, 1);
+  expect(gapBetween(model.getObjectByName('hand'), performer.getObjectByName('hand'))).toBeLessThan(0.001);
+});
+
+describe('a prop that lies still in a hand', () => {
+  function recordCarrying() {
+    const model = createModel();
+    const sword = Object.assign(new Group(), { name: 'sword' });
+    model.getObjectByName('hand').add(sword);
+    let nowMs = 0;
+    const sync = createPoseSync({ send() {}, spawn() {}, clock: () => nowMs, rate: 50 });
+    const { stop } = startRecording(sync.room);
+    const me = sync.publish(model);
+    sync.publish(sword);
+    for (; nowMs <= 1900; nowMs += 20) {
+      act(model, nowMs / 1000);
+      if (nowMs === 1500) me.teleport();
+      sync.update();
+    }
+    return stop();
+  }
+
+  it('stays in it in a GLB, through a teleport', async () => {
+    const { scene, animations } = await new GLTFLoader().parseAsync(toGlb(readRecording(recordCarrying())).buffer, '');
+    const mixer = new AnimationMixer(scene);
+    mixer.clipAction(animations[0]).play();
+    for (let seconds = 0.005; seconds < 1.9; seconds += 0.01) {
+      mixer.setTime(seconds);
+      expect(gapBetween(scene.getObjectByName('sword'), scene.getObjectByName('hand'))).toBeLessThan(0.001);
+    }
+  });
+
+  it('moves with it as loaded motion', async () => {
+    const { clips } = await loadMotion(recordCarrying(), 'match.pose');
+    const { frames } = clips[1].sample(10);
+    expect([clips[1].durationSeconds, frames.length]).toEqual([1.9, 20]);
+    const truth = createModel();
+    frames.forEach((pose, frame) => {
+      act(truth, frame / 10);
+      expect(new Vector3().fromArray(pose).distanceTo(positionOf(truth.getObjectByName('hand')))).toBeLessThan(0.002);
+    });
+  });
 });
