@@ -33,6 +33,8 @@ interface PendingCall {
 
 type Handler = (request: unknown) => unknown;
 
+/** How long a call may take, unless it says otherwise. */
+export const CALL_TIMEOUT_MS = 10_000;
 /** A reply's status byte is an index into this. */
 const STATUSES = ['ok', 'failed', 'no-handler', 'busy'] as const;
 /** Both how many calls may await a reply, and how many handlers may be running. */
@@ -58,7 +60,7 @@ export class Calls {
     this.#records = records;
   }
 
-  call(address: number, rpc: Rpc, request: unknown, { timeoutMs = 10_000 }: CallOptions): Promise<unknown> {
+  call(address: number, rpc: Rpc, request: unknown, { timeoutMs = CALL_TIMEOUT_MS }: CallOptions): Promise<unknown> {
     checkNumber('timeoutMs', timeoutMs, 0, Infinity);
     const payload = checkBytes(`the request of ${rpc.name}`, rpc.request.encode(request), MAX_RELIABLE_BYTES);
     return new Promise((resolve, reject) => {

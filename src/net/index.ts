@@ -1,3 +1,4 @@
+export { CALL_TIMEOUT_MS } from './calls.js';
 export { Joiner, splitPayload } from './parts.js';
 export { PriorityScheduler, type Scheduled } from './priority-scheduler.js';
 export * from './public.js';

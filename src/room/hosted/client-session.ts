@@ -98,8 +98,11 @@ export class ClientSession implements LaneListener {
         return avatars?.takeEvent(record, nowMs);
       case 'refresh':
         return own.refresh(record.slot);
-      case 'reject':
-        return this.#notify(record.code, `avatar ${own.reject(record.slot, nowMs)} is not shown: ${record.reason}`);
+      case 'reject': {
+        // One that has been unpublished meanwhile is no news.
+        const id = own.reject(record.slot, nowMs);
+        return id === undefined ? undefined : this.#notify(record.code, `avatar ${id} is not shown: ${record.reason}`);
+      }
       case 'notice':
         return this.#notify(record.code, record.reason);
       case 'chat':

@@ -1,6 +1,6 @@
 import { checkFunction, checkNumber, checkTime, Emitter, explain } from '../../base/index.js';
 import { checkText } from '../../bits/index.js';
-import { type Connection, createConnection, type Link, RpcError } from '../../net/index.js';
+import { type Connection, createConnection, type Link } from '../../net/index.js';
 import { createCatalogue, type Declaration } from '../../schema/index.js';
 import type { ReplicaEvents } from '../../state/index.js';
 import { RoomCore } from '../room-core.js';
@@ -18,19 +18,22 @@ import type {
 import { dismissal, playerIdOf, readDismissal } from './identity.js';
 import { OwnAvatars } from './own-avatars.js';
 import { encodeBroadcast, encodeRecord, HOSTED_VERSION, SECRET_BYTES, TEXT_BYTES } from './records.js';
+import type { RoomLanes } from './room-lanes.js';
 import { StandingListeners } from './standing-listeners.js';
+import { WaitingLine } from './waiting-line.js';
 
 /** Half of what a host allows by default, so that a backlog after a stall is no offence. */
 const BYTES_PER_SECOND = 2 ** 19;
 /** Heartbeats and requests are looked at this often. */
 const UPKEEP_MS = 250;
-/** Chat, messages and calls that wait for a connection. */
-const MAX_WAITING = 256;
 /** A frame's time is always a little off the link's. More than this is another clock. */
 const SKEW_MS = 100;
 
-/** Something to do once a connection is open, or to give up once the room has closed. */
-type Errand = (session: ClientSession | undefined) => void;
+const FAREWELL: Disconnection = /* @__PURE__ */ Object.freeze({
+  code: 'closed',
+  reason: 'the player left',
+  retry: false,
+});
 
 class Client implements HostedClient {
   readonly room: HostedRoom;
@@ -40,7 +43,7 @@ class Client implements HostedClient {
   readonly #timeoutMs: number;
   readonly #linkClock: (() => number) | undefined;
   readonly #listeners: StandingListeners<Connection>;
-  readonly #waiting: Errand[] = [];
+  readonly #waiting = new WaitingLine();
   #state: HostedRoom['state'] = 'connecting';
   #session: ClientSession | undefined;
   /** Why this end has ended the connection in hand. */
@@ -50,6 +53,8 @@ class Client implements HostedClient {
   #nowMs = 0;
   #upkeepAtMs = 0;
   #updating = false;
+  /** Whether the players, avatars and entities of a lost connection are leaving. */
+  #emptying = false;
 
   constructor(options: HostedClientOptions) {
     const { room = 'lobby', name = '', messages = [], entities, timeoutMs = 10_000, linkClock, random } = options;
@@ -83,7 +88,8 @@ class Client implements HostedClient {
   }
 
   get deadlineMs(): number {
-    return Math.min(this.#session?.lanes.connection.deadlineMs ?? Infinity, this.#open ? this.#upkeepAtMs : Infinity);
+    const ownMs = this.#open ? this.#upkeepAtMs : this.#waiting.deadlineMs;
+    return Math.min(this.#session?.lanes.connection.deadlineMs ?? Infinity, ownMs);
   }
 
   attach(link: Link, nowMs: number, token = ''): Attachment {
@@ -128,6 +134,7 @@ class Client implements HostedClient {
     this.#updating = true;
     try {
       this.#upkeepAtMs = this.#nowMs + UPKEEP_MS;
+      this.#waiting.expire(this.#nowMs);
       const open = this.#open;
       if (!open) this.#parts.own.dropEnded();
       else if (open.lanes.allowance(nowMs) > 0) this.#parts.own.moveTo(open.lanes, this.#nowMs);
@@ -177,7 +184,7 @@ class Client implements HostedClient {
       close: () => this.#close(),
       chat: (text) => {
         const record = encodeRecord('chat', { text: checkText('text', text, TEXT_BYTES.chat) });
-        this.#whenOpen((open) => open?.lanes.sendRecord(record));
+        this.#whenOpen((lanes) => lanes.sendRecord(record));
       },
       broadcast: (name, data) => {
         const event = encodeBroadcast(name, data);
@@ -189,16 +196,15 @@ class Client implements HostedClient {
         // Going through the bytes checks the value now, and keeps it as it is now.
         const copy = message.decode(message.encode(value));
         if (copy.ok && (message.channel === 'reliable' || message.channel === 'large')) {
-          this.#whenOpen((open) => open?.lanes.connection.send(message, copy.value));
+          this.#whenOpen(({ connection }) => connection.send(message, copy.value));
         }
       },
       call: (rpc, request, options) => {
         listeners.check('rpc', rpc);
         if (this.#open) return this.#open.lanes.connection.call(rpc, request, options);
-        return new Promise<ClientSession | undefined>((resolve) => this.#whenOpen(resolve)).then((open) => {
-          if (open) return open.lanes.connection.call(rpc, request, options);
-          throw new RpcError('closed', `${rpc.name} was not called, since the room is closed`);
-        });
+        const reply = this.#waiting.addCall(rpc, request, options);
+        if (this.#state === 'closed') this.#waiting.dropAll();
+        return reply as never;
       },
       onMessage: (message, listener) =>
         listeners.add('message', message, listener, (to) => to.onMessage(message, listener)),
@@ -229,10 +235,9 @@ class Client implements HostedClient {
     this.#parts.core.report('listener-threw', `a "${event}" listener threw: ${explain(error)}`, error, event);
   }
 
-  #whenOpen(errand: Errand): void {
-    if (this.#state !== 'connecting') errand(this.#open);
-    else if (this.#waiting.length < MAX_WAITING) this.#waiting.push(errand);
-    else throw new RangeError(`${MAX_WAITING} messages are already waiting for the room to connect`);
+  #whenOpen(errand: (lanes: RoomLanes) => void): void {
+    if (this.#open) errand(this.#open.lanes);
+    else if (this.#state === 'connecting') this.#waiting.add(errand);
   }
 
   #onOpen(session: ClientSession, greeting: Uint8Array): void {
@@ -244,7 +249,7 @@ class Client implements HostedClient {
     this.#upkeepAtMs = this.#nowMs;
     this.#parts.assets.attach(session.lanes);
     this.#parts.own.restart();
-    for (const errand of this.#waiting.splice(0)) errand(session);
+    this.#waiting.sendAll(session.lanes, this.#nowMs);
     this.#parts.events.emit('connect');
   }
 
@@ -256,8 +261,11 @@ class Client implements HostedClient {
     this.#parts.assets.attach(undefined);
     const closedHere = this.#state === 'closed';
     this.#state = disconnection.retry && !closedHere ? 'connecting' : 'closed';
+    this.#emptying = true;
     session.end(this.#nowMs);
+    this.#emptying = false;
     if (closedHere) return;
+    if (disconnection.retry && this.#state === 'closed') return this.#finish(FAREWELL);
     if (disconnection.retry) return this.#parts.events.emit('disconnect', disconnection);
     this.#parts.core.report(disconnection.code, `the room has closed: ${disconnection.reason}`, undefined, 'final');
     this.#finish(disconnection);
@@ -265,22 +273,24 @@ class Client implements HostedClient {
 
   #close(): void {
     if (this.#state === 'closed') return;
-    const reason = 'the player left';
+    const { reason } = FAREWELL;
     this.update(this.#nowMs);
     if ((this.#state as string) === 'closed') return;
     this.#state = 'closed';
+    // The listeners must first hear the rest leave, and `#onEnd` then finishes.
+    if (this.#emptying) return;
     const connection = this.#session?.lanes.connection;
     connection?.close(reason);
     // On a link that loses packets, nobody will be here to wait for the last acks.
     connection?.abort(reason);
-    this.#finish({ code: 'closed', reason, retry: false });
+    this.#finish(FAREWELL);
   }
 
   #finish(disconnection: Disconnection): void {
     const { own, assets, events, worldEvents } = this.#parts;
     own.unpublishAll();
     assets.close();
-    for (const errand of this.#waiting.splice(0)) errand(undefined);
+    this.#waiting.dropAll();
     events.emit('disconnect', disconnection);
     events.clear();
     worldEvents.clear();

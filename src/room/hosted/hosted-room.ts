@@ -71,7 +71,7 @@ export interface HostedRoom extends Room, Pick<Connection, 'send' | 'onMessage' 
   readonly state: 'connecting' | 'open' | 'closed';
   /** This player's id. */
   readonly id: string;
-  /** Everybody in the room, this player too. Empty unless it is open. */
+  /** Everybody in the room, this player too. It fills just after `connect`, and is empty unless the room is open. */
   readonly players: ReadonlyMap<string, Player>;
   readonly world: HostedEntities;
   readonly on: Subscribe<HostedRoomEvents>;
@@ -124,7 +124,10 @@ export interface HostedClient {
   readonly room: HostedRoom;
   /** When `update` next has work. */
   readonly deadlineMs: number;
-  /** Starts a connection over `link`, in place of any earlier one. The room's `disconnect` event tells of its end. */
+  /**
+   * Starts a connection over `link`, in place of any earlier one. The room's `disconnect` event tells of its end.
+   * Prefer an ordered link, with datagrams as its side link: a goodbye or a kick waits for no acknowledgement.
+   */
   attach(link: Link, nowMs: number, token?: string): Attachment;
   /** Sends what is due and runs time-outs, as the room's `update` does. Keep calling it when the game's frames stop. */
   update(nowMs: number): void;
