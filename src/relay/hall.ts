@@ -35,6 +35,7 @@ export class Hall {
   closed = false;
   readonly #bridge: RoomBridge | undefined;
   readonly #onClose: () => void;
+  readonly #announced = new Set<Member>();
 
   constructor(context: HostContext, name: string, onClose: () => void) {
     const { entities, bus } = context.options;
@@ -68,13 +69,19 @@ export class Hall {
     this.#tell(member.record, lanes !== undefined);
   }
 
+  /** Tells the game of a member who has been added. One who is sent away before that leaves unannounced too. */
+  announce(member: Member): void {
+    this.#announced.add(member);
+    this.events.emit('join', member);
+  }
+
   /** Call it once their avatars have been removed. */
   remove(member: Member): void {
     this.members.delete(member.id);
     this.listeners.detach(member);
     this.assets.forget(member);
     this.#tell(encodeRecord('leave', { player: member.id }), member.seat.lanes !== undefined);
-    this.events.emit('leave', member);
+    if (this.#announced.delete(member)) this.events.emit('leave', member);
   }
 
   /** `from` is undefined for a host. `local` is false for what another node has passed on. */

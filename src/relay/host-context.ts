@@ -11,6 +11,7 @@ import { PriorityScheduler } from '../net/index.js';
 import { BundleWriter, MAX_PLAYERS } from '../room/index.js';
 import { createCatalogue, type Declaration } from '../schema/index.js';
 import { BanList } from './ban-list.js';
+import type { Hall } from './hall.js';
 import type { HostEvents, HostOptions } from './host.js';
 import { type RelayLimits, resolveLimits } from './limits.js';
 import { Strain } from './strain.js';
@@ -60,6 +61,8 @@ export class HostContext {
   readonly node: string;
   readonly limits: RelayLimits;
   readonly bans: BanList;
+  /** The rooms that are open, by name. */
+  readonly halls = new Map<string, Hall>();
   readonly strain: Strain;
   readonly events = new Emitter<HostEvents>((error, name) => name !== 'error' && this.fault(error));
   readonly totals = {

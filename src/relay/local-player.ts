@@ -114,12 +114,20 @@ export class LocalPlayer implements Attendee, Seat, Sender {
   }
 
   kick(member: Member, reason: string, banMs: number): void {
-    const { bans, events, nowMs } = this.hall.context;
+    const { bans, events, halls, nowMs } = this.hall.context;
     if (banMs > 0) {
       bans.add(member.user === undefined ? [member.id] : [member.id, member.user], reason, nowMs + banMs);
       events.emit('ban', member, reason, banMs);
     }
-    this.#line.dismiss(dismissal(banMs > 0 ? 'banned' : 'kicked', reason));
+    const farewell = dismissal(banMs > 0 ? 'banned' : 'kicked', reason);
+    this.#line.dismiss(farewell);
+    // Their room may have closed and opened again since, and a ban is for all of a user's sessions.
+    const isBanned = ({ user }: Member): boolean => banMs > 0 && user !== undefined && user === member.user;
+    for (const { members } of halls.values()) {
+      for (const other of members.values()) {
+        if (other.connection && (other.id === member.id || isBanned(other))) other.seat.evict(other, farewell);
+      }
+    }
   }
 
   evict(_member: Member, disconnection: Disconnection): void {

@@ -49,14 +49,16 @@ export class Member implements RelayPlayer {
   }
 
   kick(reason = 'you were removed from the room'): void {
-    this.seat.kick(this, checkText('reason', reason, TEXT_BYTES.reason), 0);
+    this.#sendAway(reason, 0);
   }
 
   ban(reason = 'you are banned', durationMs = Infinity): void {
-    this.seat.kick(
-      this,
-      checkText('reason', reason, TEXT_BYTES.reason),
-      checkNumber('durationMs', durationMs, 1, Infinity),
-    );
+    this.#sendAway(reason, checkNumber('durationMs', durationMs, 1, Infinity));
+  }
+
+  #sendAway(reason: string, banMs: number): void {
+    // They may have connected again, here or at another node, since the game took hold of this.
+    const member = (this.room.players.get(this.id) as Member | undefined) ?? this;
+    member.seat.kick(member, checkText('reason', reason, TEXT_BYTES.reason), banMs);
   }
 }

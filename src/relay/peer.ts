@@ -57,6 +57,8 @@ export class Peer implements HostPeer {
   readonly #link: Link;
   #sideLink: Link | undefined;
   #local: LocalPlayer | undefined;
+  /** The player, once the host's `join` has fired. */
+  #announced: RelayPlayer | undefined;
   #verdict: Disconnection | undefined;
 
   constructor(doorway: Doorway, link: Link, linkContext: unknown) {
@@ -195,8 +197,10 @@ export class Peer implements HostPeer {
     if (this.connection.state !== 'connecting') return;
     const answer = admission === true ? {} : admission;
     // Anything but a clear yes is a no, so that a check that forgets to answer lets nobody in.
-    if (typeof answer !== 'object' || answer === null) return refuse('refused', 'the host refused the request');
-    if ('refuse' in answer) return refuse('refused', truncateText(String(answer.refuse), TEXT_BYTES.reason));
+    if (typeof answer !== 'object' || answer === null || 'refuse' in answer) {
+      const reason = (answer || undefined)?.refuse ?? 'the host refused the request';
+      return refuse('refused', truncateText(String(reason), TEXT_BYTES.reason));
+    }
     const user = answer.user === undefined || answer.user === null ? undefined : String(answer.user);
     const ban = context.bans.find(id, context.nowMs) ?? context.bans.find(user, context.nowMs);
     if (ban !== undefined) return refuse('banned', ban);
@@ -217,8 +221,10 @@ export class Peer implements HostPeer {
     this.#doorway.onSettled(this);
     this.#events.emit('join', member);
     // A listener may have sent them away already.
-    if (!this.connection.closure) context.events.emit('join', member);
-    if (!this.connection.closure) hall.events.emit('join', member);
+    if (this.connection.closure) return;
+    this.#announced = member;
+    context.events.emit('join', member);
+    if (!this.connection.closure) hall.announce(member);
   }
 
   /** Stops an upload that was not asked for at its first packet. */
@@ -236,7 +242,7 @@ export class Peer implements HostPeer {
     totals.disconnections[disconnection.code] = (totals.disconnections[disconnection.code] ?? 0) + 1;
     this.#doorway.onSettled(this);
     this.#local?.leave();
-    if (this.#local) events.emit('leave', this.#local.member, disconnection);
+    if (this.#announced) events.emit('leave', this.#announced, disconnection);
     this.#events.emit('close', disconnection);
     this.#events.clear();
   }

@@ -17,9 +17,8 @@ const HALF_TICK_PLAYERS = 200;
 /** Creates the logic of a relay. Give it links with `accept`, and call `update` at its `deadlineMs`. */
 export function createHost<Context = void>(options: HostOptions<Context> = {}): Host<Context> {
   const context = new HostContext(options as HostOptions);
-  const { rate, limits, totals } = context;
+  const { rate, limits, totals, halls } = context;
   const tickMs = 1000 / rate;
-  const halls = new Map<string, Hall>();
   const rooms = new Map<string, RelayRoom>();
   const halfOpen = new Set<Peer>();
   let tickAtMs = -Infinity;

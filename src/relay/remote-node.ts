@@ -106,6 +106,6 @@ export class RemoteNode implements Seat, Sender {
     const member = new Member(hall.room, this, { id, name, attempt });
     this.#members.set(id, member);
     hall.add(member);
-    hall.events.emit('join', member);
+    hall.announce(member);
   }
 }

@@ -67,6 +67,111 @@ describe('players in a hosted room', () => {
     expect(host.stats).toMatchObject({ players: 2, avatars: 2, disconnections: { replaced: 1 } });
   });
 
+  it('have what they said while connecting arrive in order, and as it was', async () => {
+    const world = createWorld();
+    const host = world.addHost(game);
+    const room = host.open('lobby');
+    const heard: string[] = [];
+    room.handle(Double, ({ n }) => (heard.push(`call ${n}`), { n: 2 * n }));
+    room.onMessage(Push, ({ force }) => heard.push(`push ${force}`));
+    room.on('chat', (_, text) => heard.push(text));
+    const ann = world.join(host, game).room;
+    const request = { n: 1 };
+    const reply = ann.call(Double, request);
+    request.n = 9;
+    ann.send(Push, { force: 2 });
+    ann.chat('hello');
+    expect(() => ann.call(Double, { n: 10 })).toThrow(RangeError);
+    await world.settle(200);
+    expect([heard, await reply]).toEqual([['call 1', 'push 2', 'hello'], { n: 2 }]);
+  });
+
+  it('have a call time out while they wait for a connection, and it is then never made', async () => {
+    const world = createWorld();
+    const host = world.addHost(game);
+    const made: number[] = [];
+    host.open('lobby').handle(Double, ({ n }) => (made.push(n), new Promise(() => {})));
+    const ann = world.join(host, game);
+    ann.attachment.abort();
+    const outcomes: any[] = [];
+    for (const n of [1, 2, 9]) {
+      ann.room.call(Double, { n }, { timeoutMs: 500 * n }).catch(({ code }) => outcomes.push([n, code]));
+    }
+    expect(ann.client.deadlineMs).toBeLessThanOrEqual(ann.now());
+    await world.settle(700);
+    expect(outcomes).toEqual([[1, 'timeout']]);
+    ann.connect();
+    await world.settle(400);
+    expect([made, outcomes.at(-1)]).toEqual([
+      [2, 9],
+      [2, 'timeout'],
+    ]);
+    ann.room.close();
+    await expect(ann.room.call(Double, { n: 1 })).rejects.toMatchObject({ code: 'closed' });
+  });
+
+  it.each(['leave', 'playerLeave'])('hear everybody leave a lost connection, though a %s listener closes', (name) => {
+    const world = createWorld();
+    const host = world.addHost();
+    const ann = world.join(host);
+    for (let other = 0; other < 3; other++) world.join(host).walk();
+    world.run(500);
+    ann.room.on(name, () => ann.room.close());
+    ann.attachment.abort();
+    expect([ann.heard('leave').length, ann.heard('playerLeave').length]).toEqual([3, 4]);
+    expect([ann.room.state, ann.heard('disconnect')]).toMatchObject(['closed', [[{ code: 'closed', retry: false }]]]);
+  });
+
+  it.each([
+    ['kick', 'kicked', 1],
+    ['kick', 'kicked', 0],
+    ['ban', 'banned', 1],
+  ])('are reached by a %s that was decided before they reconnected (%s, beside %d)', (action, code, others) => {
+    const world = createWorld();
+    const host = world.addHost();
+    const ann = world.join(host);
+    if (others) world.join(host);
+    world.run(100);
+    const held = ann.peer.player;
+    ann.peer.abort();
+    ann.attachment.abort();
+    world.run(100);
+    ann.connect();
+    world.run(100);
+    held[action]();
+    world.run(100);
+    expect([ann.room.state, ann.ending().code, host.stats.players]).toEqual(['closed', code, others]);
+  });
+
+  it("lose all of an account's sessions to a ban, and only one to a kick", () => {
+    const world = createWorld();
+    const host = world.addHost({ admit: ({ name }: any) => ({ user: name }) });
+    const all = ['a', 'a', 'b', 'b'].map((room, at) => world.join(host, { room, name: at < 3 ? 'ann' : 'bo' }));
+    world.run(100);
+    all[0].peer.player.kick();
+    world.run(100);
+    expect(all.map(({ room }) => room.state)).toEqual(['closed', 'open', 'open', 'open']);
+    all[1].peer.player.ban();
+    world.run(100);
+    expect(all.map((player) => player.ending()?.code)).toEqual(['kicked', 'banned', 'banned', undefined]);
+  });
+
+  it('do not leave a room that never heard them join', () => {
+    const world = createWorld();
+    const host = world.addHost();
+    const heard: string[] = [];
+    for (const name of ['join', 'leave'] as const) {
+      host.on(name, () => heard.push(`host ${name}`));
+      host.open('lobby').on(name, () => heard.push(`room ${name}`));
+    }
+    host.on('join', (player) => player.kick());
+    world.join(host);
+    const early = world.join(host);
+    early.peer.on('join', (player: any) => player.kick());
+    world.run(100);
+    expect(heard).toEqual(['host join', 'host leave']);
+  });
+
   it('are admitted, named and refused by the game', async () => {
     const world = createWorld();
     const answers: any = { good: { user: 'u1', name: 'Named' }, bad: { refuse: 'not today' } };
