@@ -86,17 +86,25 @@ it('measures every byte that the encoder gives, and an error within the bound', 
   expect(0.3 < errorMm.mean && errorMm.mean < errorMm.p99 && errorMm.p99 <= errorMm.max && errorMm.max <= 4).toBe(true);
 });
 
-it('refuses riders that would take on more than 4,194,304 frames of their holders', () => {
-  const dot = defineRig({ names: ['dot'], parents: [-1], rest: [0, 0, 0, 0, 0, 0, 1] });
+it.each([
+  [1, 4096, 1024],
+  [1000, 200, 200],
+])('refuses the work of a holder of %d bones and %d frames with %d riders', (bones, frames, riders) => {
+  const [bus, dot] = [bones, 1].map((length) => {
+    const rest = new Float32Array(7 * length).map((_, at) => Number(at % 7 === 6));
+    return defineRig({ names: Array(length).fill(''), parents: Array.from({ length }, (_, at) => at - 1), rest });
+  });
   const packet = createEncoder(dot).encode(dot.rest);
   const file = writeRecording((writer) => {
-    const start = { peer: '', rig: dot, meta: {}, startMs: 0 };
-    writer.addTrack({ ...start, id: 'bus', storage: 'lossless', rate: 1000 }).frames(Array(4096).fill(dot.rest));
-    for (let rider = 0; rider < 1024; rider++) {
-      const track = writer.addTrack({ ...start, id: `${rider}`, storage: 'packets' });
-      track.packet({ timeMs: 0, packet, keyframe: true, parent: { avatar: 'bus', bone: 0 } });
+    const start = { peer: '', meta: {}, startMs: 0 };
+    writer
+      .addTrack({ ...start, rig: bus, id: 'bus', storage: 'lossless', rate: 1000 })
+      .frames(Array(frames).fill(bus.rest));
+    for (let rider = 0; rider < riders; rider++) {
+      const track = writer.addTrack({ ...start, rig: dot, id: `${rider}`, storage: 'packets' });
+      track.packet({ timeMs: 0, packet, keyframe: true, parent: { avatar: 'bus', bone: bones - 1 } });
     }
     writer.end(5000);
   });
-  expect(() => toGlb(readRecording(file))).toThrow(/carried avatars may take at most 4194304 frames/);
+  expect(() => toGlb(readRecording(file))).toThrow(/carried avatars may take at most 33554432 bones/);
 });
