@@ -45,7 +45,10 @@ export interface RelayPlayer<Context = unknown> extends Player {
   viewpoint: Position | undefined;
   /** Sends them away, with a reason of up to 256 bytes. Their client does not come back by itself. */
   kick(reason?: string): void;
-  /** Kicks them and their `user`'s other sessions, and refuses their id and `user` in every room for `durationMs`, by default for ever. */
+  /**
+   * Kicks them and their `user`'s other sessions on their node, and refuses their id and `user` in every room for
+   * `durationMs`, by default for ever.
+   */
   ban(reason?: string, durationMs?: number): void;
 }
 

@@ -117,8 +117,10 @@ class ReplayRoom implements Replay, Playhead {
   }
 
   timeAt(nowMs: number): number {
-    const stepMs = Math.min(Math.max(nowMs - (this.#clockMs ?? nowMs), 0), MAX_STEP_MS);
-    this.#clockMs = nowMs;
+    const elapsedMs = nowMs - (this.#clockMs ?? nowMs);
+    const stepMs = Math.min(Math.max(elapsedMs, 0), MAX_STEP_MS);
+    // A frame may sample at a moment just before its update's, and that stretch must not be played twice.
+    if (elapsedMs >= 0 || elapsedMs < -MAX_STEP_MS) this.#clockMs = nowMs;
     const { durationMs } = this.recording;
     const timeMs = this.timeMs + (this.paused ? 0 : stepMs * this.#speed);
     if (this.loop && durationMs > 0 && timeMs !== this.#clamp(timeMs)) {
@@ -168,10 +170,12 @@ class ReplayRoom implements Replay, Playhead {
 
   /** Fires one avatar's events in a span. A stay that fell wholly between two updates is shown just for that. */
   #fireEvents(tracks: readonly Track[], due: Track | undefined, [fromMs, toMs, isEnd]: Span, jumps: number): void {
-    const first = lastAtOrBefore(tracks.length, (index) => tracks[index]!.startMs, fromMs);
+    // A stay that ends as the span starts fired in the span before, unless there was none.
+    const coveredMs = fromMs === 0 && toMs > 0 ? -Infinity : fromMs;
+    const first = lastAtOrBefore(tracks.length, (index) => tracks[index]!.startMs, coveredMs);
     for (let at = first; at < tracks.length && tracks[at]!.startMs <= toMs; at++) {
       const track = tracks[at]!;
-      if (track !== due && track.endMs <= fromMs) continue;
+      if (track !== due && track.endMs <= coveredMs) continue;
       for (const { name, data } of eventsBetween(track, fromMs, toMs, isEnd || track !== due)) {
         if (this.#closed || this.jumps !== jumps) return;
         this.#show(track.id, track, toMs);

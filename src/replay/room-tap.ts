@@ -74,6 +74,7 @@ export class RoomTap {
     this.#isClosed = true;
     for (const unsubscribe of this.#subscriptions) unsubscribe();
     this.#finish = finish;
+    // The outermost guard is what finishes, and what notes a failure in doing so.
     if (this.#depth === 0) this.#guard(() => {});
   }
 
@@ -105,7 +106,8 @@ export class RoomTap {
     const startMs = (this.#startMs ??= record.timeMs);
     if (record.timeMs - startMs < ROLL_CALL_MS && !this.#heard.has(record.id)) {
       this.#heard.add(record.id);
-      if (!record.first && record.timeMs !== startMs) this.#writePose({ ...record, timeMs: startMs });
+      const wasThere = !record.first && !record.teleported;
+      if (wasThere && record.timeMs !== startMs) this.#writePose({ ...record, timeMs: startMs });
     }
     this.#writePose(record);
   }

@@ -170,3 +170,26 @@ it.each([1, 4, 50])('fires the events of stays that are shorter than an update, 
   const count = (name) => log.filter((line) => line.startsWith(name)).length;
   expect(count('join') - count('leave')).toBe(replay.avatars.size);
 });
+
+it('fires the event of a stay of no length at the very start, once', () => {
+  const file = writeRecording((writer) => {
+    const start = { id: 'spark', peer: '', rig: ARM, meta: {}, startMs: 0, rate: 30 };
+    const track = writer.addTrack({ ...start, storage: 'lossless' });
+    track.frames([armPose(0)]);
+    track.event(0, 'pop', undefined);
+    track.leave(0);
+    writer.end(500);
+  });
+  const { run, log } = watch({}, file);
+  run(1000);
+  expect(log).toEqual(['join spark', 'event spark pop', 'leave spark']);
+});
+
+it("keeps the clock's pace when it is sampled at a moment just before its last update", () => {
+  const replay = createReplay(FILE);
+  for (let nowMs = 0; nowMs <= 300; nowMs += 10) {
+    replay.update(nowMs);
+    replay.avatars.get('a').sample(nowMs - 4);
+  }
+  expect(replay.timeMs).toBe(300);
+});
