@@ -1,5 +1,7 @@
-import { readFileSync } from 'node:fs';
-import { describe } from '../base/index.js';
+import { createPrivateKey, X509Certificate } from 'node:crypto';
+import { existsSync, readFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { describe, explain } from '../base/index.js';
 import type { LogLevel, RelayServerOptions, TokenOptions } from '../server/index.js';
 import { choiceFlag, numberFlag, readArguments, UsageError } from './arguments.js';
 
@@ -42,12 +44,23 @@ type TextFlag = {
   [Name in keyof typeof FLAGS]: Required<Values>[Name] extends string ? Name : never;
 }[keyof typeof FLAGS];
 
+/** No secret is shorter. */
+const SECRET_LENGTH = 32;
+
+/** A path for a message, unless it may be the secret or key itself, given in place of its file. */
+function describePath(path: string): string {
+  const isPath = path.length < SECRET_LENGTH || (dirname(path) !== '.' && existsSync(dirname(path)));
+  return isPath ? describe(path) : 'the file of that name';
+}
+
 function readFile(values: Values, flag: TextFlag): string | undefined {
   const path = values[flag];
   try {
     return path === undefined ? undefined : readFileSync(path, 'utf8');
   } catch (cause) {
-    throw new Error(`--${flag}: cannot read ${describe(path)} (${(cause as NodeJS.ErrnoException).code})`, { cause });
+    throw new Error(`--${flag}: cannot read ${describePath(path!)} (${(cause as NodeJS.ErrnoException).code})`, {
+      cause,
+    });
   }
 }
 
@@ -68,8 +81,14 @@ function readTokens(values: Values): TokenOptions | undefined {
 function readTls(values: Values): RelayServerOptions['tls'] {
   const [cert, key] = [readFile(values, 'tls-cert'), readFile(values, 'tls-key')];
   if (cert === undefined && key === undefined) return undefined;
-  if (cert && key) return { cert, key };
-  throw new UsageError('give both --tls-cert and --tls-key, and neither file empty');
+  if (!cert || !key) throw new UsageError('give both --tls-cert and --tls-key, and neither file empty');
+  try {
+    // OpenSSL takes a key of another type without a word, and then fails every handshake.
+    if (new X509Certificate(cert).checkPrivateKey(createPrivateKey(key))) return { cert, key };
+    throw new Error('the key is not that of the first certificate');
+  } catch (cause) {
+    throw new Error(`--tls-cert and --tls-key are no pair in PEM: ${explain(cause)}`, { cause });
+  }
 }
 
 function readLimits(given: readonly string[] = []): Record<string, number> {
@@ -89,7 +108,9 @@ const split = (given: readonly string[] | undefined): string[] | undefined =>
 export function readRelayFlags(args: string[]): { options: RelayServerOptions; logLevel: LogLevel } | undefined {
   const { values, files } = readArguments(args, FLAGS);
   if (values.help) return undefined;
-  if (files.length > 0) throw new UsageError(`relay takes only options, got ${describe(files[0])}`);
+  // It may be a NATS URL whose flag was forgotten, so what is before an @ stays out of the message.
+  const stray = files[0]?.replace(/^.*@/s, '…@');
+  if (stray !== undefined) throw new UsageError(`relay takes only options, got ${describe(stray)}`);
   const number = (flag: TextFlag, min: number, max = Infinity): number | undefined =>
     numberFlag(flag, values[flag], min, max);
   const webrtc = {

@@ -1,7 +1,7 @@
 import { checkNumber } from '../base/index.js';
 import { checkText } from '../bits/index.js';
 import type { Connection } from '../net/index.js';
-import { type Disconnection, encodeRecord, type RoomLanes, TEXT_BYTES } from '../room/index.js';
+import { type Disconnection, dismissal, encodeRecord, type RoomLanes, TEXT_BYTES } from '../room/index.js';
 import type { Position, RelayAvatar, RelayPlayer, RelayRoom } from './host.js';
 
 /** How a player is reached: by their own connection, or through their node. */
@@ -61,4 +61,10 @@ export class Member implements RelayPlayer {
     const member = (this.room.players.get(this.id) as Member | undefined) ?? this;
     member.seat.kick(member, checkText('reason', reason, TEXT_BYTES.reason), banMs);
   }
+}
+
+/** Sends a player away under a ban that the caller keeps, and the host does not. */
+export function evictBanned(player: RelayPlayer, reason: string): void {
+  const member = player as Member;
+  member.seat.evict(member, dismissal('banned', reason));
 }

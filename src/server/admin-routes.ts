@@ -1,6 +1,7 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import { checkOptionNames, describe } from '../base/index.js';
+import { checkText } from '../bits/index.js';
 import type { Ban } from './bans.js';
 import { describePlayer, type Moderation } from './moderation.js';
 
@@ -51,6 +52,7 @@ export function createAdminRoutes(
         terms,
         action === 'ban' ? { reason: true, durationMs: true } : { reason: true },
       );
+      checkText('player', id!);
       const player = moderation.players.find((candidate) => candidate.id === id);
       if (!player) return [404, { error: `there is no player ${describe(id)} on this node` }];
       if (action === 'ban') player.ban(reason, durationMs);

@@ -49,11 +49,10 @@ export function createLog(write: (entry: LogEntry) => void): Log {
     }
     if (limit.skipped > 0) entry.skipped = limit.skipped;
     limit.skipped = 0;
-    try {
-      write(entry as LogEntry);
-    } catch (error) {
+    // It runs at once. The promise also catches what an async function throws, which would end the process.
+    new Promise((resolve) => resolve(write(entry as LogEntry))).catch((error: unknown) => {
       console.error("posewire: the relay's log function threw", error);
-    }
+    });
   };
 }
 

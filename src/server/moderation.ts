@@ -1,4 +1,4 @@
-import { BanList, type Host, type RelayPlayer } from '../relay/index.js';
+import { BanList, evictBanned, type Host, type RelayPlayer } from '../relay/index.js';
 import { isRemote } from './addresses.js';
 import { type Ban, type BanTarget, checkBan, checkUnban, keysOf } from './bans.js';
 import type { Log } from './log.js';
@@ -27,7 +27,7 @@ export class Moderation {
     this.#bus = bus;
     this.#log = log;
     bus?.onNotice((order) => this.#obey(order as Order));
-    // Afterwards, so that the player leaves as the host's ban has it, and not by our kick.
+    // Afterwards, so that the host has finished with its own ban.
     host.on('ban', ({ user, context }, reason, durationMs) => {
       queueMicrotask(() => this.#extend(user, context?.address, { reason, durationMs }));
     });
@@ -79,7 +79,7 @@ export class Moderation {
     this.#log('info', 'ban', { user, address, reason, durationMs });
     for (const player of this.players) {
       const ban = this.banOn({ user: player.user, address: player.context?.address });
-      if (ban !== undefined) player.kick(ban);
+      if (ban !== undefined) evictBanned(player, ban);
     }
   }
 }

@@ -43,7 +43,10 @@ function decodeCredential(text: string): string {
 function readUrls(given: NatsOptions['url']): ConnectionOptions & { servers: string[] } {
   const texts = [given].flat().map((text) => (/:\/\//.test(text) ? text : `nats://${text}`));
   const urls = texts.filter((text) => URL.canParse(text)).map((text) => new URL(text));
-  const sound = urls.every(({ protocol, host }) => host !== '' && (protocol === 'nats:' || protocol === 'tls:'));
+  // A bare number is a port that has lost its host, and would be dialled as an address.
+  const sound =
+    [given].flat().every((text) => typeof text === 'string') &&
+    urls.every(({ protocol, hostname }) => !/^\d*$/.test(hostname) && (protocol === 'nats:' || protocol === 'tls:'));
   if (!given || urls.length === 0 || urls.length < texts.length || !sound) {
     // It may hold a password, so it stays out of the message.
     throw new TypeError('nats.url must be like "nats://127.0.0.1:4222" or "tls://user:password@nats.example"');

@@ -162,7 +162,7 @@ describe('bans', () => {
     const [ada, bob] = [join(url, { token }), join(url, { token: await tokenFor('bob') })];
     await Promise.all([ada.room.ready, bob.room.ready]);
     relay.ban({ user: 'ada', reason: 'rude' });
-    expect(await dismissal(ada)).toMatchObject({ reason: 'rude', retry: false });
+    expect(await dismissal(ada)).toEqual({ code: 'banned', reason: 'rude', retry: false });
     expect(await dismissal(join(url, { token }))).toMatchObject({ reason: 'rude', retry: false });
     relay.unban({ user: 'ada' });
     await join(url, { token }).room.ready;
@@ -249,6 +249,7 @@ describe('the admin routes', () => {
     expect((await call(http, 'kick'))[0]).toBe(405);
     expect((await call(http, 'kick', { player: 'nobody' }))[0]).toBe(404);
     expect((await call(http, 'ban', '{'))[0]).toBe(400);
+    expect(await call(http, 'kick', {})).toEqual([400, { error: 'player must be a string, got undefined' }]);
     for (const [action, body] of [
       ['ban', { user: 'ada', duration: 1000 }],
       ['ban', { player: 'nobody', address: '192.0.2.1' }],

@@ -1,3 +1,4 @@
+import { generateKeyPairSync } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { WebSocket } from 'ws';
@@ -98,6 +99,23 @@ describe('posewire relay', () => {
     ['--port 0 --token-secret-file missing.txt', 1, /--token-secret-file: cannot read "missing.txt"/],
   ])('answers %s with exit code %i', async (args, code, message) => {
     expect(await run(...args.split(' '))).toEqual({ code, output: expect.stringMatching(message) });
+  });
+
+  test('repeats no secret that was given in the wrong place', async () => {
+    for (const args of [[`nats://relay:${SECRET}@127.0.0.1`], ['--token-secret-file', SECRET]]) {
+      const { code, output } = await run('--port', '0', ...args);
+      expect([code > 0, output.includes(SECRET.slice(0, 16))]).toEqual([true, false]);
+    }
+  });
+
+  test("refuses a key that is not the certificate's, of its type or another", async () => {
+    const { certFile, folder } = makeCertificate();
+    const other = `${folder}/other.pem`;
+    writeFileSync(other, generateKeyPairSync('ed25519').privateKey.export({ type: 'pkcs8', format: 'pem' }));
+    for (const keyFile of [other, makeCertificate().keyFile, certFile]) {
+      const result = await run('--port', '0', '--tls-cert', certFile, '--tls-key', keyFile);
+      expect(result).toEqual({ code: 1, output: expect.stringContaining('no pair in PEM') });
+    }
   });
 
   test('does not run open to all because a secret is empty', async () => {

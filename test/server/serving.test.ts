@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer, request as httpRequest } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { createServer as createViteServer } from 'vite';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { WebSocket, WebSocketServer } from 'ws';
 import { createRelayServer } from 'posewire/server';
 import { createLog, formatLogEntry } from '../../src/server/log.js';
@@ -125,6 +125,20 @@ describe('a relay on its own', () => {
     const given = 'nats' in options ? JSON.parse(JSON.stringify(options).replace('OWN', origin)) : options;
     await expect(createRelayServer({ port: 0, ...given })).rejects.toThrow(message);
   });
+});
+
+test('refuses a NATS host that is only a number', async () => {
+  // That number is 127.0.0.1, so were it let through, this test's own server would be dialled.
+  const nats = `2130706433:${(await gameServer()).origin.split(':')[1]}`;
+  await expect(createRelayServer({ port: 0, nats })).rejects.toThrow(/nats.url must be like/);
+});
+
+test('outlives a log function that rejects, and says so', async () => {
+  const complain = vi.spyOn(console, 'error').mockImplementation(() => {});
+  onTestFinished(() => complain.mockRestore());
+  const { url } = await startRelay({ log: () => Promise.reject(new Error('disk full')) });
+  await join(url).room.ready;
+  expect(complain).toHaveBeenCalledWith(expect.stringContaining('log function threw'), new Error('disk full'));
 });
 
 describe("a relay on a game's server", () => {
