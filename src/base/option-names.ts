@@ -7,7 +7,7 @@ export type OptionNames<Options> = Readonly<Record<keyof Options, true>>;
 export function checkOptionNames<Options extends object>(
   owner: string,
   options: Options,
-  known: OptionNames<NoInfer<Options>>,
+  known: Readonly<Record<keyof NoInfer<Options>, unknown>>,
 ): Options {
   if (typeof options !== 'object' || options === null || Array.isArray(options)) {
     // What came in its place may be a secret, so it stays out of the message.

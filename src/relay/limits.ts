@@ -1,4 +1,4 @@
-import { checkInteger, describe } from '../base/index.js';
+import { checkInteger, checkOptionNames } from '../base/index.js';
 import { RIG_LIMITS } from '../pose/index.js';
 
 /** What clients can make a host do and hold. docs/hosted-rooms.md gives the defaults. */
@@ -63,10 +63,7 @@ const RANGES: Record<keyof RelayLimits, readonly [usual: number, min: number, ma
 
 /** Fills in the defaults, and throws on a limit that is unknown or out of range. */
 export function resolveLimits(given: Partial<RelayLimits> = {}): RelayLimits {
-  const unknown = Object.keys(given).find((name) => !Object.hasOwn(RANGES, name));
-  if (unknown !== undefined) {
-    throw new RangeError(`limits has no ${describe(unknown)}; there are ${Object.keys(RANGES).join(', ')}`);
-  }
+  checkOptionNames('limits', given, RANGES);
   const entries = Object.entries(RANGES).map(([name, [usual, min, max]]) => [
     name,
     checkInteger(`limits.${name}`, given[name as keyof RelayLimits] ?? usual, min, max),

@@ -85,7 +85,8 @@ describe("a host's limits", () => {
   });
 
   it('name a wrong setting', () => {
-    expect(() => createHost({ limits: { room: 1 } as any })).toThrow(/limits has no "room"/);
+    expect(() => createHost({ limits: { room: 1 } as any })).toThrow(/limits has no option "room"/);
+    expect(() => createHost({ limits: 5 as any })).toThrow('limits needs an object of options');
     expect(() => createHost({ admitt: () => false } as any)).toThrow(/createHost has no option "admitt"/);
     expect(() => createHost({ limits: { rooms: 0 } })).toThrow(/limits.rooms/);
   });
