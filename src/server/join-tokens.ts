@@ -66,6 +66,10 @@ function canVerify({ asymmetricKeyType: type, asymmetricKeyDetails: details = {}
 function readKey({ secret, publicKey }: TokenOptions): Uint8Array | KeyObject {
   if (publicKey === undefined) return secretBytes('tokens.secret', secret);
   if (secret !== undefined) throw new TypeError('give tokens.secret or tokens.publicKey, not both');
+  // Node would take a private key here, and derive the public one.
+  if (String(publicKey).includes('PRIVATE KEY-----')) {
+    throw new RangeError('tokens.publicKey is a private key; `openssl pkey -pubout` writes the public one');
+  }
   let key: KeyObject;
   try {
     key = createPublicKey(publicKey);

@@ -69,6 +69,12 @@ describe('join tokens', () => {
     expect(() => createTokenCheck({ secret: pemOf('ed25519') })).toThrow('tokens.secret is a key in PEM');
   });
 
+  test.each(['pkcs8', 'sec1'] as const)('are refused a private key in %s, which could sign them', (type) => {
+    const { privateKey } = generateKeyPairSync('ec', { namedCurve: 'P-256' });
+    const publicKey = privateKey.export({ type, format: 'pem' }) as string;
+    expect(() => createTokenCheck({ publicKey })).toThrow('tokens.publicKey is a private key');
+  });
+
   test.each([
     ['rsa', { modulusLength: 2048 }, 'RS256'],
     ['ec', { namedCurve: 'P-384' }, 'ES384'],
