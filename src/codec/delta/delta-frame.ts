@@ -1,11 +1,7 @@
 // A delta frame is three runs of float32: the channels, the deltas that led to them and, in a keyframe, the halves.
 import type { Frame } from '../frame-codec.js';
 
-const views = /* @__PURE__ */ new WeakMap<Frame, Float32Array>();
-
-/** The frame's bits, seen as floats. */
+/** The frame's bits, seen as floats. Not cached: a WeakMap's table grows to megabytes as frames come and go. */
 export function floatsOf(frame: Frame): Float32Array {
-  let floats = views.get(frame);
-  if (!floats) views.set(frame, (floats = new Float32Array(frame.buffer)));
-  return floats;
+  return new Float32Array(frame.buffer);
 }
