@@ -1,5 +1,6 @@
-import { getFloat16, setFloat16 } from '@petamoriken/float16';
+import { f16round } from '@petamoriken/float16';
 import { checkInteger, checkNumber } from '../base/index.js';
+import { bitsOfHalf, halfOfBits } from '../bits/index.js';
 import { codeCell, quantityCell } from './cell.js';
 import { BadValue, type Field, type FieldCoder, nextNumber } from './field.js';
 
@@ -79,13 +80,9 @@ export function float16(): Field<number> {
     type: 'float16',
     cells: [codeCell(0xffff, (code) => (code & 0x7c00) !== 0x7c00)],
     quantise(value, out) {
-      setFloat16(scratch, 0, numberIn(value, -MAX_HALF, MAX_HALF));
-      out.push(scratch.getUint16(0));
+      out.push(bitsOfHalf(f16round(numberIn(value, -MAX_HALF, MAX_HALF))));
     },
-    restore(cursor) {
-      scratch.setUint16(0, nextNumber(cursor));
-      return getFloat16(scratch, 0);
-    },
+    restore: (cursor) => halfOfBits(nextNumber(cursor)),
     blend: lerp,
   };
   return coder;

@@ -1,5 +1,4 @@
-import { getFloat16, setFloat16 } from '@petamoriken/float16';
-import { deflate, inflateExactly } from '../../bits/index.js';
+import { bitsOfHalf, deflate, halfOfBits, inflateExactly } from '../../bits/index.js';
 import { LARGEST_POSE_VALUE, type Pose, type Rig } from '../../pose/index.js';
 import type { Frame, FrameCodec, References } from '../frame-codec.js';
 import { BONE_CHANNELS, channelCount, channelsToPose } from './channels.js';
@@ -48,7 +47,7 @@ export class DeltaCodec implements FrameCodec {
     const hasExtras = floats.subarray(all + this.#boneChannels, 2 * all).some((delta) => delta !== 0);
     const count = hasExtras ? all : this.#boneChannels;
     const deltasAt = 2 * halves;
-    for (let k = 0; k < halves; k++) setFloat16(this.#view, 2 * k, floats[2 * all + k]!, true);
+    for (let k = 0; k < halves; k++) this.#view.setUint16(2 * k, bitsOfHalf(floats[2 * all + k]!), true);
     for (let k = 0; k < count; k++) this.#view.setFloat32(deltasAt + 4 * k, floats[all + k]!, true);
     const packed = deflate(this.#plain.subarray(0, deltasAt + 4 * count));
     const lead = packed.length | (hasExtras ? HAS_EXTRAS : 0);
@@ -81,7 +80,7 @@ export class DeltaCodec implements FrameCodec {
   }
 
   #keyframeBase(channel: number): number {
-    if (channel < this.#boneChannels) return getFloat16(this.#view, 2 * channel, true);
+    if (channel < this.#boneChannels) return halfOfBits(this.#view.getUint16(2 * channel, true));
     return this.#rig.rest[channel + this.#rig.boneCount]!;
   }
 }
