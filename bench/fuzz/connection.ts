@@ -1,6 +1,6 @@
 import type { Connection } from 'posewire/net';
 import { createRandom } from '../../src/base/index.js';
-import { mutate } from '../fuzzing/mutation.js';
+import { mutate } from './support/mutation.js';
 import { CheckedTraffic, TRAFFIC_DECLARATIONS } from '../soak/checked-traffic.js';
 import { ConnectionPair } from '../soak/connection-pair.js';
 
@@ -43,14 +43,16 @@ function runSession(random: () => number, startMs: number, captured: Captured[])
   let tainted = false;
 
   const tamper = (packet: Uint8Array, receiver: Connection): boolean => {
-    inputs++;
     if (mode === 'mutated') {
+      inputs++;
       if (receiver.receive(mutate(packet, random), pair.nowMs) === undefined) tainted = true;
     } else if (mode === 'invalid' && receiver.state === 'open' && server.stats.packets.received > 1) {
       const isData = packet[0]! >= 0xfb;
       const code = isData ? receiver.receive(Uint8Array.of(...packet, UNKNOWN_TAG, 0), pair.nowMs) : 'skipped';
       if (code === undefined) throw new Error('a packet with an unknown frame was accepted');
+      if (isData) inputs++;
     } else if (mode === 'schedule' && !ordered) {
+      inputs++;
       captured[Math.floor(random() * Math.min(captured.length + 1, 500))] = { packet, toServer: receiver === server };
       const replay = pick(captured);
       // A server belongs to the first hello that it hears, so an old one may only come after the real one.
@@ -87,10 +89,11 @@ function runSession(random: () => number, startMs: number, captured: Captured[])
 }
 
 /** Tampers with about `inputs` packets of live connections, and throws on a fault. */
-export function fuzz(seed: number, inputs: number): void {
+export function fuzz(seed: number, inputs: number): number {
   const random = createRandom(seed);
   let captured: Captured[] = [];
-  for (let done = 0, session = 0; done < inputs; session++) {
+  let done = 0;
+  for (let session = 0; done < inputs; session++) {
     // Sessions are told apart by 16 bits, so packets are only replayed into the next few.
     if (session % 8 === 0) captured = [];
     try {
@@ -99,4 +102,5 @@ export function fuzz(seed: number, inputs: number): void {
       throw new Error(`connection fuzz, seed ${seed}, session ${session}: ${(cause as Error).message}`, { cause });
     }
   }
+  return done;
 }

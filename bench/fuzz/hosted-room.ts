@@ -1,6 +1,6 @@
-import { fuzzHostedRoom } from '../fuzzing/hosted-scene.js';
+import { fuzzHostedRoom } from './support/hosted-scene.js';
 
 /** Feeds a client `inputs` damaged packets from its host, and throws on a fault. */
-export function fuzz(seed: number, inputs: number): void {
-  fuzzHostedRoom('client', seed, inputs);
+export function fuzz(seed: number, inputs: number): number {
+  return fuzzHostedRoom('client', seed, inputs);
 }

@@ -1,19 +1,20 @@
 import { createRandom } from '../../src/base/index.js';
 import { createStreamFramer, Joiner, splitPayload } from '../../src/net/index.js';
-import { mutate } from '../fuzzing/mutation.js';
+import { mutate } from './support/mutation.js';
 import { noise } from '../soak/payloads.js';
 
 const MAX_BYTES = 2000;
 
 /** Feeds `inputs` damaged parts to a joiner and damaged streams to a framer, and throws on a fault. */
-export function fuzz(seed: number, inputs: number): void {
+export function fuzz(seed: number, inputs: number): number {
   const random = createRandom(seed);
   const below = (limit: number): number => Math.floor(random() * limit);
   const joiner = new Joiner(MAX_BYTES);
   const check = (holds: boolean, what: string): void => {
     if (!holds) throw new Error(`parts fuzz, seed ${seed}: ${what}`);
   };
-  for (let done = 0, id = 0; done < inputs; id++) {
+  let done = 0;
+  for (let id = 0; done < inputs; id++) {
     const payload = noise(below(MAX_BYTES + 1), id);
     const parts = splitPayload(id, payload, 30 + below(300)).sort(() => random() - 0.5);
     for (const part of parts) {
@@ -37,4 +38,5 @@ export function fuzz(seed: number, inputs: number): void {
       `payload ${id} is wrong`,
     );
   }
+  return done;
 }

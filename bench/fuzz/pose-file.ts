@@ -4,7 +4,7 @@ import { createRandom } from '../../src/base/index.js';
 import { ByteReader } from '../../src/bits/index.js';
 import { checkPose } from '../../src/pose/index.js';
 import { fileHeader, frameRecord, readFileHeader, readRecord } from '../../src/recording/file-format.js';
-import { mutate } from '../fuzzing/mutation.js';
+import { mutate } from './support/mutation.js';
 import { writeSampleRoom } from '../recording/sample-room.js';
 
 /** A file's records, to change and put together again. */
@@ -55,10 +55,11 @@ function checkUse(recording: Recording, random: () => number): void {
 }
 
 /** Reads and replays damaged `.pose` files. Throws on any fault, which is anything but a worded refusal. */
-export function fuzz(seed: number, inputs: number): void {
+export function fuzz(seed: number, inputs: number): number {
   const random = createRandom(seed);
   const files = [writeSampleRoom('predictive'), writeSampleRoom('delta')];
-  for (let input = 0; input < inputs; input++) {
+  let input = 0;
+  for (; input < inputs; input++) {
     try {
       checkUse(readRecording(damage(files[input % 2]!, random)), random);
     } catch (cause) {
@@ -67,4 +68,5 @@ export function fuzz(seed: number, inputs: number): void {
     }
   }
   if (files.some((file) => readRecording(file).ending !== 'complete')) throw new Error('a valid file was refused');
+  return input;
 }

@@ -1,14 +1,15 @@
 import { createDecoder, createEncoder, type EncoderOptions, type Rig } from 'posewire/codec';
 import { createRandom } from '../../src/base/index.js';
-import { mutate } from '../fuzzing/mutation.js';
-import { sampleRig } from '../fuzzing/sample-rig.js';
+import { mutate } from './support/mutation.js';
+import { sampleRig } from './support/sample-rig.js';
 
 const INPUTS_PER_STREAM = 500;
 
 /** Valid packets of both codecs and all deliveries, mutated, dropped and repeated. Afterwards the stream must work. */
-export function fuzz(seed: number, inputs: number): void {
+export function fuzz(seed: number, inputs: number): number {
   const random = createRandom(seed);
-  for (let stream = 0; stream * INPUTS_PER_STREAM < inputs; stream++) {
+  let stream = 0;
+  for (; stream * INPUTS_PER_STREAM < inputs; stream++) {
     const options: EncoderOptions = {
       codec: stream % 2 === 0 ? 'predictive' : 'delta',
       delivery: (['ordered', 'acked', 'lossy'] as const)[stream % 3]!,
@@ -17,6 +18,7 @@ export function fuzz(seed: number, inputs: number): void {
     const fault = abuse(sampleRig(random), options, random);
     if (fault) throw new Error(`seed ${seed}, stream ${stream} (${JSON.stringify(options)}): ${fault}`);
   }
+  return stream * INPUTS_PER_STREAM;
 }
 
 function abuse(rig: Rig, options: EncoderOptions, random: () => number): string | undefined {

@@ -2,15 +2,16 @@ import { createDecoder, createEncoder, decodeRig, encodeRig, type Rig } from 'po
 import { createRandom } from '../../src/base/index.js';
 import { ByteWriter } from '../../src/bits/index.js';
 import { rigBytes } from '../../src/pose/rig.js';
-import { mutate } from '../fuzzing/mutation.js';
-import { sampleRig } from '../fuzzing/sample-rig.js';
+import { mutate } from './support/mutation.js';
+import { sampleRig } from './support/sample-rig.js';
 
 /** Mutated descriptions. One that is accepted must keep its hash, and give finite poses whatever packets follow. */
-export function fuzz(seed: number, inputs: number): void {
+export function fuzz(seed: number, inputs: number): number {
   const random = createRandom(seed);
   let source = sampleRig(random);
   let [plain, description] = [rigBytes(source), encodeRig(source)];
-  for (let input = 0; input < inputs; input++) {
+  let input = 0;
+  for (; input < inputs; input++) {
     if (input % 50 === 49) {
       source = sampleRig(random);
       [plain, description] = [rigBytes(source), encodeRig(source)];
@@ -22,6 +23,7 @@ export function fuzz(seed: number, inputs: number): void {
     const fault = rig && random() < 0.1 && faultIn(rig, source, random);
     if (fault) throw new Error(`seed ${seed}, input ${input}: ${fault}`);
   }
+  return input;
 }
 
 /** A description of these canonical bytes, as one deflate block that is not compressed. */

@@ -2,7 +2,7 @@ import { ok } from 'node:assert';
 import { defineRig, type Pose, type Rig } from 'posewire/codec';
 import { blendPoses, type Publication } from 'posewire/room';
 import { crc32 } from '../../src/bits/index.js';
-import { mutate } from '../fuzzing/mutation.js';
+import { mutate } from './support/mutation.js';
 import { Lobby, type Player } from '../playout/lobby.js';
 
 const INPUTS_PER_ROUND = 4000;
@@ -66,7 +66,7 @@ function addActor(
  * A victim hears two players. The hostile one's packets are rewritten at will. The honest one's are dropped, repeated,
  * replayed and damaged, and it reconnects; once that stops, its avatar must be right again.
  */
-function runRound(seed: number, inputs: number, rigs: readonly Rig[]): void {
+function runRound(seed: number, inputs: number, rigs: readonly Rig[]): number {
   const delivery = seed % 2 === 0 ? 'ordered' : 'lossy';
   const lobby = new Lobby({ seed, delivery, conditions: { latencyMs: 30, jitterMs: 20 } });
   const { random } = lobby;
@@ -121,16 +121,19 @@ function runRound(seed: number, inputs: number, rigs: readonly Rig[]): void {
   ok(offMetres < 0.01, `the honest avatar is ${offMetres} m off after the damage has stopped`);
   victim.room.close();
   ok(victim.room.avatars.size === 0, 'avatars outlive the room');
+  return inputs - left;
 }
 
 /** Feeds a broadcast room about `inputs` damaged, repeated and hostile packets. Throws on a fault. */
-export function fuzz(seed: number, inputs: number): void {
+export function fuzz(seed: number, inputs: number): number {
   const rigs = [createRig(2), createRig(5), createRig(12)];
-  for (let round = 0; round * INPUTS_PER_ROUND < inputs; round++) {
+  let done = 0;
+  for (let round = 0; done < inputs; round++) {
     try {
-      runRound(1000 * seed + round, Math.min(INPUTS_PER_ROUND, inputs - round * INPUTS_PER_ROUND), rigs);
+      done += runRound(1000 * seed + round, Math.min(INPUTS_PER_ROUND, inputs - done), rigs);
     } catch (cause) {
       throw new Error(`room fuzz failed with seed ${seed} in round ${round}`, { cause });
     }
   }
+  return done;
 }

@@ -2,7 +2,7 @@ import { deepStrictEqual } from 'node:assert';
 import { defineMessage, field, type Infer, type Message } from 'posewire/schema';
 import { createRandom } from '../../src/base/index.js';
 import { createCatalogue } from '../../src/schema/index.js';
-import { mutate } from '../fuzzing/mutation.js';
+import { mutate } from './support/mutation.js';
 
 const Packed = defineMessage('everything', {
   on: field.boolean(),
@@ -43,12 +43,13 @@ function checkDecoding<T>(message: Message<T>, bytes: Uint8Array): void {
 }
 
 /** Feeds damaged messages to their decoders, and damaged descriptions to a catalogue. Throws on a fault. */
-export function fuzz(seed: number, inputs: number): void {
+export function fuzz(seed: number, inputs: number): number {
   const random = createRandom(seed);
   const ours = createCatalogue([Packed]);
   const theirs = createCatalogue([Packed.extend('everything', { more: field.boolean() }), Padded]);
   const descriptions = [theirs.describe(1000), theirs.describe(16)];
-  for (let input = 0; input < inputs; input++) {
+  let input = 0;
+  for (; input < inputs; input++) {
     try {
       if (input % 8 === 0) {
         const words = ours.explain(mutate(descriptions[(input >> 3) & 1]!, random)) ?? '';
@@ -63,4 +64,5 @@ export function fuzz(seed: number, inputs: number): void {
       throw new Error(`schema fuzz failed at seed ${seed}, input ${input}`, { cause });
     }
   }
+  return input;
 }

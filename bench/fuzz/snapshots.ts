@@ -3,8 +3,8 @@ import type { Transfer } from 'posewire/net';
 import { defineMessage, field, type Infer } from 'posewire/schema';
 import { createAuthority, createReplica, defineEntity, type Entity, type Replica } from 'posewire/state';
 import { createRandom } from '../../src/base/index.js';
-import { createLaneStub, type LaneStub, type Outgoing } from '../fuzzing/lane-stub.js';
-import { mutate } from '../fuzzing/mutation.js';
+import { createLaneStub, type LaneStub, type Outgoing } from './support/lane-stub.js';
+import { mutate } from './support/mutation.js';
 
 const Thing = defineEntity('thing', {
   serial: field.integer(0, 2 ** 24),
@@ -150,15 +150,18 @@ class Round {
 }
 
 /** Runs snapshots through damage, and through schedules of loss, repeats, reordering and late acks. Throws on a fault. */
-export function fuzz(seed: number, inputs: number): void {
+export function fuzz(seed: number, inputs: number): number {
   const random = createRandom(seed);
-  for (let done = 0; done < inputs;) {
+  let done = 0;
+  while (done < inputs) {
     const round = new Round(random);
     try {
       round.play();
+      ok(round.inputs > 0, 'there were no snapshots to damage');
     } catch (cause) {
       throw new Error(`snapshot fuzz failed at seed ${seed}, after ${done + round.inputs} inputs`, { cause });
     }
-    done += Math.max(1, round.inputs);
+    done += round.inputs;
   }
+  return done;
 }

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { createLaneStub } from '../../bench/fuzzing/lane-stub.js';
+import { createLaneStub } from '../../bench/fuzz/support/lane-stub.js';
 import { resolveWorld } from '../../src/state/world-schema.js';
 import { createAuthority, createReplica } from '../../src/state/index.js';
 import { writeRequest } from '../../src/state/snapshot-request.js';

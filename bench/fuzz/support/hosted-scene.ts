@@ -1,7 +1,7 @@
-import { createRandom } from '../../src/base/index.js';
-import { defineRig } from '../../src/pose/index.js';
-import { createHost, type Host } from '../../src/relay/index.js';
-import { createHostedClient, type HostedRoom } from '../../src/room/index.js';
+import { createRandom } from '../../../src/base/index.js';
+import { defineRig } from '../../../src/pose/index.js';
+import { createHost, type Host } from '../../../src/relay/index.js';
+import { createHostedClient, type HostedRoom } from '../../../src/room/index.js';
 import { mutate } from './mutation.js';
 
 /** Which traffic is damaged: one client's to its host, the host's to that client, or that between two hosts. */
@@ -13,14 +13,16 @@ const rig = defineRig({ names: ['hips', 'head'], parents: [-1, 0], rest });
 const poseAt = (timeMs: number): Float32Array => rest.map((value, i) => (i === 0 ? Math.sin(timeMs / 300) : value));
 
 /** Plays two hosts and three clients with `inputs` damaged packets in all, and throws on a fault. */
-export function fuzzHostedRoom(victim: Victim, seed: number, inputs: number): void {
-  for (let done = 0, scene = 0; done < inputs; scene++) {
+export function fuzzHostedRoom(victim: Victim, seed: number, inputs: number): number {
+  let done = 0;
+  for (let scene = 0; done < inputs; scene++) {
     try {
       done += playScene(victim, createRandom(seed + 7919 * scene), Math.min(500, inputs - done));
     } catch (cause) {
       throw new Error(`hosted ${victim} fuzz, seed ${seed}, scene ${scene}: ${String(cause)}`, { cause });
     }
   }
+  return done;
 }
 
 function playScene(victim: Victim, random: () => number, inputs: number): number {
@@ -95,7 +97,7 @@ function playScene(victim: Victim, random: () => number, inputs: number): number
     }
   }
   for (let before = -1; damaged > before && damaged < inputs; play(30)) before = damaged;
-  const spent = Math.max(1, damaged);
+  const spent = damaged;
   damaged = inputs;
 
   play(60);
