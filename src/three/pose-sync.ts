@@ -9,7 +9,8 @@ import {
   type Room,
   type RoomError,
 } from '../room/index.js';
-import type { PoseSync, PoseSyncEvents, PoseSyncOptions } from './api.js';
+import type { Avatar, PoseSync, PoseSyncEvents, PoseSyncOptions } from './api.js';
+import { createLocalHandle } from './handles.js';
 import { createInbox } from './inbox.js';
 import { checkMask, checkObject } from './node-tree.js';
 import { PublishedObject, type Sender } from './published-object.js';
@@ -39,7 +40,8 @@ export function createPoseSync(options: PoseSyncOptions): PoseSync {
     raise(Object.assign(new Error(`posewire: ${message}`, { cause }), { code }));
 
   const stage = new Stage(options.origin);
-  const avatars = new Map<string, ShownAvatar>();
+  const shown = new Map<string, ShownAvatar>();
+  const avatars = new Map<string, Avatar>();
   const frame = { nowMs: clock(), count: 0 };
   const screen: Screen = {
     options,
@@ -61,18 +63,20 @@ export function createPoseSync(options: PoseSyncOptions): PoseSync {
   const join = (remote: RemoteAvatar): void => {
     const avatar = new ShownAvatar(remote, screen);
     if (delayMs !== undefined) avatar.setDelay(delayMs);
-    avatars.set(avatar.id, avatar);
+    shown.set(avatar.id, avatar);
+    avatars.set(avatar.id, avatar.handle);
     stage.actors.set(avatar.id, avatar);
     hasNewcomer = true;
-    emitter.emit('join', avatar);
+    emitter.emit('join', avatar.handle);
   };
   const leave = ({ id }: { id: string }): void => {
     fireEvents();
-    const avatar = avatars.get(id);
+    const avatar = shown.get(id);
     if (!avatar) return;
+    shown.delete(id);
     avatars.delete(id);
     stage.actors.delete(id);
-    emitter.emit('leave', avatar);
+    emitter.emit('leave', avatar.handle);
     avatar.leave();
   };
   const subscriptions = [
@@ -81,10 +85,10 @@ export function createPoseSync(options: PoseSyncOptions): PoseSync {
     room.on('error', raise),
     room.on('event', ({ id }, name, data) => avatars.has(id) && dueEvents.push([avatars.get(id)!, name, data])),
     room.on('change', ({ id }, what) => {
-      const avatar = avatars.get(id);
+      const avatar = shown.get(id);
       if (!avatar) return;
-      emitter.emit('change', avatar, what);
-      avatar.noteMeta();
+      emitter.emit('change', avatar.handle, what);
+      avatar.noteChange();
     }),
   ];
   room.avatars.forEach((remote) => join(remote));
@@ -98,7 +102,7 @@ export function createPoseSync(options: PoseSyncOptions): PoseSync {
 
   const poseAll = (): void => {
     hasNewcomer = false;
-    for (const avatar of avatars.values()) avatar.show();
+    for (const avatar of shown.values()) avatar.show();
     fireEvents();
   };
   const show = (updateRoom: () => void): void => {
@@ -119,7 +123,7 @@ export function createPoseSync(options: PoseSyncOptions): PoseSync {
     room.update(capturedMs);
   };
 
-  return {
+  const sync: PoseSync = {
     room,
     avatars,
     on: emitter.on,
@@ -129,7 +133,7 @@ export function createPoseSync(options: PoseSyncOptions): PoseSync {
       if (isDisposed) throw new Error('publish was called after dispose');
       const defined = Object.entries(given).filter(([, value]) => value !== undefined);
       const defaults = { rate, codec, maxError, keyframeInterval, grid };
-      return new PublishedObject(object, { ...defaults, ...Object.fromEntries(defined) }, sender);
+      return createLocalHandle(new PublishedObject(object, { ...defaults, ...Object.fromEntries(defined) }, sender));
     },
     anchor(id, object) {
       stage.anchors.set(checkText('id', id, ROOM_LIMITS.parentBytes), checkObject('object', object));
@@ -155,6 +159,8 @@ export function createPoseSync(options: PoseSyncOptions): PoseSync {
       emitter.clear();
     },
   };
+  // Tagged for the same reason as a handle is.
+  return Object.defineProperty(sync, Symbol.toStringTag, { value: 'PoseSync' });
 }
 
 /** `Date.now` and a level's timer can be set back, and every wait in the room would then last that much longer. */

@@ -42,7 +42,7 @@ export function blendBone(
  * so stepping on or off moves an avatar by all that the platform travels in that delay. That gap is closed gradually.
  */
 export class RootMotion {
-  readonly world: Transform = createTransform();
+  readonly place: Transform = createTransform();
   readonly #bone: number;
   readonly #last = createTransform();
   readonly #velocity = new Vector3();
@@ -56,12 +56,12 @@ export class RootMotion {
     this.#bone = bone;
   }
 
-  /** Works out `world`. Returns false, and leaves it as it was, while this screen lacks the parent. */
+  /** Works out `place`. Returns false, and leaves it as it was, while this screen lacks the parent. */
   update(rig: Rig, sample: Sample, stage: Stage, peer: string, nowMs: number): boolean {
     const { fromParent, toParent, amount } = sample;
     const [from, to] = [stage.find(fromParent), stage.find(toParent)];
     if (from === undefined || to === undefined) return false;
-    blendBone(rig, sample, this.#bone, this.world, from && rigidFrame(from, fromFrame), to && rigidFrame(to, toFrame));
+    blendBone(rig, sample, this.#bone, this.place, from && rigidFrame(from, fromFrame), to && rigidFrame(to, toFrame));
 
     const parent = amount < 1 ? fromParent : toParent;
     const isChanging = parent !== toParent || parent !== this.#parent;
@@ -75,12 +75,12 @@ export class RootMotion {
       else if (!stage.isOnTimeline(this.#parent, peer) || !stage.isOnTimeline(toParent, peer))
         this.#coast(elapsedMs, nowMs);
       this.#closeGap(nowMs);
-      if (elapsedMs > 0) this.#velocity.subVectors(this.world.position, this.#last.position).divideScalar(elapsedMs);
+      if (elapsedMs > 0) this.#velocity.subVectors(this.place.position, this.#last.position).divideScalar(elapsedMs);
     }
     this.#parent = parent;
     this.#lastMs = nowMs;
-    this.#last.position.copy(this.world.position);
-    this.#last.quaternion.copy(this.world.quaternion);
+    this.#last.position.copy(this.place.position);
+    this.#last.quaternion.copy(this.place.quaternion);
     return true;
   }
 
@@ -89,15 +89,15 @@ export class RootMotion {
     this.#changeMs = Math.min(this.#changeMs, nowMs);
     if (nowMs - this.#changeMs > COAST_MS) return;
     this.#gapMs = nowMs;
-    this.#gap.position.copy(this.#last.position).addScaledVector(this.#velocity, elapsedMs).sub(this.world.position);
-    this.#gap.quaternion.copy(this.world.quaternion).invert().premultiply(this.#last.quaternion);
+    this.#gap.position.copy(this.#last.position).addScaledVector(this.#velocity, elapsedMs).sub(this.place.position);
+    this.#gap.quaternion.copy(this.place.quaternion).invert().premultiply(this.#last.quaternion);
   }
 
   #closeGap(nowMs: number): void {
     const left = 1 - (nowMs - this.#gapMs) / SETTLE_MS;
     if (left <= 0) return;
     const share = left * left * (3 - 2 * left);
-    this.world.position.addScaledVector(this.#gap.position, share);
-    this.world.quaternion.premultiply(turn.identity().slerp(this.#gap.quaternion, share));
+    this.place.position.addScaledVector(this.#gap.position, share);
+    this.place.quaternion.premultiply(turn.identity().slerp(this.#gap.quaternion, share));
   }
 }

@@ -1,0 +1,49 @@
+// What a game holds in place of our own objects. Games keep these in reactive state, which wraps them in a Proxy, and
+// through a Proxy a class cannot reach its private fields. So a handle never uses `this`. Its tag also makes Vue leave
+// it unwrapped, so that it stays equal to itself and gives out three's objects bare.
+
+import type { Avatar, LocalAvatar } from './api.js';
+
+/** A handle with the named members of `source`. Methods are bound to it, and the rest is read from it when asked. */
+export function createHandle<Source, Name extends keyof Source>(
+  tag: string,
+  source: Source,
+  names: readonly Name[],
+): Pick<Source, Name> {
+  const handle = Object.defineProperty({}, Symbol.toStringTag, { value: tag });
+  for (const name of names) {
+    const isMethod = typeof Object.getOwnPropertyDescriptor(Object.getPrototypeOf(source), name)?.value === 'function';
+    const access = isMethod
+      ? { value: (source[name] as () => unknown).bind(source), writable: true }
+      : { get: () => source[name] };
+    Object.defineProperty(handle, name, { ...access, configurable: true, enumerable: !isMethod });
+  }
+  return handle as Pick<Source, Name>;
+}
+
+export const createAvatarHandle = (source: Avatar): Avatar =>
+  createHandle('Avatar', source, [
+    'id',
+    'peer',
+    'meta',
+    'object',
+    'stats',
+    'timeMs',
+    'unmatched',
+    'setDelay',
+    'setMask',
+    'respawn',
+  ]);
+
+export const createLocalHandle = (source: LocalAvatar): LocalAvatar =>
+  createHandle('LocalAvatar', source, [
+    'id',
+    'object',
+    'rig',
+    'teleport',
+    'setMeta',
+    'emit',
+    'setParent',
+    'setObject',
+    'unpublish',
+  ]);
