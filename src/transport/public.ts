@@ -9,4 +9,5 @@ export { createMemoryLinks } from './memory-link.js';
 export { type ConnectOptions, connectRoom } from './remote-room.js';
 export type { ReconnectOptions } from './retry-plan.js';
 export { runConnection, type RunningConnectionOptions } from './running-connection.js';
+export { createTextChannel, type TextChannel, type TextChannelOptions } from './text-channel.js';
 export { createWebSocketLink, type WebSocketClass, type WebSocketLike } from './websocket-link.js';
