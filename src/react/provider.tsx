@@ -1,5 +1,5 @@
 import { useFrame } from '@react-three/fiber';
-import { type ReactNode, useEffect, useLayoutEffect, useReducer, useRef, useState } from 'react';
+import { type ReactNode, useEffect, useLayoutEffect, useReducer, useRef, useState, version } from 'react';
 import type { Object3D } from 'three';
 import { type Avatar, createPoseSync, type PoseSync, type PoseSyncOptions } from '../three/index.js';
 import { type Session, SessionContext } from './session.js';
@@ -16,6 +16,7 @@ export interface PoseSyncProviderProps extends Omit<PoseSyncOptions, 'spawn' | '
  * `room`, `delivery`, `rate`, `codec` or `maxError` starts it afresh.
  */
 export function PoseSyncProvider(props: PoseSyncProviderProps): ReactNode {
+  if (parseInt(version) < 18) throw new Error(`posewire/react needs React 18 or later, and this is ${version}`);
   const { room, delivery, rate, codec, maxError, delayMs, subscribe, children } = props;
   const latest = useRef(props);
   useLayoutEffect(() => void (latest.current = props));

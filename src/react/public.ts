@@ -1,3 +1,5 @@
+'use client';
+
 export { PoseSyncProvider, type PoseSyncProviderProps } from './provider.js';
 export { RemoteAvatars, type RemoteAvatarsProps } from './remote-avatars.js';
 export { usePoseSync } from './session.js';

@@ -6,6 +6,9 @@ import { DATA_CHANNEL } from '../transport/index.js';
 import { specificAddress } from './addresses.js';
 import type { WebRtcOptions } from './options.js';
 
+/** The libdatachannel of node-datachannel 0.33.0. */
+const OLDEST_LIBRARY = '0.24.3';
+
 /** What a data channel tells the socket that signalled it. */
 export interface DataChannelListener {
   onAnswer(sdp: string): void;
@@ -52,6 +55,10 @@ export async function loadDataChannels(
   const library = await import('node-datachannel').catch((cause: unknown) => {
     throw new Error('WebRTC needs the node-datachannel package; run "npm install node-datachannel"', { cause });
   });
+  // The package does not give its own version, only that of the library in it.
+  if ((library.getLibraryVersion?.() ?? '').localeCompare(OLDEST_LIBRARY, 'en', { numeric: true }) < 0) {
+    throw new Error('WebRTC needs node-datachannel 0.33 or later; run "npm install node-datachannel@latest"');
+  }
   return (offer, listener) => {
     const sdp = withoutCandidates(offer);
     const config: RtcConfig = {

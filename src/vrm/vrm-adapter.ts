@@ -13,6 +13,7 @@ export function adaptVrm(vrm: VrmModel): Object3D {
   if (!vrm?.humanoid || !vrm.scene) {
     throw new TypeError(`vrm must be a VRM, such as gltf.userData.vrm, got ${describe(vrm)}`);
   }
+  if (!vrm.humanoid.normalizedRestPose) throw new TypeError('adaptVrm needs three-vrm 2 or later');
   if (!adapters.has(vrm.scene)) adapters.set(vrm.scene, createAdapter(vrm));
   return vrm.scene;
 }

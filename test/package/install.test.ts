@@ -49,6 +49,18 @@ it('is clean under publint and attw', async () => {
   await expect(attw).resolves.toContain('posewire/codec');
 });
 
+it.each([
+  { react: '18.3.1', 'react-dom': '18.3.1' },
+  { react: '18.3.1', 'react-dom': '18.3.1', '@react-three/fiber': '8.18.0', three: '0.160.0' },
+  { react: '17.0.2', '@pixiv/three-vrm': '2.1.3', three: '0.164.1', 'node-datachannel': '0.12.0' },
+])('installs beside older optional peers: %j', async (dependencies) => {
+  const game = mkdtempSync(join(outside, 'older-'));
+  writeFileSync(join(game, 'package.json'), JSON.stringify({ dependencies }));
+  await run(game, 'npm', 'install', '--package-lock-only', '--no-audit', '--no-fund', '--prefer-offline', tarball);
+  const { packages } = JSON.parse(readFileSync(join(game, 'package-lock.json'), 'utf8'));
+  expect(packages['node_modules/posewire'].version).toBe(manifest.version);
+});
+
 describe.each([
   { source: 'npm pack', spec: tarball, three: OLDEST_THREE },
   { source: 'a git URL', spec: `git+${pathToFileURL(repository)}`, three: manifest.devDependencies.three },
