@@ -1,8 +1,9 @@
 // Runs `npm ci` when node_modules is missing or behind the lock file. Plain JavaScript, as nothing is installed yet.
+// `node scripts/install-packages.js [folder]`
 import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 
-const root = new URL('..', import.meta.url);
+const root = new URL(`../${process.argv[2] ?? '.'}/`, import.meta.url);
 const packagesIn = (path) => JSON.parse(readFileSync(new URL(path, root), 'utf8')).packages;
 
 function isInstalled() {

@@ -7,6 +7,8 @@ export interface Program {
   readonly setting: string;
   /** Command names, the first being its Debian package. */
   readonly commands: readonly [string, ...string[]];
+  /** Its Homebrew package, where that has another name. */
+  readonly brew?: string;
   /** Usual locations that are not on PATH. */
   readonly locations: readonly string[];
 }
@@ -19,6 +21,14 @@ export const CHROMIUM: Program = {
     '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome',
     'C:\\Program Files\\Google\\Chrome\\Application\\chrome.exe',
   ],
+};
+
+/** Decodes the golden packets in a second engine. */
+export const FIREFOX: Program = {
+  setting: 'FIREFOX_PATH',
+  commands: ['firefox-esr', 'firefox'],
+  brew: 'firefox',
+  locations: ['/Applications/Firefox.app/Contents/MacOS/firefox', 'C:\\Program Files\\Mozilla Firefox\\firefox.exe'],
 };
 
 export const NATS_SERVER: Program = {

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Scene, Vector3 } from 'three';
 import { expect, it, onTestFinished, vi } from 'vitest';
-import { runSample } from '../support/doc-sample.js';
+import { runSample, samplesIn } from '../support/doc-sample.js';
 import { createFigure } from '../support/three-models.js';
 
 const root = fileURLToPath(new URL('../..', import.meta.url));
@@ -13,19 +13,15 @@ const docs = readdirSync(join(root, 'docs'), { recursive: true, encoding: 'utf8'
 );
 const pages = ['README.md', 'fixtures/README.md', ...docs.map((file) => `docs/${file}`)];
 const read = (page: string) => readFileSync(join(root, page), 'utf8');
-
-/** A page's code. The comment before a block declares the names that it takes from the reader's game. */
-function samplesOf(page: string) {
-  const blocks = read(page).matchAll(/^(?:<!-- given:([^]*?)-->\n+)?```(tsx?|js)\n([^]*?)^```/gm);
-  return [...blocks].map(([, given = '', language, code]) => ({ given, language, code: code! }));
-}
+const samplesOf = (page: string) => samplesIn(read(page));
 
 it('has samples that compile against the public entries', () => {
   // Inside the checkout, so that the samples' imports resolve.
   mkdirSync(join(root, '.cache'), { recursive: true });
   const folder = mkdtempSync(join(root, '.cache/samples-'));
   onTestFinished(() => rmSync(folder, { recursive: true }));
-  for (const page of pages) {
+  // That page's samples need the packages of test/runtimes, which compiles them.
+  for (const page of pages.filter((name) => name !== 'docs/back-ends.md')) {
     samplesOf(page).forEach(({ given, language, code }, index) => {
       const name = `${page.replace(/\W/g, '-')}-${index + 1}.${language === 'tsx' ? 'tsx' : 'ts'}`;
       writeFileSync(join(folder, name), `${code}\n${given}\nexport {};\n`);

@@ -9,3 +9,9 @@ export async function runSample(sample: string, given: Record<string, unknown>, 
   const compiled = compileFunction(`return (async () => { ${body}\nreturn { ${results} }; })()`, Object.keys(names));
   return compiled(...Object.values(names));
 }
+
+/** A page's code. The comment before a block declares the names that it takes from the reader's game. */
+export function samplesIn(text: string) {
+  const blocks = text.matchAll(/^(?:<!-- given:([^]*?)-->\n+)?```(tsx?|js)\n([^]*?)^```/gm);
+  return [...blocks].map(([, given = '', language, code]) => ({ given, language, code: code! }));
+}
