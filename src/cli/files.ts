@@ -1,5 +1,6 @@
-import { existsSync, readFileSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { randomUUID } from 'node:crypto';
+import { existsSync, linkSync, readFileSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { UsageError } from './arguments.js';
 
 const CAUSES: Readonly<Record<string, string>> = {
@@ -47,30 +48,37 @@ export function prepareOutput(
   if (existing && !force) throw new Error(`${path}: ${CAUSES.EEXIST}`);
   if (!existsSync(dirname(path))) throw new Error(`${path}: its folder does not exist`);
   const write = (bytes: Uint8Array): void => {
-    if (!existing) createWhole(path, bytes);
-    else if (existing.isFile()) replaceWhole(realpathSync(path), bytes);
+    if (!existing) writeWhole(path, bytes, force ? renameSync : renameIfNew);
+    else if (existing.isFile()) writeWhole(realpathSync(path), bytes, renameSync, existing.mode);
     else writeFileSync(path, bytes);
   };
   return { path, write: (bytes) => aboutFile(path, () => write(bytes)) };
 }
 
-/** Fails if the file has appeared in the meantime, and leaves no part of one behind. */
-function createWhole(path: string, bytes: Uint8Array): void {
+const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
+/** Writes a draft beside `path`, and gives it that name only once all of it is on the disk. */
+function writeWhole(path: string, bytes: Uint8Array, rename: (from: string, to: string) => void, mode?: number): void {
+  const draft = join(dirname(path), `.posewire-${randomUUID()}.part`);
+  // Writing is a command's last step, so a request to stop is met by finishing, which leaves no draft.
+  const finishFirst = (): void => {};
+  for (const signal of STOP_SIGNALS) process.on(signal, finishFirst);
   try {
-    writeFileSync(path, bytes, { flag: 'wx' });
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== 'EEXIST') rmSync(path, { force: true });
-    throw error;
+    writeFileSync(draft, bytes, { flag: 'wx', flush: true, mode });
+    rename(draft, path);
+  } finally {
+    rmSync(draft, { force: true });
+    for (const signal of STOP_SIGNALS) process.off(signal, finishFirst);
   }
 }
 
-/** A write that fails halfway leaves the old file as it was. */
-function replaceWhole(path: string, bytes: Uint8Array): void {
-  const draft = `${path}.${process.pid}.part`;
-  createWhole(draft, bytes);
+/** Fails if the file has appeared in the meantime, which a link does and a rename does not. */
+function renameIfNew(from: string, to: string): void {
   try {
-    renameSync(draft, path);
-  } finally {
-    rmSync(draft, { force: true });
+    linkSync(from, to);
+  } catch (error) {
+    // Memory sticks and some network drives have no links.
+    if ((error as NodeJS.ErrnoException).code === 'EEXIST' || existsSync(to)) throw error;
+    renameSync(from, to);
   }
 }
