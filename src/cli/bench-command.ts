@@ -1,5 +1,5 @@
 import type { Delivery } from '../codec/index.js';
-import { type ClipMeasurement, ClipMeter, type Motion } from '../motion/index.js';
+import { type ClipMeasurement, ClipMeter, listMorphs, type Motion } from '../motion/index.js';
 import { choiceFlag, numberFlag, readArguments, UsageError } from './arguments.js';
 import { CODEC_FLAGS, CODEC_HELP, type CodecSettings, describeCodec, readCodecFlags } from './codec-flags.js';
 import { aboutFile, readInput } from './files.js';
@@ -7,12 +7,13 @@ import {
   assumptions,
   CLIP_FLAGS,
   CLIP_HELP,
+  describeSize,
   type InputSettings,
   openMotion,
   readInputFlags,
   sampleClips,
 } from './motion-input.js';
-import { counted, formatTable } from './table.js';
+import { formatTable } from './table.js';
 import { printable, type Terminal } from './terminal.js';
 
 const HELP = `Usage: posewire bench FILE... [options]
@@ -45,10 +46,14 @@ interface Figures extends ClipMeasurement {
   readonly rawLobbyBytesPerSecond: number;
 }
 
-interface FileResult extends Pick<Motion, 'format' | 'units' | 'notes'>, Figures {
-  readonly file: string;
+interface Size {
   readonly bones: number;
-  readonly clips: readonly (Figures & { readonly name: string; readonly bones: number })[];
+  readonly morphTargets: number;
+}
+
+interface FileResult extends Pick<Motion, 'format' | 'units' | 'notes'>, Size, Figures {
+  readonly file: string;
+  readonly clips: readonly (Size & Figures & { readonly name: string })[];
 }
 
 /** `posewire bench`. A file that cannot be read does not stop the others. */
@@ -101,11 +106,21 @@ function measureFile(
   const clips = Array.from(sampleClips(motion, input, terminal), (clip) => ({
     name: clip.name,
     bones: clip.rig.boneCount,
+    morphTargets: listMorphs(clip.rig).length,
     ...withLobby(meter.add(clip, terminal.progressOf(`measuring ${clip.name} of ${file}`))),
   }));
   const { format, units, notes } = motion;
-  const bones = clips.reduce((most, clip) => Math.max(most, clip.bones), 0);
-  return { file, format, bones, units, notes, ...withLobby(meter.total()), clips };
+  const largest = (key: keyof Size): number => clips.reduce((most, clip) => Math.max(most, clip[key]), 0);
+  return {
+    file,
+    format,
+    bones: largest('bones'),
+    morphTargets: largest('morphTargets'),
+    units,
+    notes,
+    ...withLobby(meter.total()),
+    clips,
+  };
 }
 
 function formatFile(result: FileResult, motion: Motion): string {
@@ -124,7 +139,7 @@ function formatFile(result: FileResult, motion: Motion): string {
     ...(result.clips.length > 1 ? [row('all clips', result)] : []),
   ];
   const heading = [
-    `${result.file}: ${counted(result.bones, 'bone')}`,
+    `${result.file}: ${describeSize(result.bones, result.morphTargets)}`,
     ...assumptions(motion).map((line) => `  ${line}`),
   ];
   return `${heading.map(printable).join('\n')}\n\n${formatTable(rows, 1)}\n`;
@@ -134,6 +149,6 @@ function formatLegend(settings: Settings): string {
   const { delivery, rate, players } = settings;
   return `Measured with the ${describeCodec(settings)}, ${delivery} delivery, ${rate} Hz.
 Bytes count keyframes and the codec's header, but not the room's or the socket's.
-Error is in world space, over every bone of every frame, out to the bone's radius.
+Error is in world space, over every bone of every frame, out to the bone's radius. Morph weights count in the bytes only.
 Lobby is the download of ${players} players who all move like this.`;
 }

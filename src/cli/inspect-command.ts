@@ -3,7 +3,7 @@ import type { Rig } from '../pose/index.js';
 import { isRecording, readRecording, type Track } from '../recording/index.js';
 import { oneFile, readArguments } from './arguments.js';
 import { aboutFile, readInput } from './files.js';
-import { assumptions, INPUT_FLAGS, INPUT_HELP, openMotion, readInputFlags } from './motion-input.js';
+import { assumptions, describeSize, INPUT_FLAGS, INPUT_HELP, openMotion, readInputFlags } from './motion-input.js';
 import { counted, formatTable } from './table.js';
 import { printable, type Terminal } from './terminal.js';
 
@@ -48,7 +48,7 @@ export async function runInspect(args: string[], terminal: Terminal): Promise<nu
 function inspectMotion(motion: Motion): Inspection {
   const { format, rig, units, notes } = motion;
   const clips = motion.clips.map(({ name, durationSeconds }) => ({ name, durationSeconds }));
-  const summary = `${format}, ${counted(rig.boneCount, 'bone')}, ${clips.length > 0 ? counted(clips.length, 'clip') : 'no animation'}`;
+  const summary = `${format}, ${describeSize(rig.boneCount, rig.weights.length)}, ${clips.length > 0 ? counted(clips.length, 'clip') : 'no animation'}`;
   return {
     json: { format, units, notes, clips },
     heading: [summary, ...assumptions(motion)],

@@ -1,19 +1,21 @@
 import { statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe } from '../base/index.js';
-import { loadMotion, type Motion, type MotionOptions } from '../motion/index.js';
+import { AXES, type Axis, loadMotion, type Motion, type MotionOptions } from '../motion/index.js';
 import { isRecording, type PoseClip, readRecording } from '../recording/index.js';
-import { lengthFlag, numberFlag } from './arguments.js';
+import { choiceFlag, lengthFlag, numberFlag } from './arguments.js';
 import { readInput } from './files.js';
+import { counted } from './table.js';
 import type { Terminal } from './terminal.js';
 
 /** The flags of every command that reads motion. */
-export const INPUT_FLAGS = { units: { type: 'string' }, skip: { type: 'string' } } as const;
+export const INPUT_FLAGS = { units: { type: 'string' }, skip: { type: 'string' }, up: { type: 'string' } } as const;
 
 /** The flags of a command that samples clips. */
 export const CLIP_FLAGS = { ...INPUT_FLAGS, clip: { type: 'string' }, rate: { type: 'string' } } as const;
 
 export const INPUT_HELP = `  --units LENGTH     One unit of the file: m, cm, mm, in, ft, or a number of metres (default: worked out)
+  --up AXIS          Which way is up in the file: y, z or x, or as in --up=-z (default: worked out)
   --skip SECONDS     Drop the start of each clip (default: only a T-pose put in front of the motion)`;
 
 export const CLIP_HELP = `  --clip NAME        Only this clip, or this avatar of a recording (default: all)
@@ -30,6 +32,7 @@ export function readInputFlags(values: { [Flag in keyof typeof CLIP_FLAGS]?: str
   return {
     metresPerUnit: lengthFlag('units', values.units, 1e-6, 1000),
     skipSeconds: numberFlag('skip', values.skip, 0, 86_400),
+    up: choiceFlag('up', values.up?.toLowerCase(), Object.keys(AXES) as Axis[]),
     rate: numberFlag('rate', values.rate, 1, 1000) ?? 30,
     clip: values.clip,
   };
@@ -62,6 +65,11 @@ export function* sampleClips(motion: Motion, settings: InputSettings, terminal: 
     terminal.progress(`sampling ${clip.name} (${index + 1} of ${clips.length})`);
     yield clip.sample(settings.rate);
   }
+}
+
+/** A skeleton's size in words. */
+export function describeSize(bones: number, morphTargets: number): string {
+  return counted(bones, 'bone') + (morphTargets > 0 ? `, ${counted(morphTargets, 'morph target')}` : '');
 }
 
 /** What was assumed about a file and done to it, a line each. */

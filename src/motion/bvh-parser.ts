@@ -40,7 +40,7 @@ class Words {
   #rest: string[] = [];
 
   constructor(text: string) {
-    this.#lines = text.replaceAll('\u001a', '').split(/\r\n|\r|\n/);
+    this.#lines = text.replaceAll('\u001a', ' ').split(/\r\n|\r|\n/);
   }
 
   /** The line of the word last peeked at or taken, from 1. */
@@ -85,9 +85,15 @@ class Words {
     return words.join(' ');
   }
 
+  /** Whether the file stops right after the word last taken, with not even a line end. */
+  get endsOnWord(): boolean {
+    return this.#rest.length === 0 && this.#line === this.#lines.length && /\S$/.test(this.#lines.at(-1)!);
+  }
+
   number(): number {
     const word = this.next('a number');
     if (NUMBER.test(word) && Number.isFinite(Math.fround(Number(word)))) return Number(word);
+    if (this.endsOnWord && NUMBER.test(`${word}0`)) throw cutInsideNumber(word);
     return this.refuse(/^[+-]?\d*,\d+$/.test(word) ? 'a number with a decimal point, not a comma' : 'a number', word);
   }
 
@@ -99,6 +105,10 @@ class Words {
   refuse(wanted: string, found: string): never {
     throw new Error(`line ${this.#line}: expected ${wanted}, found ${describe(found)}`);
   }
+}
+
+function cutInsideNumber(word: string): Error {
+  return new Error(`the file is cut short inside its last number, ${describe(word)}`);
 }
 
 /** Parses BVH text, or throws an error that gives the line and the cause. */
@@ -161,7 +171,11 @@ function readMotion(words: Words, columns: number): Omit<Bvh, 'joints' | 'column
   if (frameSeconds <= 0 && declared > 1) words.refuse('a frame time above 0', String(frameSeconds));
   const values: number[] = [];
   const valuesByLine = new Map<number, number>();
-  while (words.peek() !== undefined) {
+  const lastColumn: string[] = [];
+  const lastRow: string[] = [];
+  for (let word; (word = words.peek()) !== undefined;) {
+    lastRow[values.length % columns] = word;
+    if (values.length % columns === columns - 1) lastColumn.push(word);
     values.push(words.number());
     valuesByLine.set(words.line, (valuesByLine.get(words.line) ?? 0) + 1);
   }
@@ -180,5 +194,23 @@ function readMotion(words: Words, columns: number): Omit<Bvh, 'joints' | 'column
     if (count !== columns) throw new Error(`line ${line}: expected ${columns} values for a frame, found ${count}`);
   }
   const notes = frameCount > declared ? [`it declares ${declared} frames and holds ${frameCount}; all were read`] : [];
+  if (words.endsOnWord && frameCount > 0) notes.push(...checkLastNumber(lastColumn, lastRow));
   return { frameSeconds, frameCount, values, notes };
+}
+
+/**
+ * A file with no line end after its last number may have been cut inside it. It was, if the numbers above and beside it
+ * all have one form and it has not. Where their forms vary nothing can tell, and a note says so.
+ */
+function checkLastNumber(column: readonly string[], row: readonly string[]): string[] {
+  const formOf = (word: string): string => word.replace(/^[+-]?\d*/, '').replace(/[\d+-]/g, '0');
+  const last = column.at(-1)!;
+  const above = column.slice(-100, -1);
+  const [form = '', ...otherForms] = new Set([...above, ...row.slice(-3, -1)].map(formOf));
+  if (form !== '' && otherForms.length === 0) {
+    if (formOf(last).length < form.length) throw cutInsideNumber(last);
+    return [];
+  }
+  if (above.length > 0 && above.every((word) => word === last)) return [];
+  return [`it has no line end after its last number, ${describe(last)}, which may have been cut short`];
 }

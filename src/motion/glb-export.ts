@@ -1,27 +1,12 @@
-import {
-  type Bone,
-  Group,
-  InterpolateDiscrete,
-  type KeyframeTrack,
-  NumberKeyframeTrack,
-  type Object3D,
-  VectorKeyframeTrack,
-} from 'three';
+import { Group, InterpolateDiscrete, type KeyframeTrack, type Object3D, VectorKeyframeTrack } from 'three';
 import { describe } from '../base/index.js';
 import type { Rig } from '../pose/index.js';
 import { MAX_CLIP_FLOATS, type Recording, RecordingError, type Track } from '../recording/index.js';
-import { readTraits } from '../three/index.js';
 import { type GlbAnimation, writeGlb } from './glb-writer.js';
 import { createNodeNamer } from './node-names.js';
 import { ParentResolver } from './parent-resolver.js';
-import { boneTracks, checkBoneCount, createBones } from './rig-bones.js';
+import { checkBoneCount, createFigure, type Figure, figureTracks, listMorphs } from './rig-bones.js';
 import { trackKeys } from './track-keys.js';
-
-interface Figure {
-  readonly group: Group;
-  readonly bones: readonly Bone[];
-  readonly weights: Object3D | undefined;
-}
 
 /**
  * A recording as a GLB file of skeletons and animation, in metres. Clips share a skeleton and stay separate animations.
@@ -37,33 +22,25 @@ export function exportRecording(recording: Recording, onProgress: (share: number
   const root = new Group();
   const nameNode = createNodeNamer();
   const weightNames = new Map<Object3D, readonly string[]>();
-  const addFigure = (rig: Rig, name: string): Figure => {
+  const addFigure = (rig: Rig, name: string): Figure & { group: Group } => {
     const group = new Group();
-    const bones = createBones(rig, group, nameNode);
+    const figure = createFigure(rig, group, nameNode);
     group.name = nameNode(name);
     root.add(group);
-    const morphs = listMorphs(rig);
-    if (morphs.length === 0) return { group, bones, weights: undefined };
-    const weights = new Group();
-    weights.name = nameNode('weights');
-    group.add(weights);
-    weightNames.set(
-      weights,
-      morphs.map((morph) => morph.name),
-    );
-    return { group, bones, weights };
+    if (figure.weights)
+      weightNames.set(
+        figure.weights,
+        listMorphs(rig).map((morph) => morph.name),
+      );
+    return { ...figure, group };
   };
   const allFrames = tracks.reduce((sum, track) => sum + track.frameCount, 0);
   let framesDone = 0;
-  const moves = (track: Track, { bones, weights }: Figure, zeroMs: number): KeyframeTrack[] => {
-    const { rig } = track;
-    const keys = trackKeys(track, zeroMs, () => onProgress(++framesDone / allFrames));
-    const result = bones.flatMap(({ name }, bone) => boneTracks(rig, keys, bone, name));
-    if (!weights) return result;
-    const morphs = listMorphs(rig);
-    const influences = keys.poses.flatMap((pose) => morphs.map(({ at, gain }) => pose[at]! / gain));
-    return [...result, new NumberKeyframeTrack(`${weights.name}.morphTargetInfluences`, keys.times, influences)];
-  };
+  const moves = (track: Track, figure: Figure, zeroMs: number): KeyframeTrack[] =>
+    figureTracks(
+      figure,
+      trackKeys(track, zeroMs, () => onProgress(++framesDone / allFrames)),
+    );
 
   let animations: GlbAnimation[];
   if (tracks.every(({ rate }) => rate !== undefined)) {
@@ -81,13 +58,6 @@ export function exportRecording(recording: Recording, onProgress: (share: number
     animations = [{ name: 'recording', tracks: all }];
   }
   return writeGlb(root, weightNames, animations);
-}
-
-/** The weights that are morph targets. The plugin's rigs also carry visibility and scale as weights. */
-function listMorphs(rig: Rig): { name: string; at: number; gain: number }[] {
-  return readTraits(rig).traits.flatMap(({ kind, name, value }, weight) =>
-    kind === 'morph' ? [{ name, at: rig.weightOffset + weight, gain: value }] : [],
-  );
 }
 
 /** The tracks in world space. Throws if there are none, or too much to export. */

@@ -12,14 +12,27 @@ export interface GltfDocument {
   asset?: { version?: string };
   extensionsUsed?: string[];
   buffers?: { uri?: string; byteLength: number; extensions?: object }[];
-  bufferViews?: { buffer: number; byteLength: number }[];
+  extensions?: Record<string, { humanoid?: { humanBones?: Record<string, { bone?: string; node?: number } | null> } }>;
+  bufferViews?: { buffer: number; byteLength: number; byteOffset?: number; byteStride?: number }[];
+  accessors?: { bufferView?: number; byteOffset?: number; componentType: number; type: string; count: number }[];
+  animations?: {
+    channels: { sampler: number; target: ChannelTarget }[];
+    samplers?: { input: number; output: number }[];
+  }[];
+  skins?: { joints: number[] }[];
   images?: { uri?: string; bufferView?: number; mimeType?: string }[];
   textures?: { source?: number; extensions?: Record<string, { source?: number }> }[];
   materials?: object[];
   meshes?: { primitives: { extensions?: object }[] }[];
-  nodes?: { children?: number[]; mesh?: number; extras?: { pivot?: unknown } }[];
+  nodes?: { children?: number[]; mesh?: number; skin?: number; extras?: Record<string, unknown> }[];
   scenes?: { nodes?: number[] }[];
   scene?: number;
+}
+
+interface ChannelTarget {
+  node?: number;
+  path: string;
+  extensions?: { KHR_animation_pointer?: { pointer?: string } };
 }
 
 /** The document of a .gltf or .glb file, and a GLB's binary chunk. */
@@ -59,7 +72,7 @@ function parseDocument(bytes: Uint8Array): GltfDocument {
 export async function readUri(uri: string, readFile: SideFileReader | undefined): Promise<Uint8Array | undefined> {
   const base64 = /^data:[^,]*;base64,/i.exec(uri);
   if (base64) {
-    const text = atob(uri.slice(base64[0].length));
+    const text = decodeBase64(uri.slice(base64[0].length));
     return new Uint8Array(text.length).map((_, at) => text.charCodeAt(at));
   }
   if (/^([a-z][a-z\d+.-]*:|[/\\])/i.test(uri)) return undefined;
@@ -69,6 +82,14 @@ export async function readUri(uri: string, readFile: SideFileReader | undefined)
     if (bytes) return toBytes(bytes);
   }
   return undefined;
+}
+
+function decodeBase64(text: string): string {
+  try {
+    return atob(text);
+  } catch (cause) {
+    throw new Error('the glTF data is damaged: one of its data URIs is not base64', { cause });
+  }
 }
 
 function unescapePath(uri: string): string {
@@ -87,6 +108,8 @@ export async function readBuffers(
 ): Promise<(Uint8Array | undefined)[]> {
   const buffers: (Uint8Array | undefined)[] = [];
   for (const [index, { uri, byteLength, extensions }] of (json.buffers ?? []).entries()) {
+    if (uri !== undefined && typeof uri !== 'string')
+      throw new Error(`the glTF data is damaged: the URI of buffer ${index} is not text`);
     const bytes = uri === undefined ? (index === 0 ? chunk : undefined) : await readUri(uri, readFile);
     const label = uri === undefined || uri.startsWith('data:') ? `buffer ${index}` : `the file ${describe(uri)}`;
     if (!bytes && !Object.keys(extensions ?? {}).some((name) => name.endsWith('meshopt_compression'))) {

@@ -1,5 +1,8 @@
+import type { GLTF } from 'three/addons/loaders/GLTFLoader.js';
 import { describe } from '../base/index.js';
 import { type GltfDocument, openGltf, readBuffers, readUri } from './gltf-container.js';
+import { checkLists, checkStructure, GltfDamage, rootNodes, watchParser } from './gltf-damage.js';
+import { markHumanBones, resolvePointers } from './gltf-extensions.js';
 import type { ParsedFile, SideFileReader } from './motion.js';
 
 const DRACO = 'KHR_draco_mesh_compression';
@@ -7,40 +10,34 @@ const DRACO = 'KHR_draco_mesh_compression';
 /** A glTF, GLB or VRM file, through three's loader, which is handed every byte so that it requests none. */
 export async function readGltf(bytes: Uint8Array, readFile: SideFileReader | undefined): Promise<ParsedFile> {
   const { json, chunk } = openGltf(bytes);
+  checkLists(json);
+  checkStructure(json);
   const buffers = await readBuffers(json, chunk, readFile);
-  checkNodeTree(json);
+  // The loader gives no objects for a file with no scene.
+  if (!json.scenes?.[json.scene ?? 0]?.nodes?.length)
+    Object.assign(json, { scenes: [{ nodes: rootNodes(json) }], scene: 0 });
+  markHumanBones(json);
   // The loader would move a node's offset into `pivot`, which a pose has no place for.
   for (const { extras } of json.nodes ?? []) delete extras?.pivot;
-  const notes = [...dropDracoMeshes(json), ...(await embedTextures(json, buffers, readFile))];
+  const notes = [...resolvePointers(json), ...dropDracoMeshes(json), ...(await embedTextures(json, buffers, readFile))];
 
   const { GLTFLoader } = await import('three/addons/loaders/GLTFLoader.js');
-  const loader = new GLTFLoader().register((parser) => {
-    parser.loadBuffer = async (index) => new Uint8Array(buffers[index] ?? []).buffer;
-    return { name: 'posewire_buffers' };
-  });
+  const loader = new GLTFLoader();
   if (json.extensionsUsed?.some((name) => name.endsWith('meshopt_compression'))) {
     loader.setMeshoptDecoder((await import('three/addons/libs/meshopt_decoder.module.js')).MeshoptDecoder);
   }
-  try {
-    const { scene, animations } = await loader.parseAsync(JSON.stringify(json), '');
-    return { root: scene, animations, stated: { metresPerUnit: 1, reason: 'glTF is in metres' }, notes };
-  } catch (cause) {
-    throw new Error(`the glTF data is damaged (${(cause as Error).message})`, { cause });
-  }
-}
-
-/** The loader never settles on a loop of nodes, and gives no objects for a file with no scene. */
-function checkNodeTree(json: GltfDocument): void {
-  const nodes = json.nodes ?? [];
-  const children = nodes.flatMap((node) => node.children ?? []);
-  const childSet = new Set(children);
-  const roots = [...nodes.keys()].filter((index) => !childSet.has(index));
-  const reached = new Set(roots);
-  for (const index of reached) for (const child of nodes[index]?.children ?? []) reached.add(child);
-  if (childSet.size < children.length || reached.size !== nodes.length) {
-    throw new Error('the glTF data is damaged: its nodes do not form a tree');
-  }
-  if (!json.scenes?.[json.scene ?? 0]?.nodes?.length) Object.assign(json, { scenes: [{ nodes: roots }], scene: 0 });
+  // Some exporters misstate a buffer's length, and images have just been added.
+  json.buffers = buffers.map((buffer) => ({ byteLength: buffer?.length ?? Number.MAX_SAFE_INTEGER }));
+  const { scene, animations } = await new Promise<GLTF>((resolve, reject) => {
+    loader.register((parser) => {
+      parser.loadBuffer = async (index) => new Uint8Array(buffers[index] ?? []).buffer;
+      watchParser(parser, json, reject);
+      return { name: 'posewire_buffers' };
+    });
+    const refuse = (cause: unknown): void => reject(new GltfDamage('its parts do not fit together', cause));
+    loader.parseAsync(JSON.stringify(json), '').then(resolve, refuse);
+  });
+  return { root: scene, animations, stated: { metresPerUnit: 1, reason: 'glTF is in metres' }, notes };
 }
 
 /** Draco's decoder is a separate download, and it never touches the motion. */
@@ -63,7 +60,7 @@ async function embedTextures(
   const decodesImages = typeof createImageBitmap !== 'undefined';
   const notes: string[] = [];
   for (const image of decodesImages ? (json.images ?? []) : []) {
-    if (image.uri === undefined) continue;
+    if (typeof image.uri !== 'string') continue;
     const bytes = await readUri(image.uri, readFile);
     if (bytes) {
       const view = { buffer: buffers.push(bytes) - 1, byteLength: bytes.length };

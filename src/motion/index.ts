@@ -1,4 +1,6 @@
 export { type ClipMeasurement, ClipMeter } from './clip-measurement.js';
 export { exportRecording } from './glb-export.js';
-export type { Motion, MotionOptions } from './motion.js';
+export type { Axis, Motion, MotionOptions } from './motion.js';
 export { loadMotion } from './motion-loader.js';
+export { listMorphs } from './rig-bones.js';
+export { AXES } from './up-axis.js';

@@ -1,12 +1,14 @@
-import { checkFunction, checkNumber, describe } from '../base/index.js';
+import { checkChoice, checkFunction, checkNumber, describe } from '../base/index.js';
 import { isRecording, readRecording, toBytes } from '../recording/index.js';
 import { readBvh } from './bvh-file.js';
-import { FBX_MAGIC, readFbx } from './fbx-file.js';
+import { readFbx } from './fbx-file.js';
+import { FBX_MAGIC } from './fbx-outline.js';
 import { decodeFileText, startsWithText } from './file-text.js';
 import { readGltf } from './gltf-file.js';
 import { type Motion, MotionError, type MotionFormat, type MotionOptions } from './motion.js';
 import { recordingMotion } from './recording-motion.js';
 import { sceneMotion } from './scene-motion.js';
+import { AXES } from './up-axis.js';
 
 const FORMATS: Readonly<Record<string, MotionFormat>> = {
   bvh: 'bvh',
@@ -58,6 +60,7 @@ export async function loadMotion(
   if (typeof fileName !== 'string') throw new TypeError(`fileName must be a string, got ${describe(fileName)}`);
   if (options.metresPerUnit !== undefined) checkNumber('metresPerUnit', options.metresPerUnit, 1e-9, 1e9);
   if (options.skipSeconds !== undefined) checkNumber('skipSeconds', options.skipSeconds, 0, 1e9);
+  if (options.up !== undefined) checkChoice('up', options.up, Object.keys(AXES));
   if (options.readFile !== undefined) checkFunction('readFile', options.readFile);
   try {
     const format = detectFormat(file, fileName);

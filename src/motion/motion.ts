@@ -9,12 +9,17 @@ export type MotionFormat = 'bvh' | 'fbx' | 'gltf' | 'pose';
 export type SideFileReader = (path: string) => SideFile | Promise<SideFile>;
 type SideFile = Uint8Array | ArrayBuffer | undefined;
 
+/** A direction in a file's own space. */
+export type Axis = 'x' | 'y' | 'z' | '-x' | '-y' | '-z';
+
 /** How `loadMotion` reads a file. */
 export interface MotionOptions {
   /** The length of one of the file's units. By default it is worked out from the file. */
   readonly metresPerUnit?: number;
   /** Time to drop from the start of each clip. By default, only a rest pose put in front of the motion is dropped. */
   readonly skipSeconds?: number;
+  /** Which way is up in the file as three reads it. By default it is Y, unless the skeleton stands along another axis. */
+  readonly up?: Axis;
   /** For a .gltf file's buffers and images. Nothing is ever fetched. */
   readonly readFile?: SideFileReader;
 }
@@ -42,8 +47,10 @@ export interface MotionClip {
 export interface Motion {
   readonly format: MotionFormat;
   readonly rig: Rig;
-  /** The file's objects, scaled to metres. BVH and `.pose` files give bare bones. */
+  /** The file's objects, scaled to metres and with Y up. BVH and `.pose` files give bare bones. */
   readonly scene: Object3D;
+  /** The nodes of `scene` that poses move, starting with those of `rig` in its order. */
+  readonly bones: readonly Object3D[];
   /** Empty for a model with no animation. */
   readonly clips: readonly MotionClip[];
   readonly units: Units;

@@ -1,4 +1,5 @@
 export {
+  type Axis,
   type Motion,
   type MotionClip,
   MotionError,

@@ -1,6 +1,15 @@
-import { Bone, type KeyframeTrack, type Object3D, QuaternionKeyframeTrack, VectorKeyframeTrack } from 'three';
+import {
+  Bone,
+  type KeyframeTrack,
+  Mesh,
+  NumberKeyframeTrack,
+  type Object3D,
+  QuaternionKeyframeTrack,
+  VectorKeyframeTrack,
+} from 'three';
 import { BONE_LENGTH, type Rig } from '../pose/index.js';
 import { RecordingError } from '../recording/index.js';
+import { readTraits } from '../three/index.js';
 import { channelKeys, type Keys } from './track-keys.js';
 
 /** A bone takes kilobytes as three's objects and tracks, and a file can ask for a thousand more in a few bytes. */
@@ -13,8 +22,23 @@ export function checkBoneCount(rigs: readonly Rig[]): void {
   throw new RecordingError('too-large', `its skeletons have ${count} bones together, and the limit is ${MAX_BONES}`);
 }
 
-/** Hangs a rig's bones, at rest, under `parent`. */
-export function createBones(rig: Rig, parent: Object3D, nameNode: (name: string) => string): Bone[] {
+/** A rig as three's objects. */
+export interface Figure {
+  readonly rig: Rig;
+  readonly bones: readonly Bone[];
+  /** An empty mesh that has the rig's morph targets, if there are any. */
+  readonly weights: Mesh | undefined;
+}
+
+/** The weights that are morph targets. The plugin's rigs also carry visibility and scale as weights. */
+export function listMorphs(rig: Rig): { name: string; at: number; gain: number }[] {
+  return readTraits(rig).traits.flatMap(({ kind, name, value }, weight) =>
+    kind === 'morph' ? [{ name, at: rig.weightOffset + weight, gain: value }] : [],
+  );
+}
+
+/** Hangs a rig's bones and weights, at rest, under `parent`. */
+export function createFigure(rig: Rig, parent: Object3D, nameNode: (name: string) => string): Figure {
   const bones: Bone[] = [];
   for (const [index, name] of rig.names.entries()) {
     const bone = new Bone();
@@ -25,7 +49,25 @@ export function createBones(rig: Rig, parent: Object3D, nameNode: (name: string)
     (bones[rig.parents[index]!] ?? parent).add(bone);
     bones.push(bone);
   }
-  return bones;
+  const morphs = listMorphs(rig);
+  if (morphs.length === 0) return { rig, bones, weights: undefined };
+  const weights = Object.assign(new Mesh(), {
+    name: nameNode('weights'),
+    visible: false,
+    morphTargetInfluences: morphs.map(({ at, gain }) => rig.rest[at]! / gain),
+    morphTargetDictionary: Object.fromEntries(morphs.map(({ name }, index) => [name, index])),
+  });
+  parent.add(weights);
+  return { rig, bones, weights };
+}
+
+/** The tracks that play `keys` on a figure. */
+export function figureTracks({ rig, bones, weights }: Figure, keys: Keys): KeyframeTrack[] {
+  const tracks = bones.flatMap(({ name }, bone) => boneTracks(rig, keys, bone, name));
+  if (!weights) return tracks;
+  const morphs = listMorphs(rig);
+  const influences = keys.poses.flatMap((pose) => morphs.map(({ at, gain }) => pose[at]! / gain));
+  return [...tracks, new NumberKeyframeTrack(`${weights.name}.morphTargetInfluences`, keys.times, influences)];
 }
 
 /** The tracks that move the node called `name` as `keys` move a bone. The factors turn a pose's units into the node's. */

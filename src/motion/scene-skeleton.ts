@@ -1,27 +1,10 @@
-import { type Bone, type Camera, type Light, type Mesh, type Object3D, Quaternion, Vector3 } from 'three';
+import { type Object3D, Quaternion, Vector3 } from 'three';
 import { BONE_LENGTH, defineRig, type Pose, type Rig, RIG_LIMITS } from '../pose/index.js';
-import type { NodeTrack } from './node-tracks.js';
+import type { MorphWeights } from './morph-weights.js';
+import type { ClipTracks, NodeTrack } from './node-tracks.js';
 
 /** Exporters leave noise of about 1e-5 in scales that are meant to be constant. */
 const SCALE_TOLERANCE = 2e-4;
-
-/** A file's bones, parents first. With no skin, they are the nodes that move and the bare nodes below them. */
-export function findBones(root: Object3D, tracks: readonly NodeTrack[]): Object3D[] {
-  const isBone = (node: Object3D | null): boolean => (node as Bone | null)?.isBone === true;
-  const bones: Object3D[] = [];
-  root.traverse((node) => {
-    // Where two skins share a bone, three's FBX loader hangs a twin of the same name under it.
-    if (isBone(node) && !(isBone(node.parent) && node.name !== '' && node.parent!.name === node.name)) bones.push(node);
-  });
-  if (bones.length > 0) return bones;
-  const animated = new Set(tracks.map(({ node }) => node));
-  const found = new Set<Object3D | null>();
-  root.traverse((node) => {
-    if ((node as Camera).isCamera || (node as Light).isLight) return;
-    if (animated.has(node) || (found.has(node.parent) && !(node as Mesh).isMesh)) found.add(node);
-  });
-  return [...found] as Object3D[];
-}
 
 /** A bone, or a node on the way to one. */
 interface Link {
@@ -50,12 +33,21 @@ function copyTransform({ position, quaternion, scale }: Transform): Transform {
  */
 export class SceneSkeleton {
   readonly rig: Rig;
+  /** The node of each of the rig's bones. */
+  readonly nodes: readonly Object3D[];
+  readonly #weights: MorphWeights;
   readonly #links = new Map<Object3D, Link>();
   readonly #scales: boolean;
-  readonly #boneCount: number;
 
   /** `tracks` are those of all clips, so that one rig serves them all. */
-  constructor(root: Object3D, bones: readonly Object3D[], tracks: readonly NodeTrack[], metresPerUnit: number) {
+  constructor(
+    root: Object3D,
+    bones: readonly Object3D[],
+    tracks: readonly NodeTrack[],
+    weights: MorphWeights,
+    metresPerUnit: number,
+  ) {
+    this.#weights = weights;
     const needed = new Set(bones);
     for (const node of needed) if (node !== root) needed.add(node.parent!);
     root.traverse((node) => {
@@ -70,12 +62,13 @@ export class SceneSkeleton {
     kept.forEach((link, bone) => (link.bone = bone));
     const nearestBone = (link: Link | undefined): number =>
       !link ? -1 : link.bone < 0 ? nearestBone(link.parent) : link.bone;
-    this.#boneCount = kept.length;
+    this.nodes = kept.map(({ node }) => node);
     this.#scales = scaled.size > 0;
     this.rig = defineRig({
       names: kept.map(({ node }) => node.name),
       parents: kept.map(({ parent }) => nearestBone(parent)),
-      rest: this.poseAt([], 0),
+      rest: this.poseAt({ moves: [], morphs: [] }, 0),
+      weights: weights.names,
       scales: this.#scales,
     });
   }
@@ -85,21 +78,23 @@ export class SceneSkeleton {
     return this.#links.has(track.node);
   }
 
-  /** The pose that `tracks` give at a time. What they do not move is at rest. */
-  poseAt(tracks: readonly NodeTrack[], seconds: number): Pose {
+  /** The pose that a clip's tracks give at a time. What they do not move is at rest. */
+  poseAt({ moves, morphs }: ClipTracks, seconds: number): Pose {
     for (const { now, rest } of this.#links.values()) {
       now.position.copy(rest.position);
       now.quaternion.copy(rest.quaternion);
       now.scale.copy(rest.scale);
     }
-    for (const track of tracks) this.#links.get(track.node)?.now[track.property].fromArray(track.valueAt(seconds));
-    const pose = new Float32Array((this.#scales ? BONE_LENGTH + 3 : BONE_LENGTH) * this.#boneCount);
+    for (const track of moves) this.#links.get(track.node)?.now[track.property].fromArray(track.valueAt(seconds));
+    const weightOffset = (this.#scales ? BONE_LENGTH + 3 : BONE_LENGTH) * this.nodes.length;
+    const pose = new Float32Array(weightOffset + this.#weights.names.length);
+    this.#weights.write(morphs, seconds, pose.subarray(weightOffset));
     for (const link of this.#links.values()) {
       const { position, quaternion, scale } = fold(link);
       if (link.bone < 0) continue;
       position.toArray(pose, BONE_LENGTH * link.bone);
       quaternion.toArray(pose, BONE_LENGTH * link.bone + 3);
-      if (this.#scales) scale.toArray(pose, BONE_LENGTH * this.#boneCount + 3 * link.bone);
+      if (this.#scales) scale.toArray(pose, BONE_LENGTH * this.nodes.length + 3 * link.bone);
     }
     return pose;
   }

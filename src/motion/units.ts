@@ -1,4 +1,4 @@
-import { Box3, type Object3D, Vector3 } from 'three';
+import { Box3, type BufferAttribute, type Mesh, type Object3D, Vector3 } from 'three';
 import type { Units } from './motion.js';
 
 /** The CMU motion capture database gives lengths in inches, scaled by 0.45. */
@@ -21,11 +21,22 @@ const CONVERSION_SLIPS = [
   { metres: 0.0001, name: 'a hundredth of a centimetre' },
 ] as const;
 
+/** A mesh's own bounds would reach as far as all of its morph targets together. */
+function restBox(mesh: Mesh): Box3 {
+  const position = mesh.geometry.getAttribute('position') as BufferAttribute | undefined;
+  return position ? new Box3().setFromBufferAttribute(position).applyMatrix4(mesh.matrixWorld) : new Box3();
+}
+
 /** The longest side of the box around the joints. A root with one child marks the floor, and may lie far from the body. */
 function skeletonSize(bones: readonly Object3D[]): number {
   const all = new Set(bones);
   const body = bones.filter((bone) => bones.length < 4 || all.has(bone.parent!) || bone.children.length !== 1);
   const box = new Box3().setFromPoints(body.map((bone) => bone.getWorldPosition(new Vector3())));
+  // A single joint has no size, so what it carries is measured.
+  if (bones.length === 1) {
+    bones[0]!.updateWorldMatrix(true, true);
+    for (const mesh of bones[0]!.getObjectsByProperty('isMesh', true) as Mesh[]) box.union(restBox(mesh));
+  }
   return Math.max(...box.getSize(new Vector3()).toArray());
 }
 

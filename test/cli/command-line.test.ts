@@ -7,6 +7,7 @@ import { readPoseClip } from 'posewire/recording';
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
 import { writeSampleRoom } from '../../bench/recording/sample-room.js';
 import { runCommandLine } from '../../src/cli/command-line.js';
+import { morphsOnly, personBvh } from '../support/awkward-files.js';
 import { bvhText, fbxBinary, gltfParts, handError, packGlb } from '../support/motion-files.js';
 
 let folder;
@@ -53,6 +54,14 @@ describe('bench', () => {
       expect(file.lobbyBytesPerSecond).toBeCloseTo(300 * file.bytesPerUpdate);
       expect(file.errorMm.max).toBeLessThanOrEqual(1);
     }
+  });
+
+  it('counts morph targets, and says what it turned upright', async () => {
+    const zUp = put('a.bvh', personBvh({ restTurn: 90, hipsAt: () => [0, 0, 95] }));
+    expect((await posewire('bench', put('a.glb', morphsOnly().glb()), zUp)).out).toMatch(
+      /1 bone, 2 morph targets[^]*turned to have Y up/,
+    );
+    expect((await posewire('bench', zUp, '--up', 'Y')).out).not.toContain('turned');
   });
 
   it('follows its flags', async () => {
@@ -160,6 +169,29 @@ describe('record, inspect and export', () => {
       expect(readdirSync(folder).sort()).toEqual(['My Walk.BVH', 'bad.bvh', 'out']);
     },
   );
+
+  it.each([
+    ['SIGKILL', false],
+    ['SIGINT', true],
+  ])('leave a whole file or none after a %s in the middle of writing', (signal, finishes) => {
+    const interrupt = put(
+      'interrupt.cjs',
+      `const fs = require('node:fs');
+      const write = fs.writeFileSync;
+      fs.writeFileSync = (path, bytes, options) => {
+        write(path, bytes.subarray(0, 9), options);
+        process.kill(process.pid, '${signal}');
+        write(path, bytes.subarray(9), { flag: 'a' });
+      };
+      require('node:module').syncBuiltinESMExports();`,
+    );
+    const command = ['--import', 'tsx', 'src/cli/main.ts', 'record', walk, '-o', path('a.pose')];
+    const result = spawnSync(process.execPath, ['--require', interrupt, ...command]);
+    expect(result.signal).toBe(finishes ? null : signal);
+    const written = readdirSync(folder).filter((name) => /pose/.test(name));
+    expect(written).toEqual([finishes ? 'a.pose' : expect.stringMatching(/\.part$/)]);
+    if (finishes) expect(readPoseClip(readFileSync(path('a.pose'))).frames).toHaveLength(31);
+  });
 
   it("keep a file's text from steering the terminal", async () => {
     const parts = gltfParts();

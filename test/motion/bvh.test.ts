@@ -1,6 +1,7 @@
 import { loadMotion, MotionError } from 'posewire/motion';
 import { AnimationMixer, Euler, MathUtils, Quaternion, Vector3 } from 'three';
 import { describe, expect, it } from 'vitest';
+import { personBvh } from '../support/awkward-files.js';
 import { bvhText, handAt, handError, placeOf } from '../support/motion-files.js';
 
 const CLEAN = bvhText();
@@ -95,6 +96,23 @@ describe('what cannot be read', () => {
       );
       expect(clips, `cut at ${length}`).toEqual([]);
     }
+  });
+
+  it('is cut short, when its last number is shorter than those around it', async () => {
+    const text = personBvh();
+    expect((await load(text.trimEnd())).notes).toEqual([]);
+    for (let lost = 2; lost <= 6; lost++) {
+      await expect(load(text.slice(0, -lost))).rejects.toThrow(/cut short inside its last number/);
+    }
+    await expect(load(CLEAN.replace(/0\n$/, '-'))).rejects.toThrow(/cut short inside its last number, "-"/);
+  });
+
+  it('may be cut short, by a note, when its numbers have no one form', async () => {
+    expect((await load(CLEAN.replace(/0\n$/, '1.2'))).notes).toEqual([
+      expect.stringContaining('"1.2", which may have been cut'),
+    ]);
+    for (const whole of [CLEAN.replace(/0\n$/, '1.2\n'), CLEAN.trimEnd()])
+      expect((await load(whole)).notes).toEqual([]);
   });
 
   it('may wrap its frames, but not have a short row and a long one', async () => {

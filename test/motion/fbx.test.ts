@@ -1,6 +1,6 @@
 import { loadMotion } from 'posewire/motion';
-import { expect, it } from 'vitest';
-import { fbxBinary, fbxText, handError } from '../support/motion-files.js';
+import { describe, expect, it } from 'vitest';
+import { addBlendShapes, fbxBinary, fbxText, handError } from '../support/motion-files.js';
 
 const load = (content) => loadMotion(Buffer.from(content), 'a.fbx');
 
@@ -35,4 +35,36 @@ it('refuses a file cut anywhere in its data', async () => {
 it('refuses an old version, and bones whose motion it would mix up', async () => {
   await expect(load(fbxText().replace('7400', '6100'))).rejects.toThrow(/6100 is too old/);
   await expect(load(fbxText(1, ['Hips', 'Arm', 'Hips']))).rejects.toThrow(/several bones are called "Hips"/);
+});
+
+describe.each([
+  ['binary', fbxBinary],
+  ['text', (change) => fbxText(1, undefined, change)],
+])('blend shapes, in %s', (_, write) => {
+  async function loadFace(settings) {
+    const { rig, clips, scene, notes } = await load(write((tree) => addBlendShapes(tree, settings)));
+    const { position } = scene.getObjectByName('Face').geometry.attributes;
+    const halfway = clips[0].sample().frames[15][rig.weightOffset];
+    return { weights: rig.weights.length, halfway, corners: position.count, notes };
+  }
+
+  it('are built once, however often they are connected', async () => {
+    expect(await loadFace({ shapes: 3, repeats: 50 })).toEqual({ weights: 3, halfway: 0.5, corners: 3, notes: [] });
+  });
+
+  it('keep their weights and lose their mesh, where building it would take too long', async () => {
+    const notes = [expect.stringContaining('1 of its meshes cannot be drawn')];
+    expect(await loadFace({ shapes: 600, triangles: 10_000 })).toEqual({
+      weights: 600,
+      halfway: 0.5,
+      corners: 0,
+      notes,
+    });
+  });
+});
+
+it('says in its own words that an object is missing', async () => {
+  await expect(load(fbxText().replace(/.*C: "OO",11,10\n/, ''))).rejects.toThrow(
+    /damaged: an object that it refers to is missing/,
+  );
 });

@@ -163,24 +163,69 @@ function fbxTree(centimetresPerUnit, names) {
   ];
 }
 
-export function fbxText(centimetresPerUnit = 1, names = ['Hips', 'Arm', 'Hand']) {
+/** Adds a mesh of `triangles` whose first blend shape rises for a second. Its deformer is connected `repeats` times. */
+export function addBlendShapes(tree, { shapes, triangles = 1, repeats = 1 }) {
+  const [objects, connections] = ['Objects', 'Connections'].map((name) => tree.find(([key]) => key === name)[2]);
+  const add = (kind, id, name, type, children = []) =>
+    objects.push([kind, [BigInt(id), `${kind}::${name}`, type], children]);
+  const link = (child, parent, ...slot) =>
+    connections.push(['C', [slot[0] ? 'OP' : 'OO', BigInt(child), BigInt(parent), ...slot]]);
+  add('Model', 50, 'Face', 'Mesh');
+  add('Geometry', 51, 'Face', 'Mesh', [
+    ['Vertices', [[0, 0, 0, 50, 0, 0, 0, 50, 0]]],
+    ['PolygonVertexIndex', [Array.from({ length: 3 * triangles }, (_, at) => [0, 1, -3][at % 3])]],
+  ]);
+  add('Deformer', 52, 'Shapes', 'BlendShape');
+  add('AnimationCurveNode', 53, 'DeformPercent', '');
+  add('AnimationCurve', 54, '', '', [
+    ['KeyTime', [[0, 46_186_158_000]]],
+    ['KeyValueFloat', [[0, 100]]],
+  ]);
+  for (const parts of [
+    [50, 0],
+    [51, 50],
+    [53, 11],
+    [53, 1000, 'DeformPercent'],
+    [54, 53, 'd|DeformPercent'],
+  ])
+    link(...parts);
+  for (let repeat = 0; repeat < repeats; repeat++) link(52, 51);
+  for (let shape = 0; shape < shapes; shape++) {
+    add('Deformer', 1000 + shape, `shape${shape}`, 'BlendShapeChannel', [['FullWeights', [[100, 100]]]]);
+    add('Geometry', 5000 + shape, `shape${shape}`, 'Shape', [
+      ['Indexes', [[1, 2]]],
+      ['Vertices', [[9, 0, 0, 9, 0, 0]]],
+    ]);
+    link(1000 + shape, 52);
+    link(5000 + shape, 1000 + shape);
+  }
+  return tree;
+}
+
+/** `change` may alter the tree before it is written. */
+export function fbxText(centimetresPerUnit = 1, names = ['Hips', 'Arm', 'Hand'], change = (tree) => tree) {
   const lines = ([name, values, children], indent = '') => {
     if (Array.isArray(values[0]))
-      return [`${indent}${name}: *2 {`, `${indent}\ta: ${values[0].join(',')}`, `${indent}}`];
+      return [`${indent}${name}: *${values[0].length} {`, `${indent}\ta: ${values[0].join(',')}`, `${indent}}`];
     const head = `${indent}${name}: ${values.map((value) => (typeof value === 'string' ? `"${value}"` : value)).join(',')}`;
     return children ? [`${head} {`, ...children.flatMap((child) => lines(child, `${indent}\t`)), `${indent}}`] : [head];
   };
-  return ['; FBX 7.4.0 project file', ...fbxTree(centimetresPerUnit, names).flatMap((node) => lines(node)), ''].join(
-    '\n',
-  );
+  return [
+    '; FBX 7.4.0 project file',
+    ...change(fbxTree(centimetresPerUnit, names)).flatMap((node) => lines(node)),
+    '',
+  ].join('\n');
 }
 
-export function fbxBinary() {
+export function fbxBinary(change = (tree) => tree) {
   const encodeValue = (value) => {
     const out = new ByteWriter();
     if (typeof value === 'bigint') return out.u8(0x4c).u32(Number(value)).u32(0).take();
     if (typeof value === 'number') return out.u8(0x44).f64(value).take();
-    if (Array.isArray(value)) return out.u8(0x64).u32(2).u32(0).u32(16).f64(value[0]).f64(value[1]).take();
+    if (Array.isArray(value)) {
+      const array = new Uint8Array(Float64Array.from(value).buffer);
+      return out.u8(0x64).u32(value.length).u32(0).u32(array.length).bytes(array).take();
+    }
     const text = value.replace(/^(\w+)::(.*)$/, '$2\0\u0001$1');
     return out.u8(0x53).u32(text.length).bytes(Buffer.from(text)).take();
   };
@@ -201,5 +246,9 @@ export function fbxBinary() {
     return out.bytes(new Uint8Array(13)).take();
   };
   const header = new ByteWriter().bytes(Buffer.from('Kaydara FBX Binary  \0\u001a\0')).u32(7400).take();
-  return Buffer.concat([header, encodeNodes(fbxTree(1, ['Hips', 'Arm', 'Hand']), header.length), Buffer.alloc(170)]);
+  return Buffer.concat([
+    header,
+    encodeNodes(change(fbxTree(1, ['Hips', 'Arm', 'Hand'])), header.length),
+    Buffer.alloc(170),
+  ]);
 }
