@@ -65,9 +65,10 @@ export class Panel {
     const { down, up, roundTrip, jitter, loss, delay } = this.#gauges;
     down.add(bytes.received);
     up.add(bytes.sent);
-    roundTrip.add(stats.roundTripMs);
-    jitter.add(stats.jitterMs);
-    loss.add(stats.loss);
+    const link = (this.#watched.state ?? 'open') === 'open' ? stats : undefined;
+    roundTrip.add(link?.roundTripMs);
+    jitter.add(link?.jitterMs);
+    loss.add(link?.loss);
     delay.add(this.#survey(0).delayMs);
   }
 

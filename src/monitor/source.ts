@@ -7,6 +7,8 @@ export type MonitorSource = { readonly room: Room } | { readonly stats: RoomStat
 /** What the monitor reads. A connection has no avatars, and only a hosted room has players. */
 export interface Watched {
   readonly stats: RoomStats;
+  /** A hosted room's or a connection's. */
+  readonly state?: string;
   readonly avatars?: ReadonlyMap<string, RemoteAvatar>;
   readonly players?: ReadonlyMap<string, Player>;
 }

@@ -78,7 +78,7 @@ it('follows a real room, and shows a name as text', async () => {
 
 it('takes a bare connection, which has no avatars', async () => {
   await run('createMonitor(connection(), { corner: "bottom-left" })');
-  expect(await rows('.gauge')).toEqual(expect.arrayContaining(['Round trip –', 'Playout –']));
+  expect(await rows('.gauge')).toEqual(expect.arrayContaining(['Round trip –', 'Jitter –', 'Loss –', 'Playout –']));
   expect(await page.isVisible('.avatars')).toBe(false);
   const { x, y, height } = (await page.locator('posewire-monitor').boundingBox())!;
   expect([x, Math.round(y + height)]).toEqual([8, 592]);
