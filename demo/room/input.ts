@@ -24,6 +24,7 @@ export class Input {
   readonly #held = new Set<string>();
   readonly #stick = new Vector2();
   #shift = false;
+  #isFocusByPointer = false;
   /** A tap can begin and end between two frames. */
   #jumpAsked = false;
 
@@ -34,6 +35,7 @@ export class Input {
       this.#shift = event.shiftKey;
       this.#held.delete(event.code);
     });
+    addEventListener('pointerdown', () => (this.#isFocusByPointer = true), { capture: true });
     addEventListener('blur', () => this.#held.clear());
     query('#jump').addEventListener('pointerdown', () => (this.#jumpAsked = true));
     query('#jump').addEventListener('click', ({ detail }) => (this.#jumpAsked ||= detail === 0));
@@ -64,10 +66,12 @@ export class Input {
   #press(event: KeyboardEvent): void {
     const target = event.target as HTMLElement;
     this.#shift = event.shiftKey;
+    if (event.key === 'Tab') this.#isFocusByPointer = false;
     if (event.ctrlKey || event.metaKey || event.altKey) return this.#held.clear();
-    if (!Object.values(KEYS).flat().includes(event.code) || target.matches('input[type="text"], select')) return;
-    // A focused button or radio keeps Space and the arrows. The letters work from anywhere.
-    if (target !== this.#canvas && target !== document.body && !event.code.startsWith('Key')) return;
+    if (!Object.values(KEYS).flat().includes(event.code) || target.matches('input[type="text"]')) return;
+    // A control that was reached by keyboard keeps Space and the arrows. The letters work from anywhere.
+    const isOnControl = target !== this.#canvas && target !== document.body && !this.#isFocusByPointer;
+    if (isOnControl && !event.code.startsWith('Key')) return;
     event.preventDefault();
     this.#canvas.focus({ preventScroll: true });
     this.#held.add(event.code);

@@ -8,6 +8,7 @@ import { clearProblem, report } from '../common/problem.js';
 import { Chat } from './chat.js';
 import { createLocalHost } from './local-host.js';
 import { AddBots, DECLARATIONS, MAX_BOTS } from './rules.js';
+import { loadVisit, saveVisitOnLeaving, type Visit } from './saved-visit.js';
 import { Session } from './session.js';
 import { explainTransport, type Settings, watchSettings } from './settings.js';
 import { tailorPicture } from './shirt.js';
@@ -20,22 +21,36 @@ const BOTS_AT_ONCE = 10;
 const COLOURS = ['#3ddc97', '#ff7a85', '#6ea8ff', '#ffb454', '#c792ff', '#4fd8e8', '#f5e663', '#ff8fd0'];
 
 class RoomPage {
-  readonly #colour = COLOURS[Math.floor(Math.random() * COLOURS.length)]!;
+  readonly #colour: string;
   readonly #localHost: Host;
   readonly #world: World;
   readonly #chat: Chat;
-  #settings = watchSettings((settings) => this.#change(settings));
+  #settings: Settings;
   #session!: Session;
   #status!: Status;
   #monitor: Monitor | undefined;
   #picture: Uint8Array<ArrayBuffer> | undefined;
+  /** Counts the files picked, and says which of them `#picture` is. */
+  #picks = 0;
+  #wornPick = 0;
   #frameMs = 0;
 
-  constructor(mannequin: Mannequin, localHost: Host) {
+  constructor(mannequin: Mannequin, localHost: Host, last: Partial<Visit>) {
     this.#localHost = localHost;
-    this.#world = new World(mannequin, this.#colour);
-    this.#chat = new Chat(this.#world.stage.renderer.domElement, (text) => this.#say(text));
+    this.#colour = last.colour ?? COLOURS[Math.floor(Math.random() * COLOURS.length)]!;
+    this.#settings = watchSettings((settings) => this.#change(settings), last.settings);
+    this.#world = new World(mannequin, this.#colour, last.place);
+    this.#chat = new Chat(this.#world.stage.renderer.domElement, last.chat);
+    this.#picture = last.picture;
+    if (last.picture) this.#world.shirt.print(last.picture).catch(report);
     this.#join();
+    saveVisitOnLeaving(() => ({
+      settings: this.#settings,
+      colour: this.#colour,
+      picture: this.#picture,
+      place: this.#world.place,
+      chat: this.#chat.history,
+    }));
 
     query('#add-bots').addEventListener('click', () => this.#addBots(BOTS_AT_ONCE));
     query('#remove-bots').addEventListener('click', () => this.#addBots(-MAX_BOTS));
@@ -65,6 +80,7 @@ class RoomPage {
   #join(): void {
     const room = this.#connect();
     this.#session = new Session(room, this.#world, this.#chat, this.#colour);
+    this.#chat.enter(room, this.#settings.name);
     this.#status = new Status(room);
     const collapsed = this.#monitor?.collapsed ?? matchMedia('(width < 600px)').matches;
     this.#monitor?.dispose();
@@ -88,19 +104,18 @@ class RoomPage {
 
   #addBots(count: number): void {
     const { room } = this.#session;
-    if (room.state === 'open') room.send(AddBots, { count });
-  }
-
-  #say(text: string): boolean {
-    const { room } = this.#session;
-    if (room.state === 'closed') this.#chat.add('That was not sent, because you are disconnected.');
-    else room.chat(text);
-    return room.state !== 'closed';
+    // While the room is connecting, as it is just after a new name, the message waits.
+    if (room.state !== 'closed') room.send(AddBots, { count });
   }
 
   async #wear(file: File): Promise<void> {
     clearProblem();
-    const picture = (this.#picture = await tailorPicture(file, this.#colour));
+    const pick = ++this.#picks;
+    const picture = await tailorPicture(file, this.#colour);
+    // A large photo takes longer than a small picture that was picked after it.
+    if (pick < this.#wornPick) return;
+    this.#wornPick = pick;
+    this.#picture = picture;
     await Promise.all([this.#world.shirt.print(picture), this.#session.shareShirt(picture)]);
   }
 
@@ -116,5 +131,5 @@ class RoomPage {
 }
 
 Promise.all([loadMannequin(), createLocalHost()])
-  .then(([mannequin, localHost]) => new RoomPage(mannequin, localHost))
+  .then(([mannequin, localHost]) => new RoomPage(mannequin, localHost, loadVisit()))
   .catch(report);

@@ -14,7 +14,6 @@ export class Session {
   readonly room: ConnectedRoom;
   readonly sync: PoseSync;
   readonly #world: World;
-  readonly #chat: Chat;
   readonly #colour: string;
   readonly #me: LocalAvatar;
   /** By object, since a respawn makes an avatar's new one before it takes the old one away. */
@@ -24,7 +23,6 @@ export class Session {
   constructor(room: ConnectedRoom, world: World, chat: Chat, colour: string) {
     this.room = room;
     this.#world = world;
-    this.#chat = chat;
     this.#colour = colour;
 
     this.sync = createPoseSync({
@@ -41,14 +39,14 @@ export class Session {
     });
     this.#me = this.sync.publish(world.character.object, { meta: { colour } });
 
-    const note = (error: Error): void => chat.add(error.message);
+    const note = (error: Error): void => chat.note(error.message);
     const dress = ({ object }: Avatar): void => void (object && this.#visitors.get(object)?.dress().catch(note));
     this.sync.on('spawn', dress);
     this.sync.on('change', dress);
     this.sync.on('error', note);
-    room.on('chat', (from, text) => this.#hear(from, text));
-    room.on('playerJoin', ({ id, name }) => id !== room.id && chat.add(`${name} is here.`));
-    room.on('playerLeave', ({ name }) => room.state === 'open' && chat.add(`${name} has left.`));
+    room.on('chat', (from, text) => this.#showBubble(from, text));
+    room.on('playerJoin', ({ id, name }) => id !== room.id && chat.note(`${name} is here.`));
+    room.on('playerLeave', ({ name }) => room.state === 'open' && chat.note(`${name} has left.`));
   }
 
   /** Where the other players stand. */
@@ -92,9 +90,8 @@ export class Session {
     this.#upload = undefined;
   }
 
-  #hear(from: Player | undefined, text: string): void {
+  #showBubble(from: Player | undefined, text: string): void {
     const { tags, character } = this.#world;
-    this.#chat.add(text, from?.name);
     if (from?.id === this.room.id) tags.say(character.object, text);
     for (const { peer, object } of this.sync.avatars.values()) if (object && peer === from?.id) tags.say(object, text);
   }

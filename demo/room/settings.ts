@@ -33,14 +33,16 @@ export function explainTransport(fallback?: string): void {
   query('#invitation').hidden = transport === 'local';
 }
 
-/** Sets the form up, and calls `onChange` whenever it changes. Returns the first settings. */
-export function watchSettings(onChange: (settings: Settings) => void): Settings {
+/** Sets the form up, and calls `onChange` whenever it changes. Returns the first settings, `last` if it can. */
+export function watchSettings(onChange: (settings: Settings) => void, last?: Settings): Settings {
+  const transport = OFFERED.find((offered) => offered === last?.transport) ?? OFFERED[0];
   const givenName = `${NAMES[Math.floor(Math.random() * NAMES.length)]} ${10 + Math.floor(Math.random() * 90)}`;
   for (const radio of form.querySelectorAll<HTMLInputElement>('[name="transport"]')) {
     radio.disabled = !OFFERED.includes(radio.value);
-    radio.checked = radio.value === OFFERED[0];
+    radio.checked = radio.value === transport;
   }
   control('conditions').append(...presetOptions());
+  if (last) for (const name of ['name', 'conditions'] as const) control(name).value = last[name];
   query<HTMLAnchorElement>('#invitation').href = location.href;
 
   const read = (): Settings => ({

@@ -34,8 +34,8 @@ export class Status {
     write('#amber-goals', String(match?.amber ?? '–'));
     write('#bot-count', match ? counted(match.bots, 'bot') : '');
     // Not `disabled`, which would drop the keyboard's focus on the last press.
-    query('#add-bots').ariaDisabled = String(!match || match.bots === MAX_BOTS);
-    query('#remove-bots').ariaDisabled = String(!match?.bots);
+    query('#add-bots').ariaDisabled = String(state === 'closed' || match?.bots === MAX_BOTS);
+    query('#remove-bots').ariaDisabled = String(state === 'closed' || match?.bots === 0);
   }
 
   #describe(): string {

@@ -11,6 +11,21 @@ import { Shirt } from './shirt.js';
 const ORBIT_RADIANS_PER_SECOND = 2;
 const EYE_METRES = 1.4;
 
+/** Where the player stands, and the bearings of their face and of the camera behind them, in radians. */
+export interface Place {
+  readonly x: number;
+  readonly z: number;
+  readonly facing: number;
+  readonly azimuth: number;
+}
+
+/** In line with the ball and the far goal. */
+function pickStart(): Place {
+  const azimuth = MathUtils.randFloatSpread(0.48);
+  const { x, z } = new Vector3().setFromCylindricalCoords(MathUtils.randFloat(3, 6), azimuth, 0);
+  return { x, z, facing: azimuth + Math.PI, azimuth };
+}
+
 /** The game as it would be with no network: a pitch, a character and a camera. It outlasts every connection. */
 export class World {
   readonly mannequin: Mannequin;
@@ -26,21 +41,24 @@ export class World {
   readonly #input = new Input(this.stage.renderer.domElement);
   readonly #centre = new Vector3();
 
-  constructor(mannequin: Mannequin, colour: string) {
+  constructor(mannequin: Mannequin, colour: string, { x, z, facing, azimuth } = pickStart()) {
     this.mannequin = mannequin;
     const avatar = mannequin.create();
     this.character = new Character(avatar, mannequin.animations);
     this.shirt = new Shirt(avatar, colour);
 
-    // In line with the ball and the far goal, with the camera behind.
-    const bearing = MathUtils.randFloatSpread(0.48);
     const { scene, camera, controls } = this.stage;
-    avatar.position.setFromCylindricalCoords(MathUtils.randFloat(3, 6), bearing, 0);
-    avatar.rotation.y = bearing + Math.PI;
+    avatar.position.set(x, 0, z);
+    avatar.rotation.y = facing;
     camera.fov = 46;
-    camera.position.setFromCylindricalCoords(5.8, bearing, 3.1).add(controls.target);
+    camera.position.setFromCylindricalCoords(5.8, azimuth, 3.1).add(controls.target);
     Object.assign(controls, { minDistance: 2, maxDistance: 24, maxPolarAngle: 0.49 * Math.PI });
     scene.add(createPitch(), this.ball.object, avatar);
+  }
+
+  get place(): Place {
+    const { position, rotation } = this.character.object;
+    return { x: position.x, z: position.z, facing: rotation.y, azimuth: this.stage.controls.getAzimuthalAngle() };
   }
 
   /** Moves the character as the player asks, around those who stand at `others`. */

@@ -1,20 +1,10 @@
 import { expect, it } from 'vitest';
 import { Ball } from '../../demo/room/rules.js';
-import { usePlayground } from '../support/room-page.js';
+import { paintPicture, usePlayground } from '../support/room-page.js';
 import { until } from '../support/waiting.js';
 
 const createRoom = usePlayground();
 const MARKUP = '<img src=x>Bo';
-
-/** Runs in the page: a magenta picture, with enough noise that it takes many packets. */
-async function paintPicture() {
-  const paint = new OffscreenCanvas(512, 512).getContext('2d')!;
-  const pixels = paint.createImageData(512, 512);
-  for (let at = 0; at < pixels.data.length; at += 4)
-    pixels.data.set([200 + (at ** 2 % 53), 0, 200 + (at ** 2 % 47), 255], at);
-  paint.putImageData(pixels, 0, 0);
-  return [...new Uint8Array(await (await paint.canvas.convertToBlob({ type: 'image/jpeg' })).arrayBuffer())];
-}
 
 it('lets two players play, chat, call a crowd and reconnect', async () => {
   const { room, enter, playerNamed } = createRoom();
@@ -107,4 +97,51 @@ it('carries a shirt to those present and to late joiners, and frees it when its 
   await ada.page.close();
   await until(async () => (await openPictures()) === 0 && host.stats.assetBytes === 0);
   expect([await bo.read('probe.textures.size'), await bo.page.locator('.tag').count()]).toEqual([texturesAlone, 1]);
+});
+
+it('does what its controls were last asked', async () => {
+  const { enter, playerNamed } = createRoom();
+  const { page, shows, read } = await enter('Ada');
+
+  // The click both ends the edit, which joins the room again, and asks for bots.
+  await page.fill('[name="name"]', 'Adele');
+  await page.click('#add-bots');
+  await shows('#bot-count', '10 bots');
+  await page.click('#remove-bots');
+
+  // Walking leaves a select alone, but one that was reached by keyboard still takes the arrows.
+  const select = page.locator('[name="conditions"]');
+  for (const key of ['s', 'w', 'ArrowDown']) {
+    await select.focus();
+    await page.keyboard.press(key);
+    expect([await select.inputValue(), await read('document.activeElement.tagName')]).toEqual(['perfect', 'CANVAS']);
+  }
+  await page.keyboard.press('Tab');
+  await select.press('ArrowDown');
+  expect(await select.inputValue()).toBe('lan');
+
+  // The first picture is not decoded until the second is worn.
+  await page.evaluate(() => {
+    const decode = createImageBitmap;
+    const held = new Promise((release) => Object.assign(window, { release }));
+    window.createImageBitmap = async (file: any, ...rest) => {
+      const picture = await decode(file, ...(rest as []));
+      return file.name === 'large.jpg' ? held.then(() => picture) : picture;
+    };
+    const { convertToBlob } = OffscreenCanvas.prototype;
+    OffscreenCanvas.prototype.convertToBlob = function (options) {
+      return ((window as any).tailored = convertToBlob.call(this, options));
+    };
+  });
+  const pick = (name: string, buffer: Buffer) => page.setInputFiles('#shirt', { name, mimeType: 'image/jpeg', buffer });
+  const shirt = () => [...playerNamed('Adele')!.avatars][0]?.meta.shirt;
+  await pick('large.jpg', Buffer.from(await page.evaluate(paintPicture)));
+  await pick('small.jpg', await page.locator('#add-bots').screenshot({ type: 'jpeg' }));
+  const small = await until(shirt);
+  await read('release(), new Promise((next) => setTimeout(next)).then(() => tailored)');
+  await page.fill('#chat-text', 'ready');
+  await page.press('#chat-text', 'Enter');
+  await shows('#chat-log p', /^Adele ready$/);
+  await page.waitForTimeout(500);
+  expect(shirt()).toBe(small);
 });

@@ -49,7 +49,7 @@ it('is clean under publint and attw', async () => {
   await expect(attw).resolves.toContain('posewire/codec');
 });
 
-it.each([
+it.concurrent.each([
   { react: '18.3.1', 'react-dom': '18.3.1' },
   { react: '18.3.1', 'react-dom': '18.3.1', '@react-three/fiber': '8.18.0', three: '0.160.0' },
   { react: '17.0.2', '@pixiv/three-vrm': '2.1.3', three: '0.164.1', 'node-datachannel': '0.12.0' },

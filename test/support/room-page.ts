@@ -52,14 +52,24 @@ function instrument() {
   }).observe(document, { subtree: true, attributeFilter: ['value'] });
 }
 
-/** Opens the Room page for the length of one test, which fails if the page has a fault. */
-export async function openRoom(browser: Browser, url: string, options: BrowserContextOptions = {}) {
+/** Runs in the page: a magenta picture, with enough noise that it takes many packets. */
+export async function paintPicture() {
+  const paint = new OffscreenCanvas(512, 512).getContext('2d')!;
+  const pixels = paint.createImageData(512, 512);
+  for (let at = 0; at < pixels.data.length; at += 4)
+    pixels.data.set([200 + (at ** 2 % 53), 0, 200 + (at ** 2 % 47), 255], at);
+  paint.putImageData(pixels, 0, 0);
+  return [...new Uint8Array(await (await paint.canvas.convertToBlob({ type: 'image/jpeg' })).arrayBuffer())];
+}
+
+/** Opens the Room page for the length of one test, which fails if the page has a fault that is not `expected`. */
+export async function openRoom(browser: Browser, url: string, options: BrowserContextOptions = {}, expected?: RegExp) {
   const page = await browser.newPage({ viewport: { width: 620, height: 500 }, ...options });
   page.setDefaultTimeout(120_000);
   const faults = watchForFaults(page, url);
   onTestFinished(async () => {
     await page.close();
-    expect(faults).toEqual([]);
+    expect(faults.filter((fault) => !expected?.test(fault))).toEqual([]);
   });
   await page.addInitScript(instrument);
   await page.goto(url);
