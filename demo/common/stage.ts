@@ -22,8 +22,8 @@ export interface Stage {
   readonly scene: Scene;
   readonly camera: PerspectiveCamera;
   readonly controls: OrbitControls;
-  /** Moves the orbit's centre, and with it the camera, the light and the floor. */
-  follow(centre: Vector3): void;
+  /** Moves the orbit's centre, and with it the camera, the light and the floor, which is at height 0 by default. */
+  follow(centre: Vector3, floorY?: number): void;
   /** Draws the scene on the whole canvas, or on one of several panes side by side. */
   render(pane?: number, paneCount?: number): void;
 }
@@ -74,13 +74,13 @@ export function createStage(container: HTMLElement, options: StageOptions): Stag
     scene,
     camera,
     controls,
-    follow(centre) {
+    follow(centre, floorY = 0) {
       camera.position.sub(controls.target).add(centre);
       controls.target.copy(centre);
       sun.target.position.copy(centre);
       sun.position.copy(centre).add(TO_SUN);
       // Whole metres, so that the grid stays where it is.
-      floor.position.set(Math.round(centre.x), 0, Math.round(centre.z));
+      floor.position.set(Math.round(centre.x), floorY, Math.round(centre.z));
     },
     render(pane = 0, paneCount = 1) {
       if (width !== container.clientWidth || height !== container.clientHeight) {
@@ -95,8 +95,7 @@ export function createStage(container: HTMLElement, options: StageOptions): Stag
 
       if (pane === 0) controls.update();
       camera.aspect = paneWidth / height;
-      // A pane much taller than wide would crop the arms.
-      camera.zoom = Math.min(1, camera.aspect / 0.55);
+      camera.zoom = paneZoom(camera.aspect);
       camera.updateProjectionMatrix();
       fog.near = 1.2 * controls.getDistance() + 1;
       fog.far = 4 * fog.near;
@@ -105,6 +104,11 @@ export function createStage(container: HTMLElement, options: StageOptions): Stag
   };
   stage.follow(controls.target.clone());
   return stage;
+}
+
+/** The camera's zoom in a pane of this width over height. One much taller than wide would crop the arms. */
+export function paneZoom(aspect: number): number {
+  return Math.min(1, aspect / 0.55);
 }
 
 function createRenderer(): WebGLRenderer {

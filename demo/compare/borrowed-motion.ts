@@ -96,7 +96,7 @@ function bake(model: Object3D, nodes: Object3D[], duration: number, poseAt: (sec
   return { animation, sample: (rate) => sample(new Puppet(clone(model), animation), animation.duration, rate) };
 }
 
-function sample(puppet: Puppet, duration: number, rate: number): ReturnType<Clip['sample']> {
+function sample(puppet: Puppet, duration: number, rate: number): Awaited<ReturnType<Clip['sample']>> {
   const { nodes, parents } = puppet;
   const scales = nodes.map((node) => node.parent!.getWorldScale(new Vector3()));
   const frames = Array.from({ length: Math.floor(duration * rate) + 1 }, (_, frame) => {

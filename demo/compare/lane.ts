@@ -3,7 +3,11 @@ import { type Avatar, createPoseSync, type PoseSync } from 'posewire';
 import { createErrorMeter, type ErrorMeter, type Rig } from 'posewire/codec';
 import { type Conditions, createSimulatedLink, type SimulatedLink } from 'posewire/sim';
 import type { Object3D } from 'three';
+import { SentPoses } from './sent-poses.js';
 import type { StreamSettings } from './settings.js';
+
+/** Times on the wire wrap after this long, so an avatar that joins later counts from the last wrap. */
+const WRAP_MS = 2 ** 22;
 
 /** One update as it left the sender. */
 export interface SentUpdate {
@@ -32,6 +36,7 @@ export class Lane {
   /** While true, every packet is dropped. */
   cut = false;
   #nowMs: number;
+  readonly #sentPoses = new SentPoses();
   readonly #sender: PoseSync;
   readonly #receiver: PoseSync;
   readonly #out: SimulatedLink;
@@ -61,6 +66,7 @@ export class Lane {
     let measured: { rig: Rig; meter: ErrorMeter } | undefined;
     this.#sender.room.on('pose', ({ rig, pose, sent, timeMs }) => {
       if (!sent) return;
+      this.#sentPoses.add(timeMs, pose);
       if (measured?.rig !== rig) measured = { rig, meter: createErrorMeter(rig) };
       const error = measured.meter.measure(sent.source, pose);
       onSent({ timeMs, bytes: sent.bytes, keyframe: sent.keyframe, error, boneErrors: measured.meter.boneErrors, rig });
@@ -71,6 +77,21 @@ export class Lane {
   /** The remote avatar, once it has joined and until it times out. */
   get avatar(): Avatar | undefined {
     return this.#receiver.avatars.values().next().value;
+  }
+
+  /** The moment that the remote avatar is meant to show, on the caller's clock. */
+  get playoutMs(): number | undefined {
+    const timeMs = this.avatar?.timeMs;
+    return timeMs === undefined ? undefined : timeMs + WRAP_MS * Math.round((this.#nowMs - timeMs) / WRAP_MS);
+  }
+
+  /** How old the remote avatar's pose is. One that waits for a late packet falls further behind. */
+  get behindMs(): number | undefined {
+    const { playoutMs } = this;
+    if (playoutMs === undefined) return undefined;
+    const shown = this.#receiver.room.avatars.get(this.avatar!.id)?.sample(this.#nowMs);
+    const heldMs = shown?.starved ? this.#sentPoses.timeOf(shown.to, playoutMs) : undefined;
+    return this.#nowMs - (heldMs ?? playoutMs);
   }
 
   /** All that the sender has sent, with the room's framing, less the one-off description of the rig. */

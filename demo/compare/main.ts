@@ -1,10 +1,12 @@
 // The Compare page. lane.ts is the part that a game would write.
 import type { PoseClip } from 'posewire/recording';
 import { query } from '../common/dom.js';
-import { clearProblem, report } from '../common/problem.js';
+import { report } from '../common/problem.js';
 // oxlint-disable-next-line import/default -- `?raw` gives the file's text
 import gameExample from './game-example.ts?raw';
-import { openFiles, watchFiles } from './own-files.js';
+import { BackgroundReader } from './background-reader.js';
+import { watchFiles } from './file-picker.js';
+import { Loading } from './loading.js';
 import { Readouts } from './readouts.js';
 import { Comparison } from './comparison.js';
 import { CODECS, type Settings, watchSettings } from './settings.js';
@@ -23,45 +25,51 @@ class ComparePage {
   readonly #viewer = new Viewer();
   readonly #readouts = new Readouts();
   readonly #transport = new Transport(
-    (choice) => this.#attempt((isWanted) => this.#play(choice, isWanted)),
+    (choice) => this.#pick(choice),
     (seconds) => this.#comparison?.playhead.seek(seconds),
   );
+  readonly #loading = new Loading(() => this.#transport.select(this.#playing));
   #settings = watchSettings((settings) => this.#change(settings));
+  #playing: Choice | undefined;
   #comparison: Comparison | undefined;
+  /** It holds the visitor's file that the picker lists. */
+  #reader: BackgroundReader | undefined;
   /** The comparison's clip at the send rate. */
   #sampled: PoseClip | undefined;
   #summarised = '';
-  #requests = 0;
   #settling: ReturnType<typeof setTimeout> | undefined;
   #frameMs = 0;
   #figuresMs = 0;
 
   constructor(builtIn: Choice[]) {
     this.#transport.list('Mannequin', builtIn);
-    this.#attempt((isWanted) => this.#play(builtIn[0]!, isWanted));
-    watchFiles((files) =>
-      this.#attempt(async (isWanted) => {
-        const { name, choices, notes } = await openFiles(files, builtIn);
-        await this.#play(choices[0]!, isWanted);
-        if (!isWanted()) return;
-        this.#transport.list(name, choices);
-        Object.assign(query('#file-notes'), { hidden: false, textContent: `${name}: ${notes.join('; ')}.` });
-      }),
-    );
+    this.#pick(builtIn[0]!);
+    watchFiles((files) => this.#open(files));
     requestAnimationFrame((timeMs) => this.#frame(timeMs));
   }
 
-  /** Runs a slow load, which any later one overtakes. A failure leaves what is playing as it was. */
-  #attempt(load: (isWanted: () => boolean) => Promise<void>): void {
-    const request = ++this.#requests;
-    clearProblem();
-    load(() => request === this.#requests).catch(report);
+  #pick(choice: Choice): void {
+    this.#loading.start(choice.title, (signal) => this.#play(choice, signal));
   }
 
-  async #play(choice: Choice, isWanted: () => boolean): Promise<void> {
+  #open(files: File[]): void {
+    this.#loading.start(files.length === 1 ? files[0]!.name : `${files.length} files`, async (signal) => {
+      const reader = new BackgroundReader();
+      signal.addEventListener('abort', () => reader.close());
+      const choices = await reader.open(files);
+      await this.#play(choices[0]!, signal);
+      this.#reader?.close();
+      this.#reader = reader;
+      this.#transport.list(choices[0]!.subject.name, choices);
+      this.#transport.select(this.#playing);
+    });
+  }
+
+  /** A failure leaves what is playing as it was. */
+  async #play(choice: Choice, signal: AbortSignal): Promise<void> {
     const clip = await choice.load();
-    if (!isWanted()) return;
-    const sampled = clip.sample(this.#settings.streams.predictive.rate);
+    const sampled = await clip.sample(this.#settings.streams.predictive.rate);
+    signal.throwIfAborted();
     const comparison = new Comparison(choice.subject, clip, (codec) => ({
       ...this.#readouts.listener(codec, () => this.#settings.shown.includes(codec)),
       failed: report,
@@ -70,12 +78,16 @@ class ComparePage {
 
     this.#comparison?.dispose();
     this.#comparison = comparison;
+    this.#playing = choice;
     this.#sampled = sampled;
     this.#summarised = '';
     this.#readouts.clear();
     this.#viewer.prepare(comparison);
-    query('#subject-name').textContent = choice.subject.name;
-    this.#summarise();
+    this.#transport.select(choice);
+    const { name, notes } = choice.subject;
+    query('#subject-name').textContent = name;
+    Object.assign(query('#file-notes'), { hidden: notes.length === 0, textContent: `${name}: ${notes.join('; ')}.` });
+    this.#summarise().catch(report);
   }
 
   #change(settings: Settings): void {
@@ -85,23 +97,26 @@ class ComparePage {
       for (const pane of panes) pane.hidden = !settings.shown.includes(codec);
     }
     clearTimeout(this.#settling);
-    this.#settling = setTimeout(() => {
+    this.#settling = setTimeout(async () => {
       try {
         this.#comparison?.configure(settings);
-        this.#summarise();
+        await this.#summarise();
       } catch (error) {
         report(error);
       }
     }, SETTLE_MS);
   }
 
-  #summarise(): void {
+  async #summarise(): Promise<void> {
+    const comparison = this.#comparison;
     const streams = CODECS.map((codec) => this.#settings.streams[codec]);
-    if (!this.#comparison || this.#summarised === JSON.stringify(streams)) return;
-    this.#summarised = JSON.stringify(streams);
+    const wanted = JSON.stringify(streams);
+    if (!comparison || this.#summarised === wanted) return;
+    this.#summarised = wanted;
     const { rate } = streams[0]!;
-    if (this.#sampled?.rate !== rate) this.#sampled = this.#comparison.clip.sample(rate);
-    summarise({ clip: this.#sampled, streams });
+    const clip = this.#sampled?.rate === rate ? this.#sampled : await comparison.clip.sample(rate);
+    if (comparison === this.#comparison && wanted === this.#summarised)
+      summarise({ clip: (this.#sampled = clip), streams });
   }
 
   #frame(timeMs: number): void {
@@ -113,7 +128,8 @@ class ComparePage {
     } catch (error) {
       // Once, and not on every frame from now on. Picking a clip starts afresh.
       this.#comparison?.dispose();
-      this.#comparison = undefined;
+      this.#comparison = this.#playing = undefined;
+      this.#transport.select(undefined);
       report(error);
     }
   }

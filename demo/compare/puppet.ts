@@ -10,13 +10,12 @@ import {
   Vector3,
 } from 'three';
 
-/** A model's bones, parents first; or all its nodes, when it is made of rigid parts. */
+/** A model's bones, parents first. Those of a visitor's file have been marked, and need not be `Bone`s. */
 export function skeletonNodes(model: Object3D): Object3D[] {
   const all: Object3D[] = [];
   model.traverse((node) => node !== model && all.push(node));
-  // For a bone that several meshes share, three's FBX loader nests copies of it, which are not bones of the file.
-  const bones = all.filter((node) => (node as Bone).isBone && (node.name === '' || node.name !== node.parent!.name));
-  return bones.length > 0 ? bones : all;
+  const marked = all.filter(({ userData }) => userData.isJoint);
+  return marked.length > 0 ? marked : all.filter((node) => (node as Bone).isBone);
 }
 
 const scratch = { position: new Vector3(), rotation: new Quaternion(), scale: new Vector3() };
@@ -33,9 +32,17 @@ export class Puppet {
   constructor(object: Object3D, animation?: AnimationClip) {
     this.object = object;
     this.nodes = skeletonNodes(object);
-    this.parents = this.nodes.map((node) => this.nodes.indexOf(node.parent!));
+    const nearest = (node: Object3D | null): number =>
+      !node || this.nodes.includes(node) ? this.nodes.indexOf(node!) : nearest(node.parent);
+    this.parents = this.nodes.map((node) => nearest(node.parent));
     this.#worldPose = new Float32Array(7 * this.nodes.length);
     this.#action = animation && new AnimationMixer(object).clipAction(animation).play();
+  }
+
+  /** Whether a node is a lone root bone, which marks the floor under a character and is no part of its body. */
+  marksFloor(node: number): boolean {
+    const { parents } = this;
+    return parents[node]! < 0 && parents.length > 4 && parents.filter((parent) => parent === node).length === 1;
   }
 
   poseAt(seconds: number): void {

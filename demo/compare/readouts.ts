@@ -17,10 +17,10 @@ function write(pane: string, figures: Record<string, string | undefined>): void 
   }
 }
 
-function status({ lane }: Remote, { cut, conditions }: Settings): string {
+function status({ lane }: Remote, { cut }: Settings): string {
   if (cut) return lane?.avatar ? 'Link cut' : 'Link cut; timed out';
-  if (!lane?.avatar) return 'Connecting…';
-  return `${Math.round(conditions.latencyMs + lane.avatar.stats.delayMs)} ms behind`;
+  const behindMs = lane?.behindMs;
+  return behindMs === undefined ? 'Connecting…' : `${Math.round(behindMs)} ms behind`;
 }
 
 /** The figures under each pane, and the two plots. */
@@ -79,10 +79,11 @@ export class Readouts {
     const { rate } = settings.streams.predictive;
     write('source', {
       bytes: formatBytes(rawBytes),
-      bones: String(rig.boneCount),
+      bones: `${rig.boneCount}${rig.weights.length > 0 ? ` + ${rig.weights.length} weights` : ''}`,
       bandwidth: formatBandwidth(rawBytes * rate),
       rate: `${rate} a second`,
     });
+    query('#guard-note').hidden = settings.cut || !remotes.predictive.isGuarding(nowMs);
     for (const codec of CODECS) {
       const { recent } = remotes[codec];
       const bytes = recent.bytes.summary(nowMs);

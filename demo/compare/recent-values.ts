@@ -1,4 +1,5 @@
-const WINDOW_MS = 4000;
+/** How far back the live figures reach. */
+export const WINDOW_MS = 4000;
 
 /** The values of the last four seconds. */
 export class RecentValues {

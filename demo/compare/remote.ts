@@ -3,7 +3,7 @@ import type { AnimationClip } from 'three';
 import { Lane, type SentUpdate } from './lane.js';
 import type { Playhead } from './playhead.js';
 import { Puppet } from './puppet.js';
-import { RecentValues } from './recent-values.js';
+import { RecentValues, WINDOW_MS } from './recent-values.js';
 import type { Settings, StreamSettings } from './settings.js';
 import type { Subject } from './subject.js';
 
@@ -24,6 +24,9 @@ export interface RemoteOptions {
   readonly listener: RemoteListener;
 }
 
+/** A stream that guards against loss has keyframes no more updates apart than this. */
+const GUARDED_KEYFRAME_GAP = 15;
+
 const noRecentValues = (): Record<'bytes' | 'codecError' | 'shownError' | 'bytesPerSecond', RecentValues> => ({
   bytes: new RecentValues(),
   codecError: new RecentValues(),
@@ -42,6 +45,8 @@ export class Remote {
   lane: Lane | undefined;
   #stream: StreamSettings | undefined;
   #streamedBytes = 0;
+  /** The times of the last two keyframes since the link was cut. Undefined until it has been. */
+  #keyframesMs: number[] | undefined;
   #matched: { rig: Rig; bones: number[] } | undefined;
   readonly #options: RemoteOptions;
   readonly #meter: ErrorMeter;
@@ -62,6 +67,17 @@ export class Remote {
     return this.#meter.boneErrors;
   }
 
+  /**
+   * Whether the figures of an ordered stream include a time when it guarded against loss, as it does after a cut. That
+   * shows as regular keyframes, which the predictive codec otherwise sends only when it is asked.
+   */
+  isGuarding(nowMs: number): boolean {
+    const { delivery, rate } = this.#stream!;
+    const [older = -Infinity, newer = -Infinity] = this.#keyframesMs ?? [];
+    const longestGapMs = (GUARDED_KEYFRAME_GAP * 1000) / rate;
+    return delivery === 'ordered' && newer - older < longestGapMs && nowMs - newer < WINDOW_MS + longestGapMs;
+  }
+
   /** Starts the stream again if its own settings have changed. */
   configure(stream: StreamSettings, { conditions, cut }: Settings, nowMs: number): void {
     if (!this.lane || JSON.stringify(stream) !== JSON.stringify(this.#stream)) {
@@ -69,6 +85,7 @@ export class Remote {
       this.lane?.dispose();
       this.#stream = stream;
       this.#streamedBytes = 0;
+      this.#keyframesMs = undefined;
       this.recent = noRecentValues();
       const ends = { source: source.object, remote: this.puppet.object };
       const events = { onSent: this.#report.bind(this), onError: listener.failed };
@@ -76,6 +93,7 @@ export class Remote {
     }
     this.lane.setConditions(conditions);
     this.lane.cut = cut;
+    if (cut) this.#keyframesMs = [];
   }
 
   step(nowMs: number, stepMs: number, teleported: boolean): void {
@@ -104,7 +122,7 @@ export class Remote {
   }
 
   #poseTruth(): number | undefined {
-    const shownMs = this.lane!.avatar?.timeMs;
+    const shownMs = this.lane!.playoutMs;
     if (shownMs !== undefined) this.truth.poseAt(this.#options.playhead.secondsAt(shownMs));
     return shownMs;
   }
@@ -115,6 +133,7 @@ export class Remote {
       this.#matched = { rig, bones: this.puppet.nodes.map((node) => rig.names.indexOf(node.name)) };
     }
     this.#matched.bones.forEach((bone, node) => (this.codecErrors[node] = boneErrors[bone] ?? 0));
+    if (update.keyframe && this.#keyframesMs) this.#keyframesMs = [...this.#keyframesMs.slice(-1), timeMs];
     this.recent.bytes.add(timeMs, bytes);
     this.recent.codecError.add(timeMs, error);
     this.#options.listener.sent(update);

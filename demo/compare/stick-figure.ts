@@ -54,8 +54,7 @@ export class StickFigure extends Group {
     this.#joints.count = this.#rods.count = Math.min(nodes.length, MAX_BONES);
     for (let index = 0; index < this.#joints.count; index++) {
       const parent = parents[index]!;
-      // A lone root bone marks the floor under a character, and a rod from there to the hips would mislead.
-      const hangs = parent >= 0 && (parents[parent]! >= 0 || nodes[parent]!.children.length > 1);
+      const hangs = parent >= 0 && !puppet.marksFloor(parent);
       to.setFromMatrixPosition(nodes[index]!.matrixWorld);
       from.setFromMatrixPosition(nodes[hangs ? parent : index]!.matrixWorld);
       const length = from.distanceTo(to);

@@ -30,7 +30,7 @@ export class Transport {
     return this.#playing && !this.#scrubbing;
   }
 
-  /** Lists a model's clips and selects the first. The first list stays; each later one replaces the one before it. */
+  /** Lists a model's clips. The first list stays; each later one replaces the one before it. */
   list(label: string, choices: readonly Choice[]): void {
     const options = choices.map((choice) => {
       const option = element('option', {}, choice.title);
@@ -39,7 +39,11 @@ export class Transport {
     });
     this.#picker.children[1]?.remove();
     this.#picker.append(element('optgroup', { label }, ...options));
-    options[0]!.selected = true;
+  }
+
+  /** Names `choice` in the picker, or nothing. */
+  select(choice: Choice | undefined): void {
+    this.#picker.selectedIndex = [...this.#picker.options].findIndex((option) => this.#choices.get(option) === choice);
   }
 
   show({ seconds, duration }: Playhead): void {

@@ -1,8 +1,8 @@
 // Draws a comparison as panes side by side. They share one orbit, and each centres it on its own avatar.
 import {
-  Box3,
   Color,
   type Material,
+  MathUtils,
   type Mesh,
   MeshBasicMaterial,
   MeshLambertMaterial,
@@ -10,8 +10,9 @@ import {
   Vector3,
 } from 'three';
 import { paletteColour, query } from '../common/dom.js';
-import { createStage } from '../common/stage.js';
+import { createStage, paneZoom } from '../common/stage.js';
 import { formatMillimetres } from './formats.js';
+import { Framing, placeOf } from './framing.js';
 import type { Puppet } from './puppet.js';
 import type { Remote } from './remote.js';
 import { PANE_COLOURS, type Comparison } from './comparison.js';
@@ -23,43 +24,6 @@ const SHOWN_ERROR_SCALE = 0.02;
 
 /** From the avatar to the camera: in front, and a little to one side. */
 const FIRST_VIEW = new Vector3(1.6, 0.7, 3.6);
-
-/** How to point the camera at a model. */
-interface Framing {
-  readonly sizeMetres: number;
-  readonly hasMesh: boolean;
-  /** Indices among a puppet's nodes. */
-  readonly hips: number;
-  readonly detail: number;
-  readonly restHipsY: number;
-  readonly restCentreY: number;
-}
-
-const placeOf = (puppet: Puppet, node: number): Vector3 =>
-  new Vector3().setFromMatrixPosition(puppet.nodes[node]!.matrixWorld);
-
-function frame(puppet: Puppet): Framing {
-  const { nodes, object } = puppet;
-  object.updateMatrixWorld(true);
-  const box = new Box3().setFromObject(object, true);
-  const hasMesh = !box.isEmpty();
-  for (const node of nodes.keys()) box.expandByPoint(placeOf(puppet, node));
-  const named = (pattern: RegExp): number => nodes.findIndex(({ name }) => pattern.test(name));
-  const firstFound = (...indices: number[]): number => indices.find((index) => index >= 0)!;
-  const hips = firstFound(
-    named(/hip|pelvis/i),
-    nodes.findIndex(({ children }) => children.length > 1),
-    0,
-  );
-  return {
-    sizeMetres: Math.max(...box.getSize(new Vector3()), 0.1),
-    hasMesh,
-    hips,
-    detail: firstFound(named(/middle/i), named(/hand|palm/i), named(/head/i), nodes.length - 1),
-    restHipsY: placeOf(puppet, hips).y,
-    restCentreY: box.getCenter(new Vector3()).y,
-  };
-}
 
 /** Swaps the materials of `object` for one, and returns what swaps them back. */
 function dress(object: Object3D, material: Material): () => void {
@@ -90,29 +54,30 @@ export class Viewer {
   readonly #ghostBones = new StickFigure(this.#ghostMaterial);
   #framing: Framing | undefined;
   #closeUp = false;
+  /** The shape of pane that the camera's distance was last fitted to. */
+  #fittedAspect = 0;
 
   constructor() {
     query('#colour-key i').style.background = `linear-gradient(to right, ${ERROR_RAMP.join()})`;
   }
 
   /** Frames a new comparison's model. */
-  prepare(comparison: Comparison): void {
-    const posed = frame(comparison.source);
-    // A clip may open on a crouch. The remote has had no packet yet, so it still stands at rest.
-    const { sizeMetres } = frame(comparison.remotes.predictive.puppet);
-    this.#framing = { ...posed, sizeMetres: Math.max(sizeMetres, posed.sizeMetres) };
-    this.#zoom(comparison.source);
+  prepare({ source, playhead }: Comparison): void {
+    this.#framing = new Framing(source, playhead.duration);
+    source.poseAt(playhead.seconds);
+    this.#turnTo(source);
   }
 
   draw(comparison: Comparison, settings: Settings): void {
     if (settings.closeUp !== this.#closeUp) {
       this.#closeUp = settings.closeUp;
-      this.#zoom(comparison.source);
+      this.#turnTo(comparison.source);
     }
+    const paneCount = 1 + settings.shown.length;
+    this.#fit(paneCount);
     const { camera, controls } = this.#stage;
     // Close up, whatever comes between the camera and the hand is cut away.
     camera.near = Math.max(0.02, this.#closeUp ? controls.getDistance() - 0.1 * this.#framing!.sizeMetres : 0);
-    const paneCount = 1 + settings.shown.length;
     this.#aim(comparison.source);
     this.#drawPane(0, paneCount, this.#plain(comparison.source, PANE_COLOURS.source));
 
@@ -134,21 +99,22 @@ export class Viewer {
       }
       if (settings.overlay !== 'off') {
         const ghost = settings.overlay === 'live' ? comparison.source : remote.truth;
-        if (!this.#framing!.hasMesh) this.#trace(this.#ghostBones, ghost, () => new Color());
+        const { needsBones } = this.#framing!;
+        if (needsBones) this.#trace(this.#ghostBones, ghost, () => new Color());
         undo.push(dress(ghost.object, this.#ghostMaterial));
-        objects.push(this.#framing!.hasMesh ? ghost.object : this.#ghostBones);
+        objects.push(ghost.object, ...(needsBones ? [this.#ghostBones] : []));
       }
       this.#drawPane(1 + index, paneCount, objects);
       for (const restore of undo) restore();
     });
   }
 
-  /** The model itself, or its bones when it has no mesh. */
+  /** The model itself, with its bones when it has little or no mesh. */
   #plain(puppet: Puppet, colourName: string): Object3D[] {
-    if (this.#framing!.hasMesh) return [puppet.object];
+    if (!this.#framing!.needsBones) return [puppet.object];
     const colour = new Color(paletteColour(colourName));
     this.#trace(this.#bones, puppet, () => colour);
-    return [this.#bones];
+    return [puppet.object, this.#bones];
   }
 
   #trace(figure: StickFigure, puppet: Puppet, colourOf: (node: number) => Color): void {
@@ -171,21 +137,33 @@ export class Viewer {
   }
 
   #aim(puppet: Puppet): void {
-    const { hips, detail, restHipsY, restCentreY } = this.#framing!;
+    const framing = this.#framing!;
     puppet.object.updateMatrixWorld(true);
-    const centre = placeOf(puppet, this.#closeUp ? detail : hips);
-    // Following only part of the hips' rise and fall lets a jump look like one.
-    if (!this.#closeUp) centre.y = restCentreY + 0.7 * (centre.y - restHipsY);
-    this.#stage.follow(centre);
+    this.#stage.follow(this.#closeUp ? placeOf(puppet, framing.detail) : framing.centreOf(puppet), framing.floorY);
   }
 
   /** A close-up starts from outside the body, looking in. */
-  #zoom(source: Puppet): void {
+  #turnTo(source: Puppet): void {
     const { camera, controls } = this.#stage;
     const { sizeMetres, hips, detail } = this.#framing!;
+    source.object.updateMatrixWorld(true);
     const outwards = placeOf(source, detail).sub(placeOf(source, hips)).setY(0).normalize().setY(0.2);
-    const direction = this.#closeUp ? outwards : FIRST_VIEW.clone();
-    controls.maxDistance = 10 * sizeMetres;
-    camera.position.copy(direction.setLength(sizeMetres * (this.#closeUp ? 0.3 : 2.15))).add(controls.target);
+    const direction = this.#closeUp && detail !== hips ? outwards : FIRST_VIEW.clone();
+    camera.position.copy(direction.setLength(0.3 * sizeMetres)).add(controls.target);
+    camera.lookAt(controls.target);
+    this.#fittedAspect = 0;
+  }
+
+  /** Steps back until the whole clip fits a pane, whenever the clip or the panes' shape has changed. */
+  #fit(paneCount: number): void {
+    const { camera, controls, renderer } = this.#stage;
+    const aspect = renderer.domElement.clientWidth / paneCount / renderer.domElement.clientHeight;
+    if (aspect === this.#fittedAspect || !(aspect > 0)) return;
+    this.#fittedAspect = aspect;
+    const slope = Math.tan(MathUtils.degToRad(camera.fov / 2)) / paneZoom(aspect);
+    const distance = this.#framing!.distance(camera.quaternion, slope * aspect, slope);
+    controls.maxDistance = 5 * distance;
+    camera.far = Math.max(300, 10 * distance);
+    if (!this.#closeUp) camera.position.sub(controls.target).setLength(distance).add(controls.target);
   }
 }

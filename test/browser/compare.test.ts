@@ -1,9 +1,10 @@
 import { readFileSync } from 'node:fs';
 import type { Browser } from 'playwright-core';
 import { afterAll, afterEach, beforeAll, describe, expect, it } from 'vitest';
+import { capture, GltfBuilder, morphsOnly, personBvh } from '../support/awkward-files.js';
 import { launchChromium } from '../support/browser.js';
 import { openCompare, overlap } from '../support/compare-page.js';
-import { fbxBinary } from '../support/motion-files.js';
+import { addBlendShapes, fbxBinary } from '../support/motion-files.js';
 import { overflowPixels, servePlayground } from '../support/playground.js';
 import { mannequinAsVrm, NODDING_BVH } from '../support/visitor-files.js';
 
@@ -143,6 +144,23 @@ describe('the figures', () => {
     expect(lossy.predictive.shownError).toBeGreaterThan(1.5 * near.predictive.shownError);
   });
 
+  it('are explained for as long as a cut makes them larger', async () => {
+    await compare.pick('Walk');
+    await compare.run(6);
+    const usual = await compare.figure('predictive', 'bytes');
+    await compare.set({ cut: true });
+    await compare.run(1);
+    await compare.set({ cut: false });
+    const seen = new Set<string>();
+    for (let look = 0; look < 14 && !seen.has('false false'); look++) {
+      await compare.run(4);
+      seen.add(
+        `${(await compare.figure('predictive', 'bytes')) > 1.4 * usual} ${await compare.page.isVisible('#guard-note')}`,
+      );
+    }
+    expect([seen.has('true true'), seen.has('true false'), seen.has('false false')]).toEqual([true, false, true]);
+  });
+
   it('are plotted, with a mark on each keyframe', async () => {
     const ink = () =>
       compare.page.$eval('#size-plot canvas', (canvas: HTMLCanvasElement) => {
@@ -178,6 +196,14 @@ describe('the controls', () => {
     expect(await compare.page.textContent('#time')).toBe('1.5 / 5.3 s');
   });
 
+  it('go back to naming what plays when a clip fails to load', async () => {
+    await compare.pick('Walk');
+    await compare.page.route('**/run*.pose', (route) => route.fulfill({ body: 'gone' }), { times: 1 });
+    await compare.page.selectOption('#clip', { label: 'Run' });
+    await compare.page.waitForSelector('#problem');
+    expect(await compare.page.inputValue('#clip')).toBe('Walk');
+  });
+
   it('show one codec alone', async () => {
     await compare.set({ codec: 'predictive' });
     await compare.run(1);
@@ -199,6 +225,14 @@ describe('the controls', () => {
     await compare.run(0.5);
     expect(await overflowPixels(compare.page)).toBe(0);
     for (const pane of await compare.look()) expect(pane.bright.length).toBeGreaterThan(200);
+    for (const control of await compare.page.$$('#settings input, #settings select, .transport input, #clip')) {
+      const seen = await control.evaluate((element) => {
+        element.scrollIntoView({ block: 'end' });
+        const [stage, own] = [document.querySelector('#stage')!, element].map((each) => each.getBoundingClientRect());
+        return stage.top >= 0 && own.top >= stage.bottom && own.bottom <= innerHeight + 1;
+      });
+      expect(seen, 'the avatars and a control together').toBe(true);
+    }
     await compare.page.setViewportSize({ width: 1000, height: 700 });
   });
 });
@@ -258,6 +292,90 @@ describe("a visitor's file", () => {
     await pick('me.vrm', mannequinAsVrm());
     await expectToPlay('me.vrm', 72, [0, 1.7]);
     expect(await compare.page.textContent('#file-notes')).toContain("performs the mannequin's clips");
+  });
+
+  async function open(name: string, bytes: Uint8Array | string) {
+    await pick(name, bytes);
+    await compare.page.locator('#file-notes', { hasText: name }).waitFor({ timeout: 120_000 });
+  }
+
+  it.each(
+    Object.entries({
+      'z-up.bvh': personBvh({ restTurn: 90, hipsAt: () => [0, 0, 95] }),
+      'buried.bvh': personBvh({ hipsAt: () => [0, 0, 0] }),
+      'falling.bvh': personBvh({ hipsAt: (frame) => [0, frame < 3 ? 590 : 95, 0] }),
+      'markers.glb': capture().glb(),
+    }),
+  )('%s is upright and wholly in view, on a desktop and a phone', async (name, bytes) => {
+    await open(name, bytes);
+    for (const [width, height, seconds] of [
+      [360, 700, 0],
+      [1000, 700, 0.9],
+    ]) {
+      await compare.page.setViewportSize({ width, height });
+      for (const { bright } of await holdAt(seconds)) {
+        const [xs, ys] = [bright.map((at) => at % 100), bright.map((at) => Math.floor(at / 100))];
+        const [top, bottom] = [Math.min(...ys), Math.max(...ys)];
+        expect(Math.min(...xs, 99 - Math.max(...xs), top, 119 - bottom)).toBeGreaterThan(0);
+        expect(bottom - top).toBeGreaterThan(40);
+        // The outstretched arms are the widest row. They are near the top only if the legs are there below them.
+        const widths = Array.from({ length: 120 }, (_, row) => ys.filter((y) => y === row).length);
+        expect((widths.indexOf(Math.max(...widths)) - top) / (bottom - top)).toBeLessThan(0.25);
+      }
+    }
+  });
+
+  it('morphs on every pane when it has no skeleton', async () => {
+    await open('sail.glb', morphsOnly().glb());
+    const [before, after] = [await holdAt(0), await holdAt(0.95)];
+    expect(await compare.text('source', 'bones')).toBe('1 + 2 weights');
+    expect(overlap(before[1], after[1])).toBeLessThan(0.6);
+    expect(overlap(after[0], after[1])).toBeGreaterThan(0.9);
+  });
+
+  it('keeps its texture and its curves on the way from the worker', async () => {
+    const uri = await compare.page.evaluate(() => {
+      const paint = document.createElement('canvas').getContext('2d')!;
+      paint.fillStyle = 'red';
+      paint.fillRect(0, 0, 300, 150);
+      return paint.canvas.toDataURL();
+    });
+    const file = new GltfBuilder()
+      .mesh('Sail', '', ['lean'])
+      .animate('Sail', 'weights', [0, 0, 0, 0, 1, 0], [0, 1], 'CUBICSPLINE');
+    file.json.materials[0].pbrMetallicRoughness.baseColorTexture = { index: 0 };
+    Object.assign(file.json, { textures: [{ source: 0 }], images: [{ uri }] });
+    await open('red.glb', file.glb());
+    const [[before], [after]] = [await holdAt(0), await holdAt(0.95)];
+    expect(before.red).toBeGreaterThan(100);
+    expect(overlap(before, after)).toBeLessThan(0.6);
+  });
+
+  it('has its note only while it plays', async () => {
+    await open('bow.bvh', NODDING_BVH);
+    await compare.pick('Walk');
+    expect(await compare.page.isVisible('#file-notes')).toBe(false);
+    await compare.pick('bow');
+    expect(await compare.page.isVisible('#file-notes')).toBe(true);
+  });
+
+  it('can be cancelled while it loads, and the page plays meanwhile', async () => {
+    const { page } = compare;
+    await compare.pick('Walk');
+    const started = page.waitForEvent('worker');
+    await pick(
+      'slow.fbx',
+      fbxBinary((tree) => addBlendShapes(tree, { shapes: 500, triangles: 10_000 })),
+    );
+    const stopped = (await started).waitForEvent('close');
+    await compare.run(0.5);
+    expect([await page.textContent('#loading span'), await page.textContent('#time')]).toEqual([
+      'Loading slow.fbx…',
+      '0.5 / 5.3 s',
+    ]);
+    await page.dispatchEvent('#loading button', 'click');
+    await stopped;
+    expect([await page.isVisible('#loading'), await page.inputValue('#clip')]).toEqual([false, 'Walk']);
   });
 
   it('is refused in words when it cannot be read, and the page plays on', async () => {

@@ -66,9 +66,3 @@ describe('borrowed motion', () => {
     for (const bone of [0, 1, 2]) expect(frames[10][7 * bone + 3]).not.toBeCloseTo(frames[0][7 * bone + 3], 3);
   });
 });
-
-it("does not count the copies of a bone that three's FBX loader nests", () => {
-  const model = skeletonNamed(['hips']);
-  model.children[0].add(...skeletonNamed(['hips', 'spine']).children);
-  expect(swayClip(model).sample(1).rig.names).toEqual(['hips', 'spine']);
-});
