@@ -5,7 +5,7 @@ import { describe, expect, it } from 'vitest';
 /** The table in docs/architecture.md. A layer may import only those before it. */
 const ROWS = [
   ['base', 'bits', 'pose'],
-  ['codec', 'schema'],
+  ['clip', 'codec', 'schema'],
   ['net', 'playout', 'recording'],
   ['state', 'sim'],
   ['room'],

@@ -1,6 +1,7 @@
 import type { Rig } from '../pose/index.js';
 import { DELTA_ID, DeltaCodec } from './delta/delta-codec.js';
 import type { FrameCodec } from './frame-codec.js';
+import { LAYERED_ID, LayeredCodec } from './layered/layered-codec.js';
 import { isPredictiveSetting, PREDICTIVE_ID, PredictiveCodec } from './predictive/predictive-codec.js';
 
 /** Settings remembered per rig. A peer that cycles through more only makes us build a codec again. */
@@ -15,6 +16,7 @@ export function findCodec(rig: Rig, id: number, setting: number): FrameCodec | u
   let codec: FrameCodec;
   if (id === DELTA_ID && setting === 0) codec = new DeltaCodec(rig);
   else if (id === PREDICTIVE_ID && isPredictiveSetting(setting)) codec = new PredictiveCodec(rig, setting);
+  else if (id === LAYERED_ID && isPredictiveSetting(setting)) codec = new LayeredCodec(rig, setting);
   else return undefined;
   cache.set(rig, [codec, ...known.slice(0, MOST_CACHED - 1)]);
   return codec;

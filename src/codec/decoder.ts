@@ -25,7 +25,7 @@ export interface Decoder {
 
 /** Creates a decoder for packets of either codec. */
 export function createDecoder(rig: Rig, options: DecoderOptions = {}): Decoder {
-  const store = new FrameStore(checkRig(rig), { acceptLate: options.acceptLate });
+  const store = new FrameStore(checkRig(rig), { acceptLate: options.acceptLate, plainOnly: true });
   return {
     decode(packet, out) {
       if (packet?.BYTES_PER_ELEMENT !== 1) throw new TypeError(`packet must be a Uint8Array, got ${describe(packet)}`);

@@ -4,7 +4,7 @@ import { findCodec } from './codec-registry.js';
 import { DELTA_ID } from './delta/delta-codec.js';
 import { DeltaQuantizer } from './delta/delta-quantizer.js';
 import { type EncoderOptions, resolveEncoderOptions } from './encoder-options.js';
-import type { Quantizer } from './frame-codec.js';
+import type { FrameCodec, Quantizer } from './frame-codec.js';
 import { PREDICTIVE_ID, type PredictiveCodec, settingFor } from './predictive/predictive-codec.js';
 import { PredictiveQuantizer } from './predictive/predictive-quantizer.js';
 import { FrameRing } from './stream/frame-ring.js';
@@ -31,10 +31,17 @@ export interface Encoder {
 
 /** Creates an encoder. Every decoder of its packets needs the same rig. */
 export function createEncoder(rig: Rig, options: EncoderOptions = {}): Encoder {
-  return new StreamEncoder(checkRig(rig), resolveEncoderOptions(options));
+  checkRig(rig);
+  const resolved = resolveEncoderOptions(options);
+  if (resolved.codec === 'delta') {
+    return new StreamEncoder(rig, findCodec(rig, DELTA_ID, 0)!, new DeltaQuantizer(rig, resolved.grid), resolved);
+  }
+  const codec = findCodec(rig, PREDICTIVE_ID, settingFor(resolved.maxError)) as PredictiveCodec;
+  return new StreamEncoder(rig, codec, new PredictiveQuantizer(codec), resolved);
 }
 
-class StreamEncoder implements Encoder {
+/** The stream logic of a sender, whatever its codec. */
+export class StreamEncoder implements Encoder {
   readonly maxPacketBytes: number;
   readonly #rig: Rig;
   /** The rig's hash as a signed integer, which is passed on without being boxed. */
@@ -48,12 +55,11 @@ class StreamEncoder implements Encoder {
   /** With `lossy` delivery: the keyframe just sent, as the next packet will carry it again. */
   #repeat: Uint8Array | undefined;
 
-  constructor(rig: Rig, { codec: name, maxError, delivery, keyframeInterval, grid }: Required<EncoderOptions>) {
-    const isDelta = name === 'delta';
-    const codec = isDelta ? findCodec(rig, DELTA_ID, 0)! : findCodec(rig, PREDICTIVE_ID, settingFor(maxError))!;
+  constructor(rig: Rig, codec: FrameCodec, quantizer: Quantizer, options: Required<EncoderOptions>) {
+    const { delivery, keyframeInterval } = options;
     this.#rig = rig;
     this.#hash = rig.hash | 0;
-    this.#quantizer = isDelta ? new DeltaQuantizer(rig, grid) : new PredictiveQuantizer(codec as PredictiveCodec);
+    this.#quantizer = quantizer;
     this.#frames = new FrameRing(codec);
     this.#planner = new ReferencePlanner(delivery, codec.depth, keyframeInterval);
     this.#lossy = delivery === 'lossy';
@@ -97,6 +103,7 @@ class StreamEncoder implements Encoder {
     }
 
     frames.set(sequence, frame);
+    this.#quantizer.keep?.(frame);
     const packet = this.#write(sequence, plan, plan === KEYFRAME ? undefined : this.#repeat)!;
     this.#repeat = this.#lossy && plan === KEYFRAME ? this.#secondCopy(sequence, packet) : undefined;
     this.#planner.commit(sequence, plan);

@@ -20,6 +20,8 @@ export interface Quantizer {
    * are those that `out` will be written against. Returns false when receivers need no new frame.
    */
   quantize(pose: Pose, previous: Frame | undefined, references: References, out: Frame): boolean;
+  /** Hears that the frame just quantised is being sent. */
+  keep?(frame: Frame): void;
 }
 
 /** What the stream logic needs of a codec. It keeps nothing between calls, so all streams of a rig share one. */

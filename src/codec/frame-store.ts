@@ -1,7 +1,9 @@
 import { ByteReader, unwrapSequence } from '../bits/index.js';
+import { type ClipList, evaluatePose, LayeredPose } from '../clip/index.js';
 import type { Pose, Rig } from '../pose/index.js';
 import { findCodec } from './codec-registry.js';
 import type { Frame, References } from './frame-codec.js';
+import { LAYERED_ID, LayeredCodec } from './layered/layered-codec.js';
 import { FrameRing } from './stream/frame-ring.js';
 import { createHeader, lapMask, type PacketHeader, POSE_SEQUENCE_BITS, readHeader } from './stream/packet-header.js';
 import { viewPacket, writePacket } from './stream/packet-writer.js';
@@ -10,14 +12,17 @@ import { KEYFRAME, reachOf, type ReferencePlan, STEADY, WINDOW } from './stream/
 /**
  * Why a packet was refused. `missing-reference`: it builds on a frame that never came, so wait or ask for a keyframe.
  * `stale`: it is a repeat, or came after a newer one. `wrong-rig`, `wrong-version`: the two ends differ.
+ * `needs-clips`: it was sent with a `mixer`, and only a room has the clips that it builds on.
  */
-export type DecodeCode = 'malformed' | 'wrong-rig' | 'wrong-version' | 'missing-reference' | 'stale';
+export type DecodeCode = 'malformed' | 'wrong-rig' | 'wrong-version' | 'missing-reference' | 'stale' | 'needs-clips';
 
 export interface FrameStoreOptions {
   /** Take a packet that comes after a newer one, if its references are still held. */
   readonly acceptLate?: boolean;
   /** Keep the whole window of frames, for `recode`, and not just what the sender still refers to. */
   readonly keepAll?: boolean;
+  /** Refuse a stream that is coded against clips. */
+  readonly plainOnly?: boolean;
 }
 
 /** How much further back frames are kept for the sake of late packets. */
@@ -25,6 +30,8 @@ const LATE_SLACK = 16;
 /** This many keyframes in a row, rising but all this far behind, mean that it is we who are wrong about the sequence. */
 const STRAYS_TO_BELIEVE = 3;
 const STRAY_DISTANCE = 1024;
+
+const NO_CLIPS: ClipList = [];
 
 const reader = /* @__PURE__ */ new ByteReader();
 const outerHeader = /* @__PURE__ */ createHeader();
@@ -44,7 +51,9 @@ export class FrameStore {
   readonly #rig: Rig;
   readonly #acceptLate: boolean;
   readonly #keepAll: boolean;
+  readonly #plainOnly: boolean;
   #frames: FrameRing | undefined;
+  #layers: LayeredPose | undefined;
   /** The newest frame that fitted its references. A keyframe alone proves nothing about its sequence number. */
   #confirmed = -1;
   #strays = 0;
@@ -54,6 +63,7 @@ export class FrameStore {
     this.#rig = rig;
     this.#acceptLate = options.acceptLate ?? false;
     this.#keepAll = options.keepAll ?? false;
+    this.#plainOnly = options.plainOnly ?? false;
   }
 
   /** The highest sequence number held; -Infinity before the first keyframe. */
@@ -64,6 +74,11 @@ export class FrameStore {
   /** Whether `recode` works. When it does not, restore the pose and encode that. */
   get recodes(): boolean {
     return this.#frames?.codec.recodes ?? false;
+  }
+
+  /** Whether its frames may be coded against clips. */
+  get layered(): boolean {
+    return this.#frames?.codec.id === LAYERED_ID;
   }
 
   /**
@@ -81,11 +96,29 @@ export class FrameStore {
     return code;
   }
 
-  /** Writes a held frame's pose into `out`. False when the frame is not held. */
-  restore(sequence: number, out: Pose): boolean {
+  /** Writes a held frame's pose into `out`, or only its root bones if a clip is lacking. False when it is not held. */
+  restore(sequence: number, out: Pose, clips: ClipList = NO_CLIPS): boolean {
     const frame = this.#frames?.get(sequence);
-    if (frame) this.#frames!.codec.restore(frame, out);
-    return frame !== undefined;
+    if (!frame) return false;
+    if (this.layered) {
+      const layers = (this.#layers ??= new LayeredPose(this.#rig));
+      this.restoreLayered(sequence, layers);
+      evaluatePose(this.#rig, clips, layers, layers, 0, 0, out);
+    } else this.#frames!.codec.restore(frame, out);
+    return true;
+  }
+
+  /** Writes a held frame of any codec into `out`, which takes no clips. False when it is not held. */
+  restoreLayered(sequence: number, out: LayeredPose): boolean {
+    const frame = this.#frames?.get(sequence);
+    if (!frame) return false;
+    const { codec } = this.#frames!;
+    if (codec instanceof LayeredCodec) codec.restoreLayers(frame, out);
+    else {
+      codec.restore(frame, out.pose);
+      out.clearMix();
+    }
+    return true;
   }
 
   /**
@@ -150,6 +183,7 @@ export class FrameStore {
     const frames = this.#frames;
     if (header.plan !== KEYFRAME) return frames ?? 'missing-reference';
     if (header.rigHash !== this.#rig.hash) return 'wrong-rig';
+    if (header.codecId === LAYERED_ID && this.#plainOnly) return 'needs-clips';
     const sameCodec = frames?.codec.id === header.codecId && frames.codec.setting === header.setting;
     if (sameCodec && header.sequence > frames.newest - WINDOW) return frames;
     // Past here a keyframe may lie far behind the newest. That one was then most likely a keyframe with a damaged

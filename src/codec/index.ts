@@ -2,6 +2,8 @@ export { createDecoder, type Decoder, type DecodeResult, type DecoderOptions } f
 export { createEncoder, type Encoder } from './encoder.js';
 export { type CodecName, type CodecOptions, type EncoderOptions, resolveEncoderOptions } from './encoder-options.js';
 export { type DecodeCode, FrameStore } from './frame-store.js';
+export { needsClips } from './layered/layered-codec.js';
+export { createMixEncoder, type MixEncoder } from './layered/mix-encoder.js';
 export { WEIGHT_STEP } from './predictive/lattice.js';
 export { isKeyframe, packetSequence, POSE_SEQUENCE_BITS } from './stream/packet-header.js';
 export { countOf, gapOf, KEYFRAME, planOf, type ReferencePlan, WINDOW } from './stream/reference-plan.js';

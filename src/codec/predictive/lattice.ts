@@ -4,7 +4,7 @@ import type { Pose, Rig } from '../../pose/index.js';
 import type { Frame } from '../frame-codec.js';
 import { type BoneGrid, createBoneGrid, restoreRotation } from './bone-grid.js';
 import { type BoneShape, measureBones } from './bone-shape.js';
-import { stepsFor } from './bone-steps.js';
+import { type BoneSteps, stepsFor } from './bone-steps.js';
 import { type FrameLayout, layOutFrame } from './frame-layout.js';
 
 /** Weights are rounded to multiples of this. */
@@ -17,6 +17,11 @@ export interface Lattice extends FrameLayout {
   readonly rig: Rig;
   readonly maxErrorMetres: number;
   readonly shapes: readonly BoneShape[];
+  readonly steps: readonly BoneSteps[];
+  /** The pose that scales and weights are steps from: the rest pose, unless the lattice has been moved onto a base. */
+  readonly origin: ArrayLike<number>;
+  /** Moves the bones' grids onto that base. */
+  readonly shift: ((grids: readonly BoneGrid[]) => readonly BoneGrid[]) | undefined;
   /** By refinement, filled as needed. */
   readonly grids: (readonly BoneGrid[])[];
   /** Per bone: the step of its scale, as a share of its rest scale. */
@@ -29,8 +34,10 @@ const shapesByRig = /* @__PURE__ */ new WeakMap<Rig, readonly BoneShape[]>();
 export function createLattice(rig: Rig, maxErrorMetres: number): Lattice {
   const shapes = shapesByRig.get(rig) ?? measureBones(rig);
   shapesByRig.set(rig, shapes);
-  const scaleSteps = Float64Array.from(shapes, (shape) => stepsFor(shape, maxErrorMetres).scale);
-  return { rig, maxErrorMetres, shapes, grids: [], scaleSteps, ...layOutFrame(rig) };
+  const steps = shapes.map((shape) => stepsFor(shape, maxErrorMetres));
+  const scaleSteps = Float64Array.from(steps, ({ scale }) => scale);
+  const origin = rig.rest;
+  return { rig, maxErrorMetres, shapes, steps, origin, shift: undefined, grids: [], scaleSteps, ...layOutFrame(rig) };
 }
 
 /** What the steps of moves and rotations are multiplied by. */
@@ -42,11 +49,12 @@ export function refinementFactor(refinement: number): number {
 
 /** Every bone's grid at a refinement. */
 export function gridsAt(lattice: Lattice, refinement: number): readonly BoneGrid[] {
-  return (lattice.grids[refinement] ??= createGrids(lattice, refinementFactor(refinement)));
+  const grids = (lattice.grids[refinement] ??= createGrids(lattice, refinementFactor(refinement)));
+  return lattice.shift ? lattice.shift(grids) : grids;
 }
 
-function createGrids({ shapes, maxErrorMetres }: Lattice, factor: number): BoneGrid[] {
-  return shapes.map((shape) => createBoneGrid(shape, stepsFor(shape, maxErrorMetres), factor));
+function createGrids({ shapes, steps }: Lattice, factor: number): BoneGrid[] {
+  return shapes.map((shape, bone) => createBoneGrid(shape, steps[bone]!, factor));
 }
 
 /** What the steps of scales are multiplied by: a power of two, so that a scale of zero stays exact. */
@@ -78,15 +86,16 @@ function restoreBones(grids: readonly BoneGrid[], frame: Frame, out: Pose): void
   }
 }
 
-/** scale = rest + n × step × (rest, or 1 if that is 0). A frame holds x, y - x and z - x, so even growth is one value. */
-export function restoreScales({ rig, scaleSteps, scalesAt, refinementAt }: Lattice, frame: Frame, out: Pose): void {
+/** scale = origin + n × step × (rest, or 1 if that is 0). A frame holds x, y - x and z - x, so even growth is one value. */
+export function restoreScales(lattice: Lattice, frame: Frame, out: Pose): void {
+  const { rig, origin, scaleSteps, scalesAt, refinementAt } = lattice;
   const factor = scaleFactor(frame[refinementAt]!);
   const { rest, boneCount } = rig;
   for (let bone = 0, f = scalesAt, at = rig.scaleOffset; bone < boneCount; bone++, f += 3, at += 3) {
     const step = scaleSteps[bone]! * factor;
     const x = frame[f]!;
-    out[at] = rest[at]! + x * step * (rest[at] || 1);
-    out[at + 1] = rest[at + 1]! + (x + frame[f + 1]!) * step * (rest[at + 1] || 1);
-    out[at + 2] = rest[at + 2]! + (x + frame[f + 2]!) * step * (rest[at + 2] || 1);
+    out[at] = origin[at]! + x * step * (rest[at] || 1);
+    out[at + 1] = origin[at + 1]! + (x + frame[f + 1]!) * step * (rest[at + 1] || 1);
+    out[at + 2] = origin[at + 2]! + (x + frame[f + 2]!) * step * (rest[at + 2] || 1);
   }
 }

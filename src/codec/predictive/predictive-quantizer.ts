@@ -23,7 +23,7 @@ export class PredictiveQuantizer implements Quantizer {
   readonly #lastPose: Pose;
   #posesSinceTry = 0;
 
-  constructor({ lattice, restFrame }: PredictiveCodec) {
+  constructor({ lattice, restFrame }: Pick<PredictiveCodec, 'lattice' | 'restFrame'>) {
     this.#lattice = lattice;
     this.#bones = new BoneFitter(lattice);
     this.#scales = lattice.rig.scales ? new ScaleFitter(lattice, this.#bones.joints) : undefined;
@@ -36,14 +36,14 @@ export class PredictiveQuantizer implements Quantizer {
       out.set(previous);
       return false;
     }
-    const before = previous ?? this.#restFrame;
-    this.#fitWeights(pose, out);
-    this.#fitAtCoarsest(pose, before, out);
+    this.fit(pose, this.#lastPose, previous ?? this.#restFrame, out);
     this.#lastPose.set(pose);
     return !previous || !sameFrame(out, previous);
   }
 
-  #fitAtCoarsest(pose: Pose, previous: Frame, out: Frame): void {
+  /** Fills `out` at the coarsest refinement that fits. A bone that is as in `lastPose` keeps its values if it can. */
+  fit(pose: Pose, lastPose: Pose, previous: Frame, out: Frame): void {
+    this.#fitWeights(pose, out);
     const { refinementAt } = this.#lattice;
     const current = previous[refinementAt]!;
     const scales = this.#scales?.areAllOne(pose, out) === false ? this.#scales : undefined;
@@ -54,7 +54,7 @@ export class PredictiveQuantizer implements Quantizer {
       const before = refinement === current ? previous : this.#restFrame;
       out[refinementAt] = refinement;
       let failed = scales?.fit(pose, before, out) ?? -1;
-      if (failed < 0) failed = this.#bones.fit(pose, this.#lastPose, before, refinement, scales !== undefined, out);
+      if (failed < 0) failed = this.#bones.fit(pose, lastPose, before, refinement, scales !== undefined, out);
       if (failed < 0 && scales) failed = scales.findBoneOutside(pose, out);
       if (failed < 0) break;
       this.#throwIfHopeless(pose, failed, refinement === MAX_REFINEMENT, scales !== undefined);
@@ -63,7 +63,7 @@ export class PredictiveQuantizer implements Quantizer {
   }
 
   #fitWeights(pose: Pose, out: Frame): void {
-    const { rig, weightsAt } = this.#lattice;
+    const { rig, origin, weightsAt } = this.#lattice;
     for (let i = 0, at = rig.weightOffset; i < rig.weights.length; i++, at++) {
       if (!(Math.abs(pose[at]! - rig.rest[at]!) <= WEIGHT_RANGE)) {
         checkPose(rig, pose, 'pose');
@@ -71,7 +71,8 @@ export class PredictiveQuantizer implements Quantizer {
           `weight ${describe(rig.weights[i])} is ${pose[at]}, over ${WEIGHT_RANGE} from its rest value`,
         );
       }
-      out[weightsAt + i] = Math.round(pose[at]! / WEIGHT_STEP) - Math.round(rig.rest[at]! / WEIGHT_STEP);
+      const onRest = pose[at]! - (origin[at]! - rig.rest[at]!);
+      out[weightsAt + i] = Math.round(onRest / WEIGHT_STEP) - Math.round(rig.rest[at]! / WEIGHT_STEP);
     }
   }
 

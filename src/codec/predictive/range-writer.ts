@@ -1,8 +1,8 @@
 // A 32-bit range coder. Each step's offset is added at the byte where the window then stands, and the carries are
 // worked out once, at the end, so that coding a symbol takes no branch.
 
-/** No body is longer: the largest rig has 3,414 triples, of at most 19 bytes. */
-export const MAX_BODY_BYTES = 65_000;
+/** No body is longer: the largest rig has 3,414 triples, of at most 19 bytes, and a mix takes under 2,000. */
+export const MAX_BODY_BYTES = 67_000;
 
 const offsets = /* @__PURE__ */ new Int32Array(MAX_BODY_BYTES);
 

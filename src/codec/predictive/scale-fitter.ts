@@ -36,7 +36,10 @@ export class ScaleFitter {
   /** Whether the pose is rigid but for the float noise that baked clips have. If so, its scales are put in `out`. */
   areAllOne(pose: Pose, out: Frame): boolean {
     if (!this.#restsAtOne) return false;
-    const { rig, maxErrorMetres, scalesAt, weightsAt } = this.#lattice;
+    const { rig, origin, maxErrorMetres, scalesAt, weightsAt } = this.#lattice;
+    for (let at = rig.scaleOffset; origin !== rig.rest && at < rig.weightOffset; at++) {
+      if (Math.fround(origin[at]!) !== 1) return false;
+    }
     const noise = this.#noise;
     for (let bone = 0, at = rig.scaleOffset; bone < rig.boneCount; bone++, at += 3) {
       const up = 2 * rig.parents[bone]! + 2;
@@ -55,12 +58,12 @@ export class ScaleFitter {
 
   /** Returns the first bone whose scale is out of range, or -1. */
   fit(pose: Pose, previous: Frame, out: Frame): number {
-    const { rig, scaleSteps, scalesAt, refinementAt } = this.#lattice;
+    const { rig, origin, scaleSteps, scalesAt, refinementAt } = this.#lattice;
     const factor = scaleFactor(out[refinementAt]!);
     for (let bone = 0, f = scalesAt, at = rig.scaleOffset; bone < rig.boneCount; bone++, f += 3, at += 3) {
       for (let axis = 0; axis < 3; axis++) {
         const rest = rig.rest[at + axis]!;
-        const wanted = (pose[at + axis]! - rest) / (scaleSteps[bone]! * factor * (rest || 1));
+        const wanted = (pose[at + axis]! - origin[at + axis]!) / (scaleSteps[bone]! * factor * (rest || 1));
         if (!(Math.abs(wanted) < LARGEST_VALUE)) return bone;
         const last = previous[f]! + (axis > 0 ? previous[f + axis]! : 0);
         const steps = Math.abs(wanted - last) <= STICKY_STEPS ? last : Math.round(wanted);

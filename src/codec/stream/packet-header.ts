@@ -1,4 +1,4 @@
-// The header that both codecs share, as docs/formats/pose-packets.md lays it out.
+// The header that the codecs share, as docs/formats/pose-packets.md lays it out.
 import { type ByteReader, wrapSequence, writeVarint } from '../../bits/index.js';
 import type { FrameCodec } from '../frame-codec.js';
 import {
@@ -43,6 +43,11 @@ export function createHeader(): PacketHeader {
 /** Whether a packet can be decoded with nothing before it. */
 export function isKeyframe(packet: Uint8Array): boolean {
   return packet.length > 2 && (packet[0]! & 3) === KIND_KEYFRAME;
+}
+
+/** The codec that a keyframe names. */
+export function keyframeCodec(keyframe: Uint8Array): number {
+  return keyframe[2]! & 15;
 }
 
 /** The sequence number that decoding the packet would report. */
