@@ -11,7 +11,7 @@ const ROWS = [
   ['room'],
   ['relay', 'replay'],
   ['transport', 'monitor', 'server'],
-  ['three', 'motion'],
+  ['three', 'humanoid', 'motion'],
   ['vrm', 'react', 'cli'],
 ];
 const LAYERS = ROWS.flat();

@@ -1,4 +1,4 @@
-import type { Object3D } from 'three';
+import type { Object3D, Vector3 } from 'three';
 
 /** Shows a model to the plugin as another tree, so that models built in different ways can share one rig. */
 export interface Adapter {
@@ -20,3 +20,20 @@ export interface Adapter {
 
 /** The adapter of each model that has one, by the model's root. */
 export const adapters: WeakMap<Object3D, Adapter> = /* @__PURE__ */ new WeakMap();
+
+/** What an adapter is told of the rig that it is about to show. */
+export interface AdaptedSender {
+  /** The `size` and `signature` of the sender's adapter. */
+  readonly size: number;
+  readonly signature: string;
+  /** The stand-in nodes that poses will be written to. */
+  readonly driven: ReadonlySet<Object3D>;
+  /** A stand-in node's position in the sender's rest pose. */
+  offsetOf(node: Object3D): Vector3 | undefined;
+}
+
+/** Copies the stand-in's pose to the model, for one sender. */
+export interface Follower {
+  writeRoot(): void;
+  writeRest(): void;
+}

@@ -1,6 +1,8 @@
-export { type Adapter, adapters } from './adapter.js';
+export { type AdaptedSender, type Adapter, adapters, type Follower } from './adapter.js';
 export type { Avatar, LocalAvatar, PoseSync, PoseSyncOptions, PublishOptions } from './api.js';
 export { freeTree, ownSkeletons } from './model.js';
 export { createPoseSync } from './pose-sync.js';
-export { morphNames, readTraits } from './rig-traits.js';
-export { localTransform, setLocalTransform } from './transforms.js';
+export { isSaneScale, morphNames, readTraits } from './rig-traits.js';
+export { createTransform, isUsable, localTransform, setLocalTransform, type Transform } from './transforms.js';
+export { carriers, isSkinned, measureReach } from './mesh-reach.js';
+export { plainName } from './node-tree.js';

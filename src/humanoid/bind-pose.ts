@@ -1,0 +1,108 @@
+import { Box3, type BufferAttribute, Matrix4, type Object3D, type SkinnedMesh, Vector3 } from 'three';
+import { isSkinned } from '../three/index.js';
+import { placeOf, solidMatrix, Y } from './frames.js';
+import { descendants, lineage } from './lineage.js';
+import { bodyFrame } from './stance.js';
+import { type BoneMap, REQUIRED } from './standard-bones.js';
+
+/** The pose in which a model's skin was bound. All in the space of the model's root. */
+export interface BindPose {
+  readonly matrices: ReadonlyMap<Object3D, Matrix4>;
+  /** The box around its vertices. */
+  readonly box: Box3;
+  /** False when the skin's space is scaled, as a quantised mesh's is. It is then shifted too, by nobody knows what. */
+  readonly isPlaced: boolean;
+  /** The numbers that it was worked out from, which every copy of the model has. */
+  readonly sources: readonly number[];
+}
+
+/** A model's bind pose. Undefined when it has no skin, or one whose matrices do not describe this skeleton. */
+export function readBindPose(model: Object3D, bones: BoneMap<Object3D>): BindPose | undefined {
+  const nodes = [...bones.values()];
+  const share = ({ skeleton }: SkinnedMesh): number => skeleton.bones.filter((bone) => nodes.includes(bone)).length;
+  const skins = descendants(model)
+    .filter(isSkinned)
+    .filter((skin) => share(skin) > 0)
+    .sort((a, b) => share(b) - share(a));
+  const { matrices, box } = joinSkins(skins);
+  if (!isSound(matrices, bones)) return undefined;
+  const sources = nodes.flatMap((node) => matrices.get(node)?.elements ?? []);
+
+  // Some exporters leave out a bone that no vertex follows.
+  for (const node of nodes
+    .flatMap((each) => lineage(each, bones.get('hips')!.parent!))
+    .filter((each) => each !== model)) {
+    const child = node.children.find((each) => matrices.has(each));
+    if (!matrices.has(node) && matrices.has(node.parent!)) {
+      matrices.set(node, matrices.get(node.parent!)!.clone().multiply(solidMatrix(node)));
+    } else if (!matrices.has(node) && child) {
+      matrices.set(node, matrices.get(child)!.clone().multiply(solidMatrix(child).invert()));
+    }
+  }
+  if (!REQUIRED.every((bone) => matrices.has(bones.get(bone)!))) return undefined;
+
+  const { placement, isPlaced } = place(model, bones, matrices, skins[0]!);
+  for (const matrix of matrices.values()) matrix.premultiply(placement);
+  return { matrices, box: box.applyMatrix4(placement), isPlaced, sources };
+}
+
+/** Each skin may have a space of its own. A bone that it shares with an earlier one brings it into the first's. */
+function joinSkins(skins: SkinnedMesh[]): { matrices: Map<Object3D, Matrix4>; box: Box3 } {
+  const matrices = new Map<Object3D, Matrix4>();
+  const box = new Box3();
+  for (const { skeleton, geometry, bindMatrix } of skins) {
+    const inverses = skeleton.bones
+      .map((bone, index) => ({ bone, inverse: skeleton.boneInverses[index]! }))
+      .filter(({ bone, inverse }) => bone && Math.abs(inverse?.determinant()) > 0);
+    const shared = inverses.find(({ bone }) => matrices.has(bone));
+    const toFirst = shared ? matrices.get(shared.bone)!.clone().multiply(shared.inverse) : new Matrix4();
+    for (const { bone, inverse } of inverses) {
+      if (!matrices.has(bone)) matrices.set(bone, inverse.clone().invert().premultiply(toFirst));
+    }
+    const position = geometry.attributes.position as BufferAttribute | undefined;
+    if (position?.getX)
+      box.union(new Box3().setFromBufferAttribute(position).applyMatrix4(toFirst.multiply(bindMatrix)));
+  }
+  return { matrices, box };
+}
+
+/** Turning a joint does not move it in its parent's space, so in any pose most joints lie the way that the skin says. */
+function isSound(matrices: ReadonlyMap<Object3D, Matrix4>, bones: BoneMap<Object3D>): boolean {
+  const joints = REQUIRED.slice(1)
+    .map((bone) => bones.get(bone)!)
+    .filter((node) => matrices.has(node));
+  const agrees = (node: Object3D): boolean => {
+    const parent = matrices.get(node.parent!);
+    if (!parent) return joints.some((other) => !placeOf(matrices.get(other)!).equals(placeOf(matrices.get(node)!)));
+    const bound = placeOf(matrices.get(node)!).applyMatrix4(parent.clone().invert());
+    return bound.angleTo(placeOf(solidMatrix(node))) < 0.35;
+  };
+  return joints.filter(agrees).length > REQUIRED.length / 2;
+}
+
+/**
+ * Exporters bind in the space of the scene, of the mesh or of the armature. The right one gives the hips the size that
+ * they have now; among those, one that stands the model along +Y is the likeliest.
+ */
+function place(
+  model: Object3D,
+  bones: BoneMap<Object3D>,
+  matrices: ReadonlyMap<Object3D, Matrix4>,
+  skin: SkinnedMesh,
+): { placement: Matrix4; isPlaced: boolean } {
+  const inRoot = (node: Object3D | undefined): Matrix4 =>
+    lineage(node, model).reduce((matrix, each) => matrix.premultiply(solidMatrix(each)), new Matrix4());
+  const hips = bones.get('hips')!;
+  const armature = lineage(hips, model).find((node) => !matrices.has(node));
+  const growth = inRoot(hips).getMaxScaleOnAxis() / matrices.get(hips)!.getMaxScaleOnAxis();
+  const places = new Map(REQUIRED.map((bone) => [bone, placeOf(matrices.get(bones.get(bone)!)!)]));
+  const up = Y.clone().applyQuaternion(bodyFrame(places));
+
+  const spaces = [inRoot(skin).multiply(skin.bindMatrix.clone().invert()), new Matrix4(), inRoot(armature)];
+  const misfit = (space: Matrix4): number => growth / space.getMaxScaleOnAxis();
+  const fits = (space: Matrix4): boolean => Math.abs(misfit(space) - 1) < 0.005;
+  const score = (space: Matrix4): number =>
+    Number(fits(space)) + 2 * Number(up.clone().transformDirection(space).y > 0.9);
+  const best = spaces.reduce((a, b) => (score(b) > score(a) ? b : a));
+  return { placement: fits(best) ? best : best.scale(new Vector3().setScalar(misfit(best))), isPlaced: fits(best) };
+}

@@ -1,0 +1,66 @@
+import { type Matrix4, type Object3D, Quaternion, Vector3 } from 'three';
+import {
+  carriers,
+  createTransform,
+  isSkinned,
+  localTransform,
+  measureReach,
+  setLocalTransform,
+} from '../three/index.js';
+import type { Body } from './body.js';
+import { placeOf } from './frames.js';
+import { descendants, isBelow, lineage } from './lineage.js';
+import { Link } from './link.js';
+import type { ReferencePose } from './reference-pose.js';
+import type { Step } from './retargeter.js';
+
+/** A bone that hangs on no standard bone is part of the body if it is within this share of the hips' height from one. */
+const NEAR_SHARE = 0.4;
+
+/**
+ * What a model's other bones do while it shows another model's pose. Those between standard bones, and twist bones, go
+ * back to rest. Those that hang outside the skeleton, as Rigify's face and palms can, follow the nearest standard bone.
+ */
+export function carryHelpers(body: Body, reference: ReferencePose, isMasked: (node: Object3D) => boolean): Step[] {
+  const { model, build } = body;
+  const standard = [...build.bones.values()];
+  const others = descendants(model).filter(
+    (node) => reference.locals.has(node) && !standard.includes(node) && !isMasked(node),
+  );
+  const isInside = (node: Object3D): boolean => standard.some((bone) => isBelow(node, bone));
+  const holdsBone = (node: Object3D): boolean => standard.some((bone) => isBelow(bone, node));
+
+  for (const node of others.filter((each) => isInside(each) && (holdsBone(each) || /twist|roll/i.test(each.name)))) {
+    const rest = transformOf(reference.locals.get(node)!);
+    const { position, scale } = localTransform(node);
+    // A mirrored matrix does not say which axis was flipped, so its rotation may not suit the node's own scale.
+    if (Math.min(...scale, ...rest.scale) > 0)
+      setLocalTransform(node, { position, quaternion: rest.quaternion, scale });
+  }
+
+  const weighted = new Set(
+    descendants(model)
+      .filter(isSkinned)
+      .flatMap((mesh) => carriers(mesh).filter((_, at) => measureReach(mesh)?.radii[at])),
+  );
+  const strays = others.filter((node) => weighted.has(node) && !isInside(node) && !holdsBone(node));
+  return strays
+    .filter((node) => !lineage(node.parent, model).some((above) => strays.includes(above)))
+    .flatMap((node) => {
+      const matrix = reference.matrices.get(node)!;
+      const distance = (bone: Object3D): number => placeOf(reference.matrices.get(bone)!).distanceTo(placeOf(matrix));
+      const nearest = standard.reduce((a, b) => (distance(b) < distance(a) ? b : a));
+      if (distance(nearest) * build.metresPerUnit > NEAR_SHARE * build.size) return [];
+      // In a base frame that is the node's own place at rest, it never moves.
+      const axes = reference.matrices.get(nearest)!.clone().invert().multiply(matrix);
+      const link = new Link(model, { node: nearest, axes }, { node, axes: axes.clone().identity() });
+      const [still, here] = [new Quaternion(), new Vector3()];
+      return [{ link, write: () => link.write(still, here) }];
+    });
+}
+
+export function transformOf(matrix: Matrix4): ReturnType<typeof createTransform> {
+  const transform = createTransform();
+  matrix.decompose(transform.position, transform.quaternion, transform.scale);
+  return transform;
+}

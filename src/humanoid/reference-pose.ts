@@ -1,0 +1,99 @@
+import { Matrix4, type Object3D, Quaternion, Vector3 } from 'three';
+import { crc32, encodeText } from '../bits/index.js';
+import { type BindPose, readBindPose } from './bind-pose.js';
+import { placeOf, solidMatrix } from './frames.js';
+import { guessFrames } from './guessed-frames.js';
+import { descendants, lineage } from './lineage.js';
+import { bodyFrame, isStance, type Places } from './stance.js';
+import { boneAbove, type BoneMap, type HumanoidBone } from './standard-bones.js';
+
+/** A length or scale within this share of the skin's is the same, and one beyond it is the game's own choice. */
+const SAME_SIZE = 0.02;
+
+/** The pose that a model's motion is measured from. */
+export interface ReferencePose {
+  /** Each node's matrix in the space of the model's root, and in its parent's. */
+  readonly matrices: ReadonlyMap<Object3D, Matrix4>;
+  readonly locals: ReadonlyMap<Object3D, Matrix4>;
+  /** The frames of the hips and of any other bones that are known to differ from their parents', before straightening. */
+  readonly frames: BoneMap<Quaternion>;
+  /** Whether it stands, so that its floor and its facing mean something. */
+  readonly isStanding: boolean;
+  readonly bindPose: BindPose | undefined;
+  /** The same for two models only if their standard bones have the same reference. */
+  readonly signature: string;
+}
+
+type Posed = Pick<ReferencePose, 'matrices' | 'locals'> & { readonly places: Places };
+
+/**
+ * The skin's bind pose where that is sound. A model without one has only its bones to go by: the pose with no joint
+ * turned if that stands, as in most BVH files; else the present pose, with its frames guessed unless it stands.
+ */
+export function findReferencePose(model: Object3D, bones: BoneMap<Object3D>): ReferencePose {
+  const nodes = descendants(model);
+  const poseOf = (localOf: (node: Object3D) => Matrix4): Posed => {
+    const locals = new Map(nodes.map((node) => [node, localOf(node)]));
+    const matrices = new Map([[model, new Matrix4()]]);
+    for (const [node, local] of locals) matrices.set(node, matrices.get(node.parent!)!.clone().multiply(local));
+    const places: Places = new Map([...bones].map(([bone, node]) => [bone, placeOf(matrices.get(node)!)]));
+    return { locals, matrices, places };
+  };
+  const finish = (pose: Posed, isStanding: boolean, sources: readonly number[]): ReferencePose => {
+    const frames = isStanding
+      ? new Map([['hips', bodyFrame(pose.places)] as const])
+      : guessFrames(new Map([...bones].map(([bone, node]) => [bone, pose.matrices.get(node)!])));
+    const text = JSON.stringify([[...bones].map(([bone, { name }]) => [bone, name]), sources.map(Math.fround)]);
+    return { ...pose, frames, isStanding, bindPose, signature: crc32(encodeText(text)).toString(36) };
+  };
+
+  const bindPose = readBindPose(model, bones);
+  const limbs = jointedNodes(bones);
+  if (bindPose) {
+    const changes: number[] = [];
+    const placed = new Map([[model, new Matrix4()]]);
+    const pose = poseOf((node) => {
+      const [parent, bound] = [placed.get(node.parent!)!, bindPose.matrices.get(node)];
+      const local = bound ? parent.clone().invert().multiply(bound) : solidMatrix(node);
+      placed.set(node, parent.clone().multiply(local));
+      return limbs.has(node) ? keepProportions(local, solidMatrix(node), changes) : local;
+    });
+    return finish(pose, true, [...bindPose.sources, ...changes]);
+  }
+
+  const hips = bones.get('hips')!;
+  const isJoint = (node: Object3D): boolean => node === hips || limbs.has(node);
+  const unturned = poseOf((node) => (isJoint(node) ? withoutTurn(solidMatrix(node)) : solidMatrix(node)));
+  const sourcesOf = ({ locals }: Posed): number[] => [...limbs].flatMap((node) => locals.get(node)!.elements);
+  if (isStance(unturned.places, 0.2)) return finish(unturned, true, sourcesOf(unturned));
+  const present = poseOf(solidMatrix);
+  return finish(present, isStance(present.places, 0.02), sourcesOf(present));
+}
+
+/** The standard bones that hang from their standard parents, and the nodes in between. */
+function jointedNodes(bones: BoneMap<Object3D>): Set<Object3D> {
+  const run = ([bone, node]: [HumanoidBone, Object3D]): Object3D[] => {
+    const nodes = lineage(node);
+    return nodes.slice(0, Math.max(nodes.indexOf(bones.get(boneAbove(bone, bones)!)!), 0));
+  };
+  return new Set([...bones].flatMap(run));
+}
+
+function withoutTurn(local: Matrix4): Matrix4 {
+  const [position, scale] = [new Vector3(), new Vector3()];
+  local.decompose(position, new Quaternion(), scale);
+  return local.compose(position, new Quaternion(), scale);
+}
+
+/** The bound turn of a bone, with the length and scale that it has now if those differ. Notes how in `changes`. */
+function keepProportions(bound: Matrix4, present: Matrix4, changes: number[]): Matrix4 {
+  const stretch = placeOf(present).distanceTo(placeOf(bound)) / placeOf(bound).length();
+  const growth = present.getMaxScaleOnAxis() / bound.getMaxScaleOnAxis();
+  // A joint at its parent's place has no length to change, and a bone that is shrunk to hide it is no proportion.
+  const isStretched = stretch > SAME_SIZE && stretch < 10 && placeOf(bound).length() > 1e-4;
+  const isGrown = Math.abs(growth - 1) > SAME_SIZE && growth > 0.2;
+  if (isStretched) bound.copyPosition(present);
+  if (isGrown) bound.scale(new Vector3().setScalar(growth));
+  changes.push(isStretched ? Math.round(stretch / SAME_SIZE) : 0, isGrown ? Math.round(growth / SAME_SIZE) : 0);
+  return bound;
+}
