@@ -18,3 +18,9 @@ export async function takeCensus(): Promise<{ bytes: number; codeBytes: number }
   }
   return census;
 }
+
+/** All that is reachable but compiled code, which comes and goes by hundreds of KiB. */
+export async function dataBytes(): Promise<number> {
+  const { bytes, codeBytes } = await takeCensus();
+  return bytes - codeBytes;
+}

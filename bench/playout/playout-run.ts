@@ -9,6 +9,8 @@ export interface PlayoutSetup extends LobbySettings {
   readonly durationMs: number;
   /** Pins the delay, as a fixed buffer does. */
   readonly fixedDelayMs?: number;
+  /** Gets each rendered pose, and the sender's at the same source time. */
+  onFrame?(source: Pose, shown: Pose): void;
 }
 
 /** What the receiver rendered, from the avatar's first frame on. */
@@ -54,6 +56,7 @@ export function runPlayout(setup: PlayoutSetup): PlayoutResult {
       blendPoses(clip.rig, from, to, amount, shown);
       result.lagsMs.push(nowMs - timeMs);
       result.errorsMetres.push(meter.measure(poseAt(clip, timeMs, source), shown));
+      setup.onFrame?.(source, shown);
       if (starved) result.starvedFrames++;
     }
   };

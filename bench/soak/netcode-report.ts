@@ -1,19 +1,27 @@
-import { mean } from '../statistics.js';
+import { dataBytes } from '../heap-census.js';
 import type { Report, SuiteContext } from '../suite.js';
+import { reportMemory } from './memory-trend.js';
 import { soakNetcode } from './netcode-soak.js';
 
 const SEED = 1;
 const ROUNDS = 12;
 const ROUND_SECONDS = 300;
 const CRATES = 200;
+const MOST_GROWTH_KIB = 256;
 
 /** The long netcode soak, as a table and its targets. */
 export async function reportNetcodeSoak({ progress }: SuiteContext): Promise<Report> {
   progress('one connection for a simulated hour');
-  const result = await soakNetcode({ seed: SEED, rounds: ROUNDS, roundSeconds: ROUND_SECONDS, crateCount: CRATES });
+  const result = await soakNetcode({
+    seed: SEED,
+    rounds: ROUNDS,
+    roundSeconds: ROUND_SECONDS,
+    crateCount: CRATES,
+    measureBytes: dataBytes,
+  });
   for (const fault of result.faults.slice(0, 10)) progress(`seed ${SEED}: ${fault}`);
-  const { retainedBytes, packetsEachWay, roundsConverged } = result;
-  const growthKiB = (mean(retainedBytes.slice(-3)) - mean(retainedBytes.slice(1, 4))) / 1024;
+  const { packetsEachWay, roundsConverged } = result;
+  const memory = reportMemory('netcode', result.retainedBytes, MOST_GROWTH_KIB);
   const wraps = packetsEachWay / 2 ** 16;
   return {
     tables: [
@@ -33,16 +41,15 @@ export async function reportNetcodeSoak({ progress }: SuiteContext): Promise<Rep
           `${ROUNDS} rounds of ${ROUND_SECONDS} s on a virtual clock, with every channel in use both ways and ${CRATES} ` +
           'entities changing at 60 Hz. After each round the traffic pauses until all has arrived. A fault is a reliable ' +
           'message that is missing, repeated, out of order or damaged, a large one with the wrong SHA-256, a repeated ' +
-          'or stale unreliable one, an ack for a payload that was not accepted, or a close. Growth is heap and buffers ' +
-          'after a full collection, the mean of the last three rounds less that of rounds 2 to 4. It includes the ' +
-          "engine's compiled code, which comes and goes by a few hundred KiB.",
+          'or stale unreliable one, an ack for a payload that was not accepted, or a close.',
       },
+      ...memory.tables,
     ],
     targets: [
       { name: 'netcode: faults', unit: 'faults', measured: result.faults.length, rule: '<=', limit: 0 },
       { name: 'netcode: sequence wraps each way', unit: 'wraps', measured: wraps, rule: '>=', limit: 1 },
       { name: 'netcode: snapshots converged', unit: 'rounds', measured: roundsConverged, rule: '>=', limit: ROUNDS },
-      { name: 'netcode: memory growth', unit: 'KiB', measured: growthKiB, rule: '<=', limit: 512 },
+      ...memory.targets,
     ],
   };
 }

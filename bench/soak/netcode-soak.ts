@@ -14,6 +14,8 @@ export interface NetcodeSoakOptions {
   /** How many entities the world holds. */
   readonly crateCount: number;
   readonly maxPacketBytes?: number;
+  /** Measures memory after each round. By default it is the whole heap, which is quick to read but noisy. */
+  measureBytes?(): Promise<number>;
 }
 
 export interface NetcodeSoakResult {
@@ -39,7 +41,7 @@ const Crate = defineEntity('crate', { x: place, y: place });
 
 /** Runs every channel both ways, and a changing world, over the `hostile` preset on a virtual clock. */
 export async function soakNetcode(options: NetcodeSoakOptions): Promise<NetcodeSoakResult> {
-  const { seed, rounds, roundSeconds, crateCount, maxPacketBytes } = options;
+  const { seed, rounds, roundSeconds, crateCount, maxPacketBytes, measureBytes = retainedBytes } = options;
   const random = createRandom(seed);
   const below = (limit: number): number => Math.floor(random() * limit);
   const both = { declarations: TRAFFIC_DECLARATIONS, maxPacketBytes };
@@ -88,7 +90,7 @@ export async function soakNetcode(options: NetcodeSoakOptions): Promise<NetcodeS
     for (let second = 0; second < MAX_PAUSE_SECONDS && !(settled() && converged()); second++) await runSecond(false);
     if (!settled()) faults.push(`round ${round}: reliable data never arrived`);
     if (converged()) roundsConverged++;
-    retained.push(retainedBytes());
+    retained.push(await measureBytes());
   }
   for (const { closure } of [client, server]) if (closure) faults.push(`the connection closed: ${closure.reason}`);
 

@@ -1,5 +1,5 @@
 import { readdirSync } from 'node:fs';
-import { takeCensus } from '../heap-census.js';
+import { dataBytes } from '../heap-census.js';
 import type { Suite, Table } from '../suite.js';
 
 /** Each file in `fuzz/` exports one. It returns how many inputs it ran. On a fault it throws, and names its seed. */
@@ -9,8 +9,6 @@ const INPUTS = 1_000_000;
 const SEEDS = 20;
 /** About a byte an input: any leak would be more. */
 const MOST_GROWTH_KIB = 512;
-
-const dataBytes = (): Promise<number> => takeCensus().then(({ bytes, codeBytes }) => bytes - codeBytes);
 
 async function runFuzzer(fuzz: Fuzzer, onFault: (error: unknown) => void): Promise<Record<string, number>> {
   const startMs = performance.now();

@@ -54,14 +54,17 @@ export const suite: Suite = {
     const faults = trials.filter(({ fault }) => fault).length + runs.filter(({ death }) => death).length;
     const fullest = Math.max(...runs.map((run) => (run.trials.at(-1)?.peakMib ?? 0) / capMibOf(run.layer)));
     const worst = (name: string, unit: string, limit: number, read: (trial: Trial) => number | undefined): Target => {
-      const measured = Math.max(0, ...trials.map((trial) => read(trial) ?? 0));
+      const values = trials.flatMap((trial) => read(trial) ?? []);
+      const measured = values.length > 0 ? Math.max(...values) : undefined;
       return { name: `limits: ${name}`, unit, measured, rule: '<=', limit };
     };
+    const telling = trials.filter((trial) => growthOf(trial) !== undefined).length;
     const note =
       'Each layer has a process of its own, with its heap capped; the peak is its resident memory so far. Times ' +
       'are of the CPU, for both ends and for making and checking the data. A limit holds when its value works end to ' +
       'end, the next is refused in words or by a code that names it, and the same objects work afterwards. Growth is ' +
-      'the cost of each unit at the limit against that at a tenth of it. Set LAYER=name,name to run only some.';
+      `the cost of each unit at the limit against that at a tenth of it. It is given only for trials of ${TELLING_MS} ms or more, ` +
+      "since shorter times are mostly the compiler's and the collector's. Set LAYER=name,name to run only some.";
     return Promise.resolve({
       tables: runs.map(({ layer, trials: own, death }, index) => ({
         title: `Limits: ${layer}, within ${capMibOf(layer)} MiB`,
@@ -70,7 +73,7 @@ export const suite: Suite = {
       })),
       targets: [
         {
-          name: `limits: of ${trials.length}, those that do not hold`,
+          name: `limits: of ${trials.length} in ${runs.length} of ${layers.length} layers, those that do not hold`,
           unit: '',
           measured: faults,
           rule: '<=',
@@ -78,7 +81,12 @@ export const suite: Suite = {
         },
         worst('longest time at a limit', 'ms', 30_000, (trial) => trial.mostMs),
         worst('longest time to a refusal', 'ms', 2000, (trial) => trial.refusalMs),
-        worst('steepest growth', 'x', 3, growthOf),
+        worst(
+          `steepest growth, in the ${telling} of ${trials.length} that take ${TELLING_MS} ms or more`,
+          'x',
+          3,
+          growthOf,
+        ),
         { name: 'limits: peak resident memory', unit: '% of its cap', measured: 100 * fullest, rule: '<=', limit: 100 },
       ],
     });

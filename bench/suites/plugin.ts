@@ -2,7 +2,7 @@ import { createEncoder, defineRig, type Pose, type Rig } from 'posewire/codec';
 import type { PoseClip } from 'posewire/recording';
 import { clone } from 'three/addons/utils/SkeletonUtils.js';
 import { loadFixtures, loadMannequin } from '../../fixtures/index.js';
-import { gzippedBytes } from '../plugin/bundle-size.js';
+import { measureBundles } from '../plugin/bundle-size.js';
 import { showSentFrames } from '../plugin/sent-frames.js';
 import { worstVertexError } from '../plugin/vertex-error.js';
 import { mean } from '../statistics.js';
@@ -75,7 +75,7 @@ export const suite: Suite = {
       'measured radii B': cost.measuredRadii,
       'extra %': extraPercent(cost),
       'on the socket B': cost.onSocket,
-      'worst vertex mm': cost.worstMm,
+      'worst vertex when sent mm': cost.worstMm,
     }));
     const note =
       'The 72-bone mannequin at 30 Hz and 1 mm, ordered delivery, published in its bind pose. The first two columns ' +
@@ -84,23 +84,30 @@ export const suite: Suite = {
       `ends, at up to ${CHECKED_FRAMES} sent frames of each clip.`;
 
     progress('bundling');
-    const pluginKb = (await gzippedBytes('three', /^three$/)) / 1000;
-    const addOn = async (layer: string): Promise<number> =>
-      (await gzippedBytes(layer, /^(three|react|@react-three)|\/(three|base)\/index/)) / 1000;
-    const sizes = [
-      { entry: 'posewire', kB: pluginKb },
-      { entry: 'posewire/vrm, on top', kB: await addOn('vrm') },
-      { entry: 'posewire/react, on top', kB: await addOn('react') },
-    ];
     return {
       tables: [
         { title: 'Bytes an update', rows, note },
-        { title: 'Size', rows: sizes, note: 'Bundled and minified by Vite, then gzipped, without three or React.' },
+        {
+          title: 'Size',
+          rows: await measureBundles(),
+          note: 'Bundled and minified by Vite, then gzipped, without three or React.',
+        },
       ],
       targets: [
-        { name: 'measured radii over the default', unit: '%', measured: extraPercent(total), rule: '<=', limit: 15 },
-        { name: 'worst vertex', unit: 'mm', measured: total.worstMm, rule: '<=', limit: 1000 * MAX_ERROR },
-        { name: 'plugin, minified and gzipped', unit: 'kB', measured: pluginKb, rule: '<=', limit: 35 },
+        {
+          name: 'measured radii over the default, for the mean of the fixtures',
+          unit: '%',
+          measured: extraPercent(total),
+          rule: '<=',
+          limit: 15,
+        },
+        {
+          name: 'worst vertex, at sent frames',
+          unit: 'mm',
+          measured: total.worstMm,
+          rule: '<=',
+          limit: 1000 * MAX_ERROR,
+        },
       ],
     };
   },

@@ -3,16 +3,9 @@ import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { withLoopbackOnly } from '../../scripts/network-namespace.js';
 import { runChurn } from '../relay/churn-run.js';
-import {
-  BUDGET_BYTES_PER_SECOND,
-  type Carrier,
-  MAX_ERROR,
-  type Outcome,
-  RATE,
-  type Scenario,
-  TICK_MS,
-} from '../relay/scenario.js';
-import type { Suite, Table, Target } from '../suite.js';
+import { cores, loadTargets } from '../relay/load-targets.js';
+import type { Carrier, Outcome, Scenario } from '../relay/scenario.js';
+import type { Suite, Table } from '../suite.js';
 
 const SMALL = { players: 10, fieldMetres: 20, tiered: false, checkers: 2, warmUpSeconds: 3, seconds: 5 };
 const MEDIUM = { players: 100, fieldMetres: 40, tiered: false, checkers: 2, warmUpSeconds: 9, seconds: 6 };
@@ -54,8 +47,6 @@ async function runScenario(scenario: Scenario): Promise<Outcome | string> {
   }
 }
 
-const cores = ({ server }: Outcome): number => server.cpuSeconds / server.seconds;
-
 function loadRow({ scenario: { players, carrier }, outcome }: Run): Table['rows'][number] {
   if (typeof outcome === 'string') return { players, server: NAMES[carrier], remark: `not measured: ${outcome}` };
   const { server, delayMs, loopbackBytesPerSecond, ready } = outcome;
@@ -84,62 +75,11 @@ function costRow({ players, carrier }: Scenario, outcome: Outcome): Table['rows'
     'B a pose sent': server.bytesSent / server.posesSent,
     'encodings/s': server.posesEncoded / server.seconds,
     'resident MB': server.residentBytes / 1e6,
+    'largest download KB/s': outcome.maxBytesPerSecond / 1000,
     'slowest avatar Hz': outcome.slowestHz,
     'poses checked': outcome.checked,
     'max error mm': 1000 * outcome.maxErrorMetres,
   };
-}
-
-function loadTargets(small: Outcome, medium: Outcome, large: Outcome): Target[] {
-  const all = [small, medium, large];
-  const target = (name: string, measured: number, rule: Target['rule'], limit: number, unit: string): Target => ({
-    name,
-    measured,
-    rule,
-    limit,
-    unit,
-  });
-  const fullRate =
-    (100 * medium.server.posesSent) / (medium.server.seconds * RATE * MEDIUM.players * (MEDIUM.players - 1));
-  return [
-    target('10 players: the largest download', small.maxBytesPerSecond / 1000, '<=', 20, 'KB/s'),
-    target('100 players: CPU', cores(medium), '<', 0.5, 'cores'),
-    target('100 players: added delay at p99', medium.delayMs.p99 ?? Infinity, '<', TICK_MS, 'ms'),
-    target('100 players: share of full rate', fullRate, '>=', 99, '%'),
-    target('500 players: CPU', cores(large), '<=', 1, 'cores'),
-    // Ticks are caught up in batches, so counting those would pass under any load.
-    target(
-      '500 players: ticks with a round of their own',
-      large.server.rounds / large.server.seconds,
-      '>=',
-      0.99 * RATE,
-      'Hz',
-    ),
-    target(
-      '500 players: the largest download',
-      large.maxBytesPerSecond / 1000,
-      '<=',
-      BUDGET_BYTES_PER_SECOND / 1000,
-      'KB/s',
-    ),
-    target('500 players: still in at the end', large.ready, '>=', LARGE.players, 'players'),
-    target('the load that the bots offered', 100 * Math.min(...all.map(({ offered }) => offered)), '>=', 99, '%'),
-    target(
-      'largest error',
-      1000 * Math.max(...all.map(({ maxErrorMetres }) => maxErrorMetres)),
-      '<=',
-      1000 * MAX_ERROR,
-      'mm',
-    ),
-    target('fewest poses checked in a room', Math.min(...all.map(({ checked }) => checked)), '>=', 1000, 'poses'),
-    target(
-      'poses that were never sent',
-      all.reduce((sum, { unknown }) => sum + unknown, 0),
-      '<=',
-      0,
-      'poses',
-    ),
-  ];
 }
 
 export const suite: Suite = {
@@ -177,7 +117,7 @@ export const suite: Suite = {
           rows: runs.flatMap(({ scenario, outcome }) =>
             typeof outcome === 'string' || scenario.carrier.startsWith('forward') ? [] : [costRow(scenario, outcome)],
           ),
-          note: 'The same runs. Each pose that the two real clients decode must equal, bit for bit, one that its sender encoded, and is measured against its source.',
+          note: 'The same runs. Each pose that the two real clients decode must equal, bit for bit, one that its sender encoded, and is measured against its source. Strain is how often the relay has halved the rates of distant avatars to keep its ticks.',
         },
         {
           title: 'Memory through joins and leaves',

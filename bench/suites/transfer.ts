@@ -35,7 +35,7 @@ export const suite: Suite = {
       );
       return { name, runs };
     });
-    const { runs } = results[0]!;
+    const { name: link, runs } = results[0]!;
     return {
       tables: [
         {
@@ -63,20 +63,20 @@ export const suite: Suite = {
       ],
       targets: [
         {
-          name: 'share of the limit, worst seed',
+          name: `${link}: share of the limit, worst seed`,
           unit: '%',
           measured: Math.min(...shares(runs)),
           rule: '>=',
           limit: 80,
         },
         {
-          name: 'longest added pose delay',
+          name: `${link}: longest added pose delay`,
           unit: 'ms',
           measured: percentile(poseDelays(runs), 1),
           rule: '<=',
           limit: TICK_MS,
         },
-        { name: 'poses held back', unit: 'poses', measured: posesHeld(runs), rule: '<=', limit: 0 },
+        { name: `${link}: poses held back`, unit: 'poses', measured: posesHeld(runs), rule: '<=', limit: 0 },
       ],
     };
   },

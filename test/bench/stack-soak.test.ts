@@ -97,14 +97,15 @@ test.each([
 });
 
 test('the soak tells a leak from flat memory', async () => {
-  const growth = async (tamper?) => {
-    const retained = [];
-    const afterRound = async () => void retained.push(retainedBytes());
-    await soakStack({ ...SMALL, rounds: 3, roundSeconds: 10, tamper, afterRound });
-    return retained[2] - retained[1];
-  };
+  const retained = [];
   const kept = [];
-  const leaky = (room) => (room.on('pose', ({ pose }) => kept.push(new Float64Array(pose))), room);
-  expect(await growth()).toBeLessThan(2 ** 21);
-  expect(await growth(leaky)).toBeGreaterThan(2 ** 21);
+  const afterRound = async () => void retained.push(retainedBytes());
+  // The leak begins with the third round.
+  const tamper = (room) => (
+    room.on('pose', ({ pose }) => retained.length > 1 && kept.push(new Float64Array(pose))),
+    room
+  );
+  await soakStack({ ...SMALL, rounds: 3, roundSeconds: 10, tamper, afterRound });
+  expect(retained[1] - retained[0]).toBeLessThan(2 ** 21);
+  expect(retained[2] - retained[1]).toBeGreaterThan(2 ** 21);
 });

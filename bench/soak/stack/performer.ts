@@ -1,4 +1,5 @@
 import type { Pose } from 'posewire/codec';
+import type { PoseClip } from 'posewire/recording';
 import type { Meta, Room } from 'posewire/room';
 import type { Dice } from './dice.js';
 import type { Findings } from './findings.js';
@@ -50,6 +51,7 @@ export class Performer {
   #place = { x: 0, z: 0 };
   #teleports = 0;
   #stillUntilMs = 0;
+  #hasFirstRig = true;
 
   constructor(room: Room, part: Part, clock: () => number, findings: Findings, dice: Dice) {
     this.room = room;
@@ -79,21 +81,37 @@ export class Performer {
     if (dice.onceIn(20)) this.#stillUntilMs = this.#findings.nowMs + dice.between(200, 12_000);
     if (dice.onceIn(60)) this.#teleport();
     if (dice.onceIn(40)) this.changeMeta({ mood: dice.below(1000) });
-    if (!dice.onceIn(90)) return;
-    this.game.changeRig();
-    // One moment has one rig.
-    this.#move();
+    if (dice.onceIn(90)) this.#changeRig();
+  }
+
+  /** Takes its first rig or its other, and starts the same clip at the same place every time. */
+  startDrill(rig: 'first' | 'other'): void {
+    if (this.#hasFirstRig !== (rig === 'first')) this.#changeRig();
+    this.#frame = this.#stillUntilMs = 0;
+    this.#teleportTo({ x: 0, z: 0 }, CLIPS[0]!);
   }
 
   changeMeta(changes: Meta): void {
     this.game.setMeta((this.meta = { ...this.meta, ...changes }));
   }
 
+  #changeRig(): void {
+    this.game.changeRig();
+    this.#hasFirstRig = !this.#hasFirstRig;
+    // One moment has one rig.
+    this.#move();
+  }
+
   #teleport(): void {
     const dice = this.#dice;
     const siteX = SITE_SPACING_METRES * (dice.below(SITES) - SITES / 2);
-    this.#place = { x: siteX + dice.between(0, SITE_WIDTH_METRES), z: dice.between(0, SITE_WIDTH_METRES) };
-    this.#clip = dice.pick(CLIPS);
+    const place = { x: siteX + dice.between(0, SITE_WIDTH_METRES), z: dice.between(0, SITE_WIDTH_METRES) };
+    this.#teleportTo(place, dice.pick(CLIPS));
+  }
+
+  #teleportTo(place: { x: number; z: number }, clip: PoseClip): void {
+    this.#place = place;
+    this.#clip = clip;
     this.#teleports++;
     this.game.teleport();
     this.#move();

@@ -152,7 +152,8 @@ export class ReliableAudit {
   }
 
   #changeShirt({ performer, room }: Session): void {
-    const bytes = 1 + this.#dice.below(MAX_ASSET_BYTES);
+    // A player's shirts are all of one size, or the residents' would be noise in the measurement of memory.
+    const bytes = this.#shirts.get(performer)?.bytes ?? 1 + this.#dice.below(MAX_ASSET_BYTES);
     const shirt = room.share(noise(bytes, this.#serial++));
     this.#shirts.get(performer)?.release();
     this.#shirts.set(performer, { ...shirt, bytes });

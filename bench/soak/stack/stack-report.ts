@@ -1,6 +1,6 @@
-import { takeCensus } from '../../heap-census.js';
-import { mean } from '../../statistics.js';
+import { dataBytes } from '../../heap-census.js';
 import type { Report, SuiteContext, Target } from '../../suite.js';
+import { reportMemory } from '../memory-trend.js';
 import { FULL_RATE_METRES } from './cluster.js';
 import type { FaultKind } from './findings.js';
 import { DELIVERY_MS } from './reliable-audit.js';
@@ -8,6 +8,7 @@ import { DELTA_TOLERANCE_METRES, DEPARTURE_MS, NETWORK_SLACK_MS } from './screen
 import { soakStack } from './stack-soak.js';
 
 const PLAN = { seed: 1, players: 40, rate: 5, rounds: 12, roundSeconds: 300, mishapSeconds: 300 };
+const MOST_GROWTH_KIB = 256;
 
 const NOTE =
   `${PLAN.rounds} rounds of ${PLAN.roundSeconds} s on a virtual clock. The players share a room on two relay nodes, over ` +
@@ -19,24 +20,20 @@ const NOTE =
   `An avatar is stale when it lags by ${NETWORK_SLACK_MS / 1000} s more than its slowest rate explains, and must be gone ` +
   `${DEPARTURE_MS / 1000} s after a crash. Chat, events, calls and assets must arrive within ${DELIVERY_MS / 1000} s unless a ` +
   'connection that they need ends. After each round all stand still, and every screen must show the last pose, meta and ' +
-  'entities. All but six then leave. Growth is that of a heap snapshot at that point, with buffers and without compiled ' +
-  'code: the mean of the last three rounds less that of rounds 3 to 5.';
+  'entities. All but six then leave, and those go through the same drill each time before memory is measured.';
 
 /** The long soak of the whole stack, as a table and its targets. */
 export async function reportStackSoak({ progress }: SuiteContext): Promise<Report> {
-  const memory: { round: number; 'data KiB': number; 'compiled code KiB': number }[] = [];
+  const bytes: number[] = [];
   const findings = await soakStack({
     ...PLAN,
     async afterRound(round) {
-      const { bytes, codeBytes } = await takeCensus();
-      memory.push({ round: round + 1, 'data KiB': (bytes - codeBytes) / 1024, 'compiled code KiB': codeBytes / 1024 });
+      bytes.push(await dataBytes());
       progress(`${PLAN.players} players, round ${round + 1} of ${PLAN.rounds} done`);
     },
   });
   const { counts, faults } = findings;
   for (const example of findings.examples) progress(`seed ${PLAN.seed}: ${example}`);
-  const dataKiB = memory.map((each) => each['data KiB']);
-  const growthKiB = mean(dataKiB.slice(-3)) - mean(dataKiB.slice(2, 5));
   const none = (name: string, ...kinds: FaultKind[]): Target => {
     const measured = kinds.reduce((sum, kind) => sum + (faults[kind] ?? 0), 0);
     return { name: `stack: ${name}`, unit: 'faults', measured, rule: '<=', limit: 0 };
@@ -53,17 +50,26 @@ export async function reportStackSoak({ progress }: SuiteContext): Promise<Repor
     calls: counts.calls,
     assets: counts.assets,
   };
+  const memory = reportMemory('stack', bytes, MOST_GROWTH_KIB);
+  const fewestChecks = Math.min(...Object.values(counts));
   return {
     tables: [
       { title: `${PLAN.players} players with churn, burst loss and clock drift`, rows: [row], note: NOTE },
-      { title: 'Memory after each round', rows: memory },
+      ...memory.tables,
     ],
     targets: [
       none('poses outside their bound', 'bound', 'rest'),
       none('stale, missing or lingering avatars', 'liveness', 'departure'),
       none('reliable data lost', 'reliable', 'asset', 'entity'),
       none('errors and lost connections', 'error'),
-      { name: 'stack: growth of data', unit: 'KiB', measured: growthKiB, rule: '<=', limit: 1024 },
+      {
+        name: 'stack: the rarest kind of check or mishap',
+        unit: 'times',
+        measured: fewestChecks,
+        rule: '>=',
+        limit: PLAN.rounds,
+      },
+      ...memory.targets,
     ],
   };
 }

@@ -13,13 +13,15 @@ export interface StackSoakOptions extends HostedCrowdOptions {
   readonly roundSeconds: number;
   /** The mean time between one player's mishaps. */
   readonly mishapSeconds: number;
-  /** Called after each round, with only the residents left. */
+  /** Called after each round, with only the residents left, and they in the same state every time. */
   afterRound?(round: number): Promise<void>;
 }
 
 const STEP_MS = 20;
 /** Long enough for the last crash to be noticed, the last message to count as lost, and the audit to let go of leavers. */
 const REST_SECONDS = DEPARTURE_MS / 1000 + 2;
+/** Enough to fill the histories of a stream. */
+const DRILL_POSES = 150;
 const COUNTERS = { leave: 'leaves', crash: 'crashes', drop: 'reconnections' } as const;
 const MISHAPS = Object.keys(COUNTERS) as Mishap[];
 
@@ -48,8 +50,9 @@ export async function soakStack(options: StackSoakOptions): Promise<Findings> {
     }
   }
 
-  async function run(seconds: number, playing: boolean): Promise<void> {
-    for (const performer of crowds.flatMap(performersOf)) performer.resting = !playing;
+  async function run(seconds: number, phase: 'play' | 'drill' | 'rest'): Promise<void> {
+    const playing = phase === 'play';
+    for (const performer of crowds.flatMap(performersOf)) performer.resting = phase === 'rest';
     for (let second = 0; second < seconds; second++) {
       if (playing) crowds.forEach(play);
       for (const crowd of crowds) crowd.check(playing);
@@ -60,18 +63,30 @@ export async function soakStack(options: StackSoakOptions): Promise<Findings> {
       // Lets the promises of calls and assets settle.
       await new Promise(setImmediate);
     }
-    if (!playing) for (const crowd of crowds) crowd.checkRest();
+    if (phase === 'rest') for (const crowd of crowds) crowd.checkRest();
+  }
+
+  /**
+   * The residents' histories and codecs differ by megabytes with the rigs, rates and bounds last seen. So all take their
+   * other rig, which frees the codecs that leavers used on the first, and then refill their histories with one clip.
+   */
+  async function drill(): Promise<void> {
+    for (const rig of ['other', 'first'] as const) {
+      for (const performer of crowds.flatMap(performersOf)) performer.startDrill(rig);
+      await run(DRILL_POSES / options.rate, 'drill');
+    }
   }
 
   for (let round = 0; round < options.rounds; round++) {
-    await run(options.roundSeconds, true);
-    await run(REST_SECONDS, false);
+    await run(options.roundSeconds, 'play');
+    await run(REST_SECONDS, 'rest');
     // A full room's buffers come and go by megabytes, which would hide a leak.
     for (const crowd of crowds) {
       for (const seat of seatsOf(crowd).slice(crowd.residents))
         if (crowd.performerAt(seat)) befall(crowd, seat, 'leave');
     }
-    await run(REST_SECONDS, false);
+    if (options.afterRound) await drill();
+    await run(REST_SECONDS, 'rest');
     for (const { log } of crowds.flatMap(performersOf)) log.forgetPast();
     await options.afterRound?.(round);
   }
