@@ -21,7 +21,9 @@ const STEP_MS = 20;
 /** Long enough for the last crash to be noticed, the last message to count as lost, and the audit to let go of leavers. */
 const REST_SECONDS = DEPARTURE_MS / 1000 + 2;
 /** Enough to fill the histories of a stream. */
-const DRILL_POSES = 150;
+const DRILL_POSES = 300;
+/** Long enough for a new rig to reach everybody. */
+const RIG_SWAP_SECONDS = 10;
 const COUNTERS = { leave: 'leaves', crash: 'crashes', drop: 'reconnections' } as const;
 const MISHAPS = Object.keys(COUNTERS) as Mishap[];
 
@@ -73,7 +75,7 @@ export async function soakStack(options: StackSoakOptions): Promise<Findings> {
   async function drill(): Promise<void> {
     for (const rig of ['other', 'first'] as const) {
       for (const performer of crowds.flatMap(performersOf)) performer.startDrill(rig);
-      await run(DRILL_POSES / options.rate, 'drill');
+      await run(rig === 'other' ? RIG_SWAP_SECONDS : DRILL_POSES / options.rate, 'drill');
     }
   }
 
