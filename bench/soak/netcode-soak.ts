@@ -35,6 +35,8 @@ export interface NetcodeSoakResult {
 const TICK_MS = 1000 / 60;
 const MAX_FILE_BYTES = 2 ** 19;
 const MAX_PAUSE_SECONDS = 300;
+/** An authority keeps the lost among its last 1,024 snapshots, whose size swings by a megabyte. Tiny ones replace them. */
+const DRILL_SECONDS = 30;
 
 const place = field.integer(0, 9999);
 const Crate = defineEntity('crate', { x: place, y: place });
@@ -65,9 +67,14 @@ export async function soakNetcode(options: NetcodeSoakOptions): Promise<NetcodeS
     for (const { state } of crates) if (random() < 0.05) state.x = (state.x + below(20)) % 10_000;
   }
 
-  async function runSecond(playing: boolean): Promise<void> {
+  function nudgeOneCrate(): void {
+    const { state } = authority.all(Crate)[0]!;
+    state.x = (state.x + 1) % 10_000;
+  }
+
+  async function runSecond(onTick?: () => void): Promise<void> {
     for (let tick = 0; tick < 60; tick++) {
-      if (playing) play();
+      onTick?.();
       authority.tick(pair.nowMs);
       client.flush(pair.nowMs);
       pair.run(TICK_MS);
@@ -86,10 +93,11 @@ export async function soakNetcode(options: NetcodeSoakOptions): Promise<NetcodeS
   const retained: number[] = [];
   let roundsConverged = 0;
   for (let round = 0; round < rounds && !client.closure && !server.closure; round++) {
-    for (let second = 0; second < roundSeconds; second++) await runSecond(true);
-    for (let second = 0; second < MAX_PAUSE_SECONDS && !(settled() && converged()); second++) await runSecond(false);
+    for (let second = 0; second < roundSeconds; second++) await runSecond(play);
+    for (let second = 0; second < MAX_PAUSE_SECONDS && !(settled() && converged()); second++) await runSecond();
     if (!settled()) faults.push(`round ${round}: reliable data never arrived`);
     if (converged()) roundsConverged++;
+    for (let second = 0; second < DRILL_SECONDS; second++) await runSecond(nudgeOneCrate);
     retained.push(await measureBytes());
   }
   for (const { closure } of [client, server]) if (closure) faults.push(`the connection closed: ${closure.reason}`);
