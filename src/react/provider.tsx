@@ -1,11 +1,15 @@
-import { useFrame } from '@react-three/fiber';
+import { type RootState, useFrame, useThree } from '@react-three/fiber';
 import { type ReactNode, useEffect, useLayoutEffect, useReducer, useRef, useState, version } from 'react';
 import type { Object3D } from 'three';
 import { type Avatar, createPoseSync, type PoseSync, type PoseSyncOptions } from '../three/index.js';
+import { FrameDemand } from './frame-demand.js';
 import { type Session, SessionContext } from './session.js';
+import { useDrawingCameras } from './use-drawing-cameras.js';
 
 /** The options of `createPoseSync`, less `spawn` and `despawn`, which `<RemoteAvatars>` takes the place of. */
 export interface PoseSyncProviderProps extends Omit<PoseSyncOptions, 'spawn' | 'despawn'> {
+  /** By default, the canvas's camera and any other that draws its scene. With null, no avatar is culled. */
+  readonly camera?: PoseSyncOptions['camera'];
   /** Connects the socket's messages to `receive`, and returns the function that disconnects them. */
   readonly subscribe?: (receive: PoseSync['receive']) => () => void;
   readonly children?: ReactNode;
@@ -28,6 +32,7 @@ export function PoseSyncProvider(props: PoseSyncProviderProps): ReactNode {
     const groups = new Map<Avatar, Object3D>();
     const sync = createPoseSync({
       ...latest.current,
+      camera: undefined,
       send: room ? undefined : latest.current.send && ((bytes) => latest.current.send?.(bytes)),
       canSend: () => latest.current.canSend?.() ?? true,
       spawn: (avatar) => groups.get(avatar),
@@ -42,19 +47,43 @@ export function PoseSyncProvider(props: PoseSyncProviderProps): ReactNode {
     };
   }, [room, delivery, rate, codec, maxError]);
 
-  useEffect(() => session && subscribe?.(session.sync.receive), [session, subscribe]);
+  const demand = useRef<FrameDemand>(undefined);
+  const isOnDemand = useThree(({ frameloop }) => frameloop === 'demand');
+  const invalidate = useThree((state) => state.invalidate);
+  useEffect(() => {
+    if (!session || !isOnDemand) return undefined;
+    demand.current = new FrameDemand(session.sync, latest.current.clock ?? (() => performance.now()), invalidate);
+    return () => (demand.current = void demand.current?.dispose());
+  }, [session, isOnDemand, invalidate]);
+
+  useEffect(
+    () =>
+      session &&
+      subscribe?.((data, from) => {
+        session.sync.receive(data, from);
+        demand.current?.serve();
+      }),
+    [session, subscribe],
+  );
   useEffect(() => session?.sync.setDelay(delayMs), [session, delayMs]);
+
+  const drawingCameras = useDrawingCameras();
+  const update = (state: RootState): void => {
+    const { camera = drawingCameras(state.camera) } = latest.current;
+    session!.sync.setCamera(camera);
+    (demand.current ?? session!.sync).update();
+  };
 
   return (
     <SessionContext.Provider value={session}>
       {children}
-      {session && <Updater key={turn} sync={session.sync} />}
+      {session && <Updater key={turn} update={update} />}
     </SessionContext.Provider>
   );
 }
 
 /** Frame callbacks run in the order that they mounted, and a later priority would switch off automatic rendering. */
-function Updater({ sync }: { readonly sync: PoseSync }): null {
-  useFrame(() => sync.update());
+function Updater({ update }: { readonly update: (state: RootState) => void }): null {
+  useFrame(update);
   return null;
 }

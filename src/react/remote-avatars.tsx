@@ -1,6 +1,15 @@
-import { Component, type ReactNode, Suspense, useEffect, useLayoutEffect, useReducer, useRef } from 'react';
+import {
+  Component,
+  type ReactNode,
+  Suspense,
+  useDeferredValue,
+  useEffect,
+  useLayoutEffect,
+  useReducer,
+  useRef,
+} from 'react';
 import type { Group } from 'three';
-import { type Avatar, freeTree, ownSkeletons } from '../three/index.js';
+import { type Avatar, freeTree, ownSkeletons, removeLabels } from '../three/index.js';
 import { type Session, useSession } from './session.js';
 
 /** What `<RemoteAvatars>` takes. */
@@ -49,10 +58,23 @@ function Slot({ avatar, session, render }: SlotProps): ReactNode {
     return () => {
       session.groups.delete(avatar);
       avatar.respawn();
+      removeLabels(group, others);
       freeTree(group, others, skeletons);
     };
   }, [avatar, session]);
-  return <group ref={ref}>{render(avatar)}</group>;
+
+  // New meta may load a hat. It is rendered in the background, or Suspense would hide the whole avatar meanwhile. A new
+  // model is not waited for, since its rig would mangle the old one.
+  const shownMeta = useDeferredValue(avatar.meta);
+  const isChanging = shownMeta !== avatar.meta && JSON.stringify(shownMeta.model) === JSON.stringify(avatar.meta.model);
+  const committed = useRef<ReactNode>(null);
+  const content = isChanging ? committed.current : <Content avatar={avatar} render={render} />;
+  useLayoutEffect(() => void (committed.current = content));
+  return <group ref={ref}>{content}</group>;
+}
+
+function Content({ avatar, render }: Omit<SlotProps, 'session'>): ReactNode {
+  return render(avatar);
 }
 
 interface BoundaryProps {

@@ -1,4 +1,4 @@
-import type { Object3D } from 'three';
+import type { Camera, Object3D } from 'three';
 import type { Subscribe } from '../base/index.js';
 import type { CodecOptions } from '../codec/index.js';
 import type { Rig } from '../pose/index.js';
@@ -27,8 +27,15 @@ export interface PoseSyncOptions extends StreamOptions, Partial<BroadcastRoomOpt
   readonly delayMs?: number;
   /** Nodes of other players' avatars that this game moves itself. */
   readonly mask?: Mask;
-  /** The object whose position and rotation count as the world's origin, for both sending and showing. */
+  /** The object whose own space, scale included, counts as the world, for both sending and showing. */
   readonly origin?: Object3D;
+  /** The length of the game's unit: 0.01 for centimetres. 1 by default. Lengths given to posewire stay in metres. */
+  readonly metresPerUnit?: number;
+  /**
+   * What this screen is drawn with. Avatars that are hidden or out of its view keep their place and skip their bones,
+   * and a relay measures distances from it. Of several, as on a split screen, the relay goes by the first.
+   */
+  readonly camera?: Camera | readonly Camera[] | null;
 }
 
 /** What `publish` takes. */
@@ -39,6 +46,8 @@ export interface PublishOptions extends StreamOptions {
   readonly mask?: Mask;
   /** Carry animated scale from the start. Without it, the rig is sent again when a scale first changes. */
   readonly scales?: boolean;
+  /** Nodes whose scale stays on this screen, for a first-person player who shrinks their own head. */
+  readonly unscaled?: Mask;
   /** False keeps `visible` to this screen, for a first-person player who hides their own body. */
   readonly visibility?: boolean;
   /** The least distance around each node, in metres, that `maxError` covers. 3 cm by default. */
@@ -79,6 +88,10 @@ export interface Avatar {
   readonly timeMs: number;
   /** Names of the sender's nodes that `object` has no match for. */
   readonly unmatched: readonly string[];
+  /** Whether its bones were skipped this frame, since it was hidden or out of the camera's view. */
+  readonly culled: boolean;
+  /** False keeps its bones moving out of view, for a mirror, a shadow or a hit test. */
+  setCulling(enabled: boolean): void;
   /** Pins the playout delay, or lets it adapt again with undefined. */
   setDelay(delayMs: number | undefined): void;
   /** Replaces the `mask` option for this avatar. */
@@ -109,7 +122,7 @@ export interface PoseSync {
   /** Adds a listener, and returns the function that removes it. */
   readonly on: Subscribe<PoseSyncEvents>;
   /**
-   * Takes a message from the socket: an ArrayBuffer, a view of one or a Blob. It ignores anything else, and never
+   * Takes a message from the socket: an ArrayBuffer, a view of one or a Blob. It ignores the game's own, and never
    * throws. `from` is the transport's own word on the sender, and stops one peer from posing as another.
    */
   receive(data: unknown, from?: string | number): void;
@@ -121,11 +134,13 @@ export interface PoseSync {
   anchor(id: string, object: Object3D): () => void;
   /** Pins every avatar's playout delay, or lets them adapt again with undefined. */
   setDelay(delayMs: number | undefined): void;
+  /** Replaces the `camera` option. */
+  setCamera(camera: PoseSyncOptions['camera']): void;
   /** `apply`, then `capture`. Call it each frame, after the game has posed its avatar and before it renders. */
   update(): void;
   /** Poses other players' avatars. */
   apply(): void;
-  /** Sends the published objects that are due, stamped `poseTimeMs` (now, by default). */
+  /** Sends the published objects that are due, as the poses of `poseTimeMs` on the game's own clock, at any pace. */
   capture(poseTimeMs?: number): void;
   /** Unpublishes this player's objects and despawns everyone else's. */
   dispose(): void;

@@ -1,6 +1,6 @@
-import type { Bone } from 'three';
-import type { Rig } from '../pose/index.js';
+import { DEFAULT_RADIUS, type Rig } from '../pose/index.js';
 import { type NodeTree, plainName, shortName } from './node-tree.js';
+import type { RootPair } from './root-matching.js';
 
 /** A name without Mixamo's namespace, which varies by download, or the suffix that loaders add to a repeat. */
 const stem = (name: string): string => plainName(name.replace(/^mixamorig\d*|_\d+$/g, ''));
@@ -8,12 +8,12 @@ const stem = (name: string): string => plainName(name.replace(/^mixamorig\d*|_\d
 /**
  * For each of a rig's bones, the index of its node in `tree`, or -1. Names that are unique at both ends match
  * wherever they are. The rest match by their place beside those. `isAt` says whether a node lies at a bone's rest
- * position, which settles ties. When `rootIsObject`, the rig's first bone is the tree's root unless it names a Bone.
+ * position, which settles ties. It starts from `roots`.
  */
 export function matchBones(
   rig: Rig,
   tree: NodeTree,
-  rootIsObject: boolean,
+  roots: RootPair,
   isAt: (bone: number, node: number) => boolean,
 ): number[] {
   const boneNames = rig.names.map(shortName);
@@ -26,11 +26,9 @@ export function matchBones(
     taken.add(node);
   };
 
-  const rootName = plainName(boneNames[0]!);
-  const namesake = tree.names.findIndex(
-    (name, node) => rootName && plainName(name) === rootName && (!rootIsObject || (tree.nodes[node] as Bone).isBone),
-  );
-  match(0, plainName(tree.names[0]!) === rootName ? 0 : Math.max(namesake, 0));
+  match(...roots);
+  // What wraps the model at one end has no match at the other.
+  for (let node = tree.parents[roots[1]]!; node >= 0; node = tree.parents[node]!) taken.add(node);
 
   for (const key of [String, plainName, stem]) {
     const nodes = uniqueKeys(tree.names.map((name, node) => (taken.has(node) ? '' : key(name))));
@@ -49,10 +47,16 @@ export function matchBones(
 
   const [boneTree, nodeTree] = [branches(rig.parents), branches(tree.parents)];
   const sameSize = (bone: number, node: number): boolean => boneTree.sizes[bone] === nodeTree.sizes[node];
+  // With no names to go by, a group that only the sender has is not the mesh that is inside it.
+  const wrapsMesh = (bone: number, node: number): boolean =>
+    !boneStems[bone] &&
+    'geometry' in tree.nodes[node]! &&
+    rig.radii[bone] === Math.fround(DEFAULT_RADIUS) &&
+    boneTree.sizes[bone]! > nodeTree.sizes[node]!;
   const tiers: ((bone: number, node: number) => boolean)[] = [
     (bone, node) => sameName(bone, node) && sameSize(bone, node) && isAt(bone, node),
     (bone, node) => sameName(bone, node) && sameSize(bone, node),
-    sameName,
+    (bone, node) => sameName(bone, node) && !wrapsMesh(bone, node),
     (bone, node) => mayMatch(bone, node) && sameSize(bone, node),
   ];
   // A bone with no match looks for its children's matches where its own would have been.
@@ -60,8 +64,10 @@ export function matchBones(
   matches.forEach((_, bone) => {
     const home = (homes[bone] = matches[bone]! >= 0 ? matches[bone]! : (homes[rig.parents[bone]!] ?? 0));
     const near = nodeTree.children[home]!;
-    // One step further down too, past a wrapper that only this end has.
-    const below = near.flatMap((node) => (taken.has(node) ? [] : nodeTree.children[node]!));
+    // Further down too, past any wrappers that only this end has.
+    const inside = (node: number): number[] => (taken.has(node) ? [] : nodeTree.children[node]!);
+    const below = near.flatMap(inside);
+    for (const node of below) if (inside(node).length === 1 || below.length === 1) below.push(...inside(node));
     for (const fits of tiers) {
       for (const child of boneTree.children[bone]!) {
         const isMatch = (node: number): boolean => isFree(child, node) && fits(child, node);

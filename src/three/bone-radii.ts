@@ -1,8 +1,9 @@
 import { Matrix4, type Object3D, Vector3 } from 'three';
 import { RIG_LIMITS } from '../pose/index.js';
 import { carriers, measureReach } from './mesh-reach.js';
-import { type NodeTree, type Roots, walk } from './node-tree.js';
-import { worldMatrix } from './transforms.js';
+import type { NodeTree } from './node-tree.js';
+import type { Stage } from './stage.js';
+import { walk } from './tree-walk.js';
 
 /** What an object's meshes ask of its rig. All in metres. */
 export interface Extents {
@@ -15,7 +16,7 @@ export interface Extents {
 /** Measures the meshes under `root`. Vertices of nodes that are not sent count for the nearest bone above them. */
 export function measureExtents(
   root: Object3D,
-  roots: Roots,
+  { roots, space }: Stage,
   tree: NodeTree,
   units: readonly number[],
   minRadius: number,
@@ -23,7 +24,7 @@ export function measureExtents(
   const radii = tree.nodes.map(() => minRadius);
   const morphs = new Map<Object3D, number>();
   const [matrix, here, there] = [new Matrix4(), new Vector3(), new Vector3()];
-  walk(root, roots, (mesh) => {
+  const measure = (mesh: Object3D): void => {
     const reach = measureReach(mesh);
     if (!reach) return;
     carriers(mesh).forEach((carrier, index) => {
@@ -34,14 +35,15 @@ export function measureExtents(
       let unit = units[bone]!;
       let distance = 0;
       if (tree.nodes[bone] !== carrier) {
-        there.setFromMatrixPosition(worldMatrix(owner, matrix));
-        distance = here.setFromMatrixPosition(worldMatrix(carrier, matrix)).distanceTo(there);
+        there.setFromMatrixPosition(space.matrixOf(owner, matrix));
+        distance = here.setFromMatrixPosition(space.matrixOf(carrier, matrix)).distanceTo(there);
         unit = matrix.getMaxScaleOnAxis();
       }
       const radius = distance + reach.radii[index] * unit;
       if (radius > radii[bone]!) radii[bone] = Math.min(radius, RIG_LIMITS.radiusMetres);
       morphs.set(mesh, Math.max(morphs.get(mesh) ?? 0, reach.morphs[index]! * unit || 0));
     });
-  });
+  };
+  for (const top of [root, ...tree.skins.keys()]) walk(top, roots, measure);
   return { radii, morphs };
 }

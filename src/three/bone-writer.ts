@@ -17,8 +17,8 @@ export interface DirectBone {
   readonly bone: number;
   /** Units of the parent's space per metre. */
   readonly perMetre: number;
-  /** The node's static scale. */
-  readonly fold: number;
+  /** The node's static scale. Undefined for a node that keeps the scale that it has here. */
+  readonly fold: number | undefined;
 }
 
 /**
@@ -76,7 +76,7 @@ export class BoneWriter {
     for (let i = 0; i < this.#bones.length; i++) {
       const { node, bone, fold } = this.#bones[i]!;
       const at = scaleOffset + 3 * bone;
-      if (blendVector(amount, at, this.#shown) || !this.#isDeferred[i])
+      if (fold && (blendVector(amount, at, this.#shown) || !this.#isDeferred[i]))
         node.scale.fromArray(this.#shown, at).multiplyScalar(fold);
     }
   }

@@ -3,9 +3,10 @@ import { describe } from '../base/index.js';
 import type { Rig } from '../pose/index.js';
 import type { Mask } from './api.js';
 import { Model } from './model.js';
-import { type Roots, walk } from './node-tree.js';
 import { PoseWriter } from './pose-writer.js';
 import type { Report } from './report.js';
+import type { Stage } from './stage.js';
+import { walk } from './tree-walk.js';
 
 /** How many unmatched names an error lists. */
 const LISTED_NAMES = 12;
@@ -15,17 +16,17 @@ export class BoundObject {
   readonly object: Object3D;
   /** Undefined until `bind`, and after `unbind`. */
   writer: PoseWriter | undefined;
-  readonly #roots: Roots;
+  readonly #stage: Stage;
   #model: Model;
   /** Listeners are where games change a tree, so after they have had the object it is compared at once. */
   #treeCheck: 'now' | 'in-turn' = 'in-turn';
   /** Whether the object is hidden because there is nowhere to put it yet. */
   #isWaiting = false;
 
-  constructor(object: Object3D, roots: Roots) {
+  constructor(object: Object3D, stage: Stage) {
     this.object = object;
-    this.#roots = roots;
-    this.#model = new Model(object, roots);
+    this.#stage = stage;
+    this.#model = new Model(object, stage.roots);
   }
 
   /**
@@ -38,7 +39,7 @@ export class BoundObject {
     if (this.writer?.rig === rig) return this.writer;
     const rootOnly = isOutdated && this.writer !== undefined;
     this.unbind();
-    return (this.writer = new PoseWriter(rig, this.object, this.#roots, mask, rootOnly));
+    return (this.writer = new PoseWriter(rig, this.object, this.#stage, mask, rootOnly));
   }
 
   unbind(): void {
@@ -54,7 +55,7 @@ export class BoundObject {
   readTree(): void {
     const old = this.#model;
     old.release();
-    this.#model = new Model(this.object, this.#roots);
+    this.#model = new Model(this.object, this.#stage.roots);
     this.unbind();
     // A mesh that was taken out of the tree never reaches `despawn`. If it is drawn again, three makes it a new texture.
     for (const skeleton of old.skeletons) if (!this.#model.skeletons.includes(skeleton)) skeleton.dispose();
@@ -77,7 +78,8 @@ export class BoundObject {
 
   /** Leaves the object as three made it, and its riders in the scene. Returns the skeletons that it had. */
   release(): readonly Skeleton[] {
-    const [{ object }, roots] = [this, this.#roots];
+    const { object } = this;
+    const { roots } = this.#stage;
     this.#model.release();
     this.setWaiting(false);
     this.unbind();

@@ -1,37 +1,26 @@
 // Far from the origin, float32 cannot hold a position to within `maxError`. An avatar there rides a cell.
 
-import { Matrix4, Object3D, Vector3 } from 'three';
+import { type Matrix4, Vector3 } from 'three';
 import { type Cell, cellOf, type Parent, placeOf } from '../room/index.js';
-import { rigidFrame, worldMatrix } from './transforms.js';
 
 /** In multiples of `maxError`: a little less than the farthest that the codec takes a root from its parent. */
 const REACH = 3_500_000;
 
-const nodes = /* @__PURE__ */ new WeakMap<object, Object3D>();
-const matrix = /* @__PURE__ */ new Matrix4();
+const places = /* @__PURE__ */ new WeakMap<Cell, Vector3>();
 const point = /* @__PURE__ */ new Vector3();
-const other = /* @__PURE__ */ new Vector3();
 
-/** A node that lies at a cell, which is measured from `origin`. */
-export function cellNode(cell: Cell, origin: Object3D | undefined): Object3D {
-  let node = nodes.get(cell);
-  if (!node) {
-    nodes.set(cell, (node = new Object3D()));
-    node.position.fromArray(placeOf(cell));
-    node.matrixWorldAutoUpdate = false;
-  }
-  node.matrixWorld.makeTranslation(node.position).premultiply(rigidFrame(origin, matrix));
-  return node;
+/** From a cell's space to the room's. */
+export function cellFrame(cell: Cell, out: Matrix4): Matrix4 {
+  if (!places.has(cell)) places.set(cell, new Vector3().fromArray(placeOf(cell)));
+  return out.makeTranslation(places.get(cell)!);
 }
 
-/** Whether `object` is too far from `node`, or the world's origin, to be sent relative to it. NaN is not. */
-export function isOutOfReach(object: Object3D, node: Object3D | null, maxError: number): boolean {
-  point.setFromMatrixPosition(worldMatrix(object, matrix));
-  return point.distanceTo(other.setFromMatrixPosition(worldMatrix(node, matrix))) > REACH * maxError;
+/** Whether a place is too far from a parent's frame to be sent relative to it. NaN is not. */
+export function isOutOfReach(place: Vector3, frame: Matrix4, maxError: number): boolean {
+  return place.distanceTo(point.setFromMatrixPosition(frame)) > REACH * maxError;
 }
 
-/** The cell at `object`, or the world if it is beyond every cell. */
-export function cellAt(object: Object3D, origin: Object3D | undefined): Parent {
-  point.setFromMatrixPosition(worldMatrix(object, matrix)).applyMatrix4(rigidFrame(origin, matrix).invert());
-  return cellOf(point.round().toArray());
+/** The cell at a place, or the room's own space if it is beyond every cell. */
+export function cellAt(place: Vector3): Parent {
+  return cellOf(point.copy(place).round().toArray());
 }

@@ -30,6 +30,8 @@ export const createAvatarHandle = (source: Avatar): Avatar =>
     'stats',
     'timeMs',
     'unmatched',
+    'culled',
+    'setCulling',
     'setDelay',
     'setMask',
     'respawn',

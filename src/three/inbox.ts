@@ -1,3 +1,5 @@
+import { explain } from '../base/index.js';
+import { watchForMangledPackets } from './mangled-packets.js';
 import { oncePerCode, type Report } from './report.js';
 
 /** The most messages, and bytes, that may wait behind a Blob that is being read. Any more are dropped. */
@@ -5,15 +7,20 @@ export const INBOX_LIMITS = { messages: 4096, bytes: 16 * 2 ** 20 } as const;
 
 type From = string | number | undefined;
 
-/** Takes whatever a socket delivers, and hands on the bytes in it, in the order in which they came. */
+/** Takes whatever a socket delivers, and hands on the bytes in it, in the order in which they came. `deliver` returns false for bytes that are not ours. */
 export function createInbox(
-  deliver: (bytes: Uint8Array, from: From) => void,
+  deliver: (bytes: Uint8Array, from: From) => unknown,
   report: Report,
 ): (data: unknown, from: unknown) => void {
   let last: Promise<unknown> = Promise.resolve();
   let messages = 0;
   let bytes = 0;
   const reportOnce = oncePerCode(report);
+  const inspect = watchForMangledPackets((cause) => reportOnce('bad-data', cause));
+  const hand = (view: Uint8Array, from: From): void => void (deliver(view, from) === false && inspect(view));
+  const onUnread = (error: unknown): undefined => {
+    reportOnce('bad-data', `a Blob could not be read, so its packet was lost: ${explain(error)}`, error);
+  };
   return (data, given) => {
     const from = typeof given === 'string' || typeof given === 'number' ? given : undefined;
     // Passed straight to `ws`, this is called with a flag in that place.
@@ -22,10 +29,11 @@ export function createInbox(
     }
     const blob = typeof (data as Blob | undefined)?.arrayBuffer === 'function' ? (data as Blob) : undefined;
     const view = blob ? undefined : viewOf(data);
-    if (view && messages === 0) return deliver(view, from);
+    if (view && messages === 0) return hand(view, from);
     const size = blob?.size ?? view?.length;
     if (size === undefined) {
       if (isMessageEvent(data)) reportOnce('bad-data', 'receive was given a MessageEvent: pass its data');
+      else inspect(data);
       return;
     }
     if (messages >= INBOX_LIMITS.messages || bytes + size > INBOX_LIMITS.bytes) {
@@ -35,12 +43,12 @@ export function createInbox(
     messages++;
     bytes += size;
     // Read at once, beside those ahead of it. A view is copied, since the socket may reuse its buffer.
-    const read = blob ? blob.arrayBuffer().then(viewOf, () => undefined) : new Uint8Array(view!);
+    const read = blob ? blob.arrayBuffer().then(viewOf, onUnread) : new Uint8Array(view!);
     last = last.then(async () => {
       const ready = await read;
       messages--;
       bytes -= size;
-      if (ready) deliver(ready, from);
+      if (ready) hand(ready, from);
     });
   };
 }

@@ -1,6 +1,6 @@
 export { type AdaptedSender, type Adapter, adapters, type Follower } from './adapter.js';
 export type { Avatar, LocalAvatar, PoseSync, PoseSyncOptions, PublishOptions } from './api.js';
-export { freeTree, ownSkeletons } from './model.js';
+export { freeTree, ownSkeletons, removeLabels } from './freeing.js';
 export { createPoseSync } from './pose-sync.js';
 export { isSaneScale, morphNames, readTraits } from './rig-traits.js';
 export { createTransform, isUsable, localTransform, setLocalTransform, type Transform } from './transforms.js';

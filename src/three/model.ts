@@ -1,30 +1,17 @@
 import type { Bone, Object3D, Skeleton } from 'three';
 import { followBones } from './culling-bounds.js';
+import { ownSkeletons } from './freeing.js';
 import { isSkinned } from './mesh-reach.js';
-import { type Roots, walk, watchTree } from './node-tree.js';
+import { watchTree } from './node-tree.js';
+import { type Roots, walk } from './tree-walk.js';
 
 /** Frames between full comparisons of a tree with its remembered shape. */
 const CHECK_INTERVAL = 128;
 
-/** The skeletons in a tree whose bones are in it too. Any other belongs to the model that this one was copied from. */
-export function ownSkeletons(root: Object3D, roots: Roots): Skeleton[] {
-  const nodes = new Set<Object3D>();
-  walk(root, roots, (node) => nodes.add(node));
-  const skeletons = [...nodes].filter(isSkinned).map(({ skeleton }) => skeleton);
-  return skeletons.filter(({ bones }) => bones.every((bone) => !bone || nodes.has(bone)));
-}
-
-/** Frees what renderers hold for this tree alone, and the bone textures of any `former` parts. It can be drawn again. */
-export function freeTree(root: Object3D, roots: Roots, former: readonly Skeleton[]): void {
-  for (const skeleton of new Set([...former, ...ownSkeletons(root, roots)])) skeleton.dispose();
-  // WebGPURenderer keeps a mesh for as long as its material, unless told. A subclass's `dispose` may free shared things.
-  walk(root, roots, (node) => node.dispatchEvent({ type: 'dispose' } as never));
-}
-
 /** A spawned object's tree at one time, with its skinned meshes' bounds made to follow their bones. */
 export class Model {
   readonly skeletons: readonly Skeleton[];
-  /** Whether a skinned mesh here is moved by bones that are not. */
+  /** Whether a skinned mesh here is moved by another model's bones. */
   readonly hasOutsideBones: boolean;
   readonly #hasChanged: () => boolean;
   readonly #undo: (() => void)[] = [];

@@ -1,10 +1,9 @@
-import type { Bone, Camera, Mesh, Object3D } from 'three';
+import type { Bone, Camera, Mesh, Object3D, SkinnedMesh } from 'three';
 import { describe } from '../base/index.js';
 import { type Adapter, adapters } from './adapter.js';
 import type { Mask } from './api.js';
-
-/** The roots of avatars. One that hangs in another's tree is no part of it. */
-export type Roots = Pick<ReadonlySet<Object3D>, 'has'>;
+import { findOutsideBones, takeOutsideBones } from './outside-bones.js';
+import { type Roots, walk } from './tree-walk.js';
 
 /** An object's nodes in the order of a rig's bones. */
 export interface NodeTree {
@@ -14,6 +13,10 @@ export interface NodeTree {
   /** The bone of each listed node, and of each node that an adapter's stand-in speaks for. */
   readonly bones: ReadonlyMap<Object3D, number>;
   readonly adapters: readonly Adapter[];
+  /** The model that each adapter's stand-in takes the place of. */
+  readonly models: ReadonlyMap<Object3D, Object3D>;
+  /** The topmost bones that lie outside the object, each with the mesh that it is listed under. */
+  readonly skins: ReadonlyMap<Object3D, SkinnedMesh>;
 }
 
 /** Short enough for a rig in any script, with room for a prefix. The end is kept, since that is where names differ. */
@@ -28,17 +31,24 @@ function nameOf(node: Object3D): string {
   return shortName(String(node.name || Object.keys(joints ?? {}).find((name) => joints![name] === node) || ''));
 }
 
-/** Returns `value` if it is an `Object3D`, and throws an error that names it otherwise. */
+/** Returns `value` as its scene holds it, if it is an `Object3D`, and throws an error that names it otherwise. */
 export function checkObject(name: string, value: Object3D): Object3D {
-  if (value?.isObject3D) return value;
+  if (value?.isObject3D) return unwrap(value);
   throw new TypeError(`${name} must be an Object3D, such as gltf.scene, got ${describe(value)}`);
 }
 
+/** A node that was read from reactive state is a Proxy, and equals no node of the scene. Its neighbours know better. */
+function unwrap(node: Object3D): Object3D {
+  const { parent, children } = Object.getOwnPropertyDescriptors(node);
+  const near = [...(parent?.value?.children ?? []), children?.value?.[0]?.parent];
+  return near.find((other) => other?.id === node.id) ?? node;
+}
+
 /** Returns `mask` if it is one, and throws otherwise. */
-export function checkMask(mask: Mask | undefined): Mask | undefined {
+export function checkMask(mask: Mask | undefined, name = 'mask'): Mask | undefined {
   if (mask === undefined || typeof mask === 'function') return mask;
   if (Array.isArray(mask) && mask.every((name) => typeof name === 'string')) return mask;
-  throw new TypeError(`mask must be an array of names or a function, got ${describe(mask)}`);
+  throw new TypeError(`${name} must be an array of names or a function, got ${describe(mask)}`);
 }
 
 /** The mask as a test of any node of `root`. */
@@ -50,29 +60,29 @@ export function maskTest(mask: Mask | undefined, root: Object3D): (node: Object3
   return names.size > 0 ? test : () => false;
 }
 
-/** Calls `visit` for `root` and each node below it, other avatars aside. */
-export function walk(root: Object3D, roots: Roots, visit: (node: Object3D) => void): void {
-  visit(root);
-  for (const child of root.children) if (!roots.has(child)) walk(child, roots, visit);
-}
-
 /**
  * Lists a tree, less the branches that hold only masked nodes, cameras and sounds. The skeleton comes first and the
  * rest by depth, so that a bone keeps its index, which other avatars may ride, when something is hung on the tree.
  */
 export function listTree(root: Object3D, roots: Roots, isMasked?: (node: Object3D) => boolean): NodeTree {
   const found: Adapter[] = [];
+  const models = new Map<Object3D, Object3D>();
+  const outside = takeOutsideBones(root, roots);
+  const skins = new Map<Object3D, SkinnedMesh>();
   const entries: { node: Object3D; parent: Object3D | undefined; rank: number }[] = [];
   /** Returns the node's rank: 0 on the way to a Bone, else its depth, or Infinity when it is left out. */
   const visit = (real: Object3D, parent: Object3D | undefined, depth: number): number => {
     const adapter = adapters.get(real);
     if (adapter) found.push(adapter);
     const node = adapter?.standIn ?? real;
+    if (adapter) models.set(node, real);
+    const tops = [...outside.keys()].filter((top) => outside.get(top) === node);
+    for (const top of tops) skins.set(top, node as SkinnedMesh);
     const isLocal = (node as Camera).isCamera || /Audio/.test(node.type) || isMasked?.(node);
     const entry = { node, parent, rank: !parent ? 0 : isLocal ? Infinity : (node as Bone).isBone ? 0 : depth };
     entries.push(entry);
-    for (const child of node.children) {
-      const rank = roots.has(child) ? Infinity : visit(child, node, depth + 1);
+    for (const child of [...node.children, ...tops]) {
+      const rank = roots.has(child) || child === root ? Infinity : visit(child, node, depth + 1);
       if (rank < Infinity) entry.rank = Math.min(entry.rank, rank && depth);
     }
     return entry.rank;
@@ -86,7 +96,7 @@ export function listTree(root: Object3D, roots: Roots, isMasked?: (node: Object3
     for (const [real, standIn] of joints) if (bones.has(standIn)) bones.set(real, bones.get(standIn)!);
   }
   const parents = kept.map(({ parent }) => bones.get(parent!) ?? -1);
-  return { nodes, names: nodes.map(nameOf), parents, bones, adapters: found };
+  return { nodes, names: nodes.map(nameOf), parents, bones, adapters: found, models, skins };
 }
 
 /** Something that lies where a listed node does, for other avatars to ride. */
@@ -107,17 +117,24 @@ export function watchTree(root: Object3D, roots: Roots): () => boolean {
     note(node);
     note(node === root || node.parent);
     note((node as Mesh).geometry);
+    note((node as SkinnedMesh).skeleton);
     note(node.matrixAutoUpdate);
     note(!node.pivot);
   };
-  const hasChanged = (): boolean => {
+  let tops: Object3D[] = [];
+  const compare = (): boolean => {
     at = 0;
     same = true;
-    walk(root, roots, visit);
+    for (const top of tops) walk(top, roots, visit);
     if (at !== shape.length) same = false;
     shape.length = at;
-    return !same;
+    return same;
   };
-  hasChanged();
-  return hasChanged;
+  const remember = (): true => {
+    tops = [root, ...findOutsideBones(root, roots).keys()];
+    compare();
+    return true;
+  };
+  remember();
+  return () => !compare() && remember();
 }

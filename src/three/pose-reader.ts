@@ -1,21 +1,27 @@
-import { Matrix4, type Mesh, type Object3D } from 'three';
+import { Matrix4, type Object3D, Vector3 } from 'three';
 import { WEIGHT_STEP } from '../codec/index.js';
 import { BONE_LENGTH, DEFAULT_RADIUS, defineRig, type Pose, RIG_LIMITS, type Rig } from '../pose/index.js';
 import type { PublishOptions } from './api.js';
 import { measureExtents } from './bone-radii.js';
-import { listTree, maskTest, type NodeTree, type Roots } from './node-tree.js';
-import { isSaneScale, morphNames, SCALE_NOISE, type Trait, traitName } from './rig-traits.js';
-import { createTransform, isUsable, localTransform, type Transform, transformBy, worldMatrix } from './transforms.js';
+import { listTree, maskTest, type NodeTree } from './node-tree.js';
+import { isSaneScale, SCALE_NOISE, traitName } from './rig-traits.js';
+import type { RoomSpace } from './room-space.js';
+import { SpinMeter } from './spin-meter.js';
+import type { Stage } from './stage.js';
+import { createTransform, isUsable, localTransform, type Transform, transformBy } from './transforms.js';
+import { WeightReader } from './weight-reader.js';
 
 /** The share of `maxError` kept back from the codec. Half is for steps in morph weights, half for noise in scales. */
 export const RESERVED_SHARE = 0.04;
 
+const DEFAULT_RATE = 30;
 const MAX_MORPH_GAIN = 256;
 /** A bone that grows to this many times its static scale is measured again, since its least radius grows with it. */
 const MAX_GROWTH = 4;
 
 const matrix = /* @__PURE__ */ new Matrix4();
-const root = /* @__PURE__ */ createTransform();
+const toMesh = /* @__PURE__ */ new Matrix4();
+const result = /* @__PURE__ */ createTransform();
 
 /** The rig of an object's tree as it is now, and the means to read poses of it. */
 export class PoseReader {
@@ -26,6 +32,10 @@ export class PoseReader {
   /** The name of the first node whose values could not be used, and were held. */
   broken: string | undefined;
 
+  /** For each node whose scale stays on this screen, the one that is sent in its place. */
+  readonly sentScales = new Map<Object3D, Vector3>();
+
+  readonly #space: RoomSpace;
   /** Each node's static scale, and the product of those down to it: its metres per unit. */
   readonly #folds: number[];
   readonly #units: number[];
@@ -36,28 +46,42 @@ export class PoseReader {
   readonly #levers: number[];
   readonly #drifts: Float64Array;
   readonly #noiseMetres: number;
-  readonly #traits: Trait[] = [];
-  /** For each trait that is a morph target, its index in the mesh. */
-  readonly #morphIndices: number[] = [];
-  /** Bones are seldom hidden, so they get no weight for it until one is. */
-  readonly #assumedVisible: Object3D[] = [];
+  readonly #weights: WeightReader;
+  /** One for each node, and how many of them were spinning when the rig was made. */
+  readonly #spins: SpinMeter[];
+  readonly #spinning: number;
 
   /** `previous` is the reader that this one replaces. What that one had to carry stays carried. */
   constructor(
     object: Object3D,
-    roots: Roots,
+    stage: Stage,
     options: PublishOptions & { readonly maxError: number },
     previous?: PoseReader,
   ) {
-    const tree = (this.tree = listTree(object, roots, maskTest(options.mask, object)));
+    const tree = (this.tree = listTree(object, stage.roots, maskTest(options.mask, object)));
     const { nodes, names, parents } = tree;
     checkCount('nodes', nodes.length, RIG_LIMITS.bones);
     const carriedScales = options.scales || previous?.rig.scales || previous?.hasRescaled();
     this.#noiseMetres = (options.maxError * RESERVED_SHARE) / 2;
 
+    this.#space = stage.space;
+    this.#spins = nodes.map(
+      (node) =>
+        (previous && previous.#spins[previous.tree.bones.get(node)!]) ?? new SpinMeter(options.rate ?? DEFAULT_RATE),
+    );
+
     for (const adapter of tree.adapters) adapter.read();
+    const isUnscaled = maskTest(options.unscaled, object);
+    nodes.forEach((node, bone) => {
+      if (!isUnscaled(node)) return;
+      // The topmost may have been shrunk already. What hangs on it still has the scale that it was made with.
+      const scale = this.sentScales.has(nodes[parents[bone]!]!)
+        ? localTransform(node).scale.clone()
+        : new Vector3(1, 1, 1);
+      this.sentScales.set(node, previous?.sentScales.get(node) ?? scale);
+    });
     this.#folds = nodes.map((node, bone) => {
-      const { x, y, z } = (bone === 0 ? this.#rootTransform() : localTransform(node)).scale;
+      const { x, y, z } = this.#transformOf(bone).scale;
       // An animated scale keeps the largest value seen, or nodes that grow in turns would change the rig for ever.
       const before = carriedScales && previous ? (previous.#folds[previous.tree.bones.get(node)!] ?? 0) : 0;
       const fold = Math.max(Math.abs(x), Math.abs(y), Math.abs(z), before);
@@ -75,7 +99,7 @@ export class PoseReader {
     this.#firstScales = this.#scales.slice();
     this.#readBones(rest);
 
-    const { radii, morphs } = measureExtents(object, roots, tree, this.#units, options.minRadius ?? DEFAULT_RADIUS);
+    const { radii, morphs } = measureExtents(object, stage, tree, this.#units, options.minRadius ?? DEFAULT_RADIUS);
     this.#levers = [...radii];
     for (let bone = nodes.length - 1; bone > 0; bone--) {
       const offset = Math.hypot(...rest.subarray(BONE_LENGTH * bone, BONE_LENGTH * bone + 3));
@@ -86,58 +110,60 @@ export class PoseReader {
     const scales = Boolean(carriedScales) || this.#scaleDrift() > options.maxError / 4;
     this.#firstScales.set(this.#scales);
 
-    const hidBefore = new Set(previous && previous.#hideable());
+    const weights = (this.#weights = new WeightReader(tree));
+    const { traits } = weights;
     nodes.forEach((node, bone) => {
-      const add = (kind: Trait['kind'], value: number, name = ''): number =>
-        this.#traits.push({ bone, kind, value, name }) - 1;
-      if (bone === 0 || this.#folds[bone] !== 1) add('scale', this.#folds[bone]!);
-      for (const { standIn, size } of tree.adapters) if (standIn === node) add('size', size);
-      if (options.visibility !== false) {
-        if (bone > 0 && 'isBone' in node && node.visible && !hidBefore.has(node)) this.#assumedVisible.push(node);
-        else add('visible', 1);
-      }
+      if (bone === 0 || this.#folds[bone] !== 1) weights.add(bone, 'scale', this.#folds[bone]!);
+      for (const { standIn, size } of tree.adapters) if (standIn === node) weights.add(bone, 'size', size);
+      if (this.sentScales.has(node)) weights.add(bone, 'unscaled', 1);
+      if (options.visibility !== false) weights.addVisibility(bone, previous && previous.#weights);
       const gain = Math.ceil(((morphs.get(node) ?? 0) * WEIGHT_STEP) / 2 / this.#noiseMetres);
-      morphNames(node).forEach((name, index) => {
-        this.#morphIndices[add('morph', Math.min(gain || 1, MAX_MORPH_GAIN), name)] = index;
-      });
+      weights.addMorphs(bone, Math.min(gain || 1, MAX_MORPH_GAIN));
     });
-    checkCount('morph targets and visibility flags', this.#traits.length, RIG_LIMITS.weights);
+    checkCount('morph targets and visibility flags', traits.length, RIG_LIMITS.weights);
+    this.#spinning = this.#countSpinning();
+    this.#spins.forEach((spin, bone) => {
+      if (spin.isSpinning && traits.length + 3 <= RIG_LIMITS.weights) weights.addSpin(bone, spin);
+    });
 
     // The root rests at the origin, so that players who publish one model from different places share a rig.
     const rootPose = rest.slice(0, BONE_LENGTH);
     rest.set([0, 0, 0, 0, 0, 0, 1]);
-    const restWeights = this.#traits.map(({ kind }) => Number(kind === 'visible'));
+    const restWeights = traits.map(({ kind }) => Number(kind === 'visible'));
     this.rig = defineRig({
       names,
       parents,
       radii,
       scales,
-      weights: this.#traits.map(traitName),
+      weights: traits.map(traitName),
       rest: [...rest, ...(scales ? this.#scales : []), ...restWeights],
     });
     this.pose = this.rig.rest.slice();
     this.pose.set(rootPose);
   }
 
-  /** Reads the tree into `pose`. `toParent` takes world space to the space that the root is sent in. */
+  /** Reads the tree into `pose`. `toParent` takes the room's space to the space that the root is sent in. */
   read(toParent: Matrix4): void {
     const { pose, rig } = this;
     for (const adapter of this.tree.adapters) adapter.read();
     this.#readBones(pose, toParent);
     if (rig.scales) pose.set(this.#scales, rig.scaleOffset);
-    this.#traits.forEach(({ bone, kind, value }, index) => {
-      const node = this.tree.nodes[bone] as Mesh;
-      if (kind === 'visible') pose[rig.weightOffset + index] = node.visible ? 1 : 0;
-      if (kind !== 'morph') return;
-      const weight = Math.fround(value * (node.morphTargetInfluences?.[this.#morphIndices[index]!] ?? 0));
-      if (Number.isFinite(weight)) pose[rig.weightOffset + index] = weight;
-      else this.broken ??= this.tree.names[bone];
-    });
+    const broken = this.#weights.read(pose, rig.weightOffset);
+    this.broken ??= broken;
+  }
+
+  /** Looks for spins, which takes every frame and not only those that are sent. */
+  watch(toParent: Matrix4, elapsedMs: number): void {
+    const { nodes, adapters } = this.tree;
+    for (const adapter of adapters) adapter.read();
+    for (let bone = 0; bone < nodes.length; bone++) {
+      this.#spins[bone]!.observe(this.#transformOf(bone, toParent).quaternion, elapsedMs);
+    }
   }
 
   /** Whether the last pose read has something that this rig cannot carry, or carries badly. */
   isOutgrown(): boolean {
-    if (this.#assumedVisible.some((node) => !node.visible)) return true;
+    if (this.#weights.isOutgrown() || this.#countSpinning() > this.#spinning) return true;
     return this.rig.scales ? this.#scales.some((scale) => Math.abs(scale) > MAX_GROWTH) : this.hasRescaled();
   }
 
@@ -156,20 +182,34 @@ export class PoseReader {
     );
   }
 
-  #hideable(): Object3D[] {
-    return this.#traits.filter(({ kind }) => kind === 'visible').map(({ bone }) => this.tree.nodes[bone]!);
+  #countSpinning(): number {
+    return this.#spins.reduce((count, { isSpinning }) => count + Number(isSpinning), 0);
   }
 
-  #rootTransform(toParent?: Matrix4): Transform {
-    const node = this.tree.nodes[0]!;
-    worldMatrix(node.parent, matrix);
-    return transformBy(toParent ? matrix.premultiply(toParent) : matrix, localTransform(node), root);
+  /** A node's transform relative to its parent in the rig, as it is sent. Only valid until the next call. */
+  #transformOf(bone: number, toParent?: Matrix4): Transform {
+    const { nodes, skins } = this.tree;
+    const node = nodes[bone]!;
+    const skin = skins.size > 0 ? skins.get(node) : undefined;
+    const scale = this.sentScales.size > 0 ? this.sentScales.get(node) : undefined;
+    if (bone > 0 && !skin && !scale) return localTransform(node);
+
+    if (bone > 0 && !skin) matrix.identity();
+    else this.#space.parentMatrixOf(node, skin, matrix);
+    if (skin) matrix.premultiply(this.#space.matrixOf(skin, toMesh).invert());
+    else if (bone === 0 && toParent) matrix.premultiply(toParent);
+    const local = localTransform(node);
+    return transformBy(
+      matrix,
+      scale ? { position: local.position, quaternion: local.quaternion, scale } : local,
+      result,
+    );
   }
 
   #readBones(pose: Pose, toParent?: Matrix4): void {
     const { nodes, parents, names } = this.tree;
     for (let bone = 0; bone < nodes.length; bone++) {
-      const transform = bone === 0 ? this.#rootTransform(toParent) : localTransform(nodes[bone]!);
+      const transform = this.#transformOf(bone, toParent);
       if (!isUsable(transform)) {
         this.broken ??= names[bone];
         continue;

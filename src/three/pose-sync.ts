@@ -15,9 +15,16 @@ import { createInbox } from './inbox.js';
 import { checkMask, checkObject } from './node-tree.js';
 import { PublishedObject, type Sender } from './published-object.js';
 import type { Report } from './report.js';
+import { RoomSpace } from './room-space.js';
 import { type Screen, ShownAvatar } from './shown-avatar.js';
 import { Stage } from './stage.js';
 import { StampClock } from './stamp-clock.js';
+import { View } from './view.js';
+
+/** A room that can be told where this player looks from. */
+interface ViewedRoom {
+  setViewpoint?(position: readonly [number, number, number] | undefined): void;
+}
 
 /** When the game has not captured for this long, the room is kept going without it. */
 const IDLE_MS = 250;
@@ -29,7 +36,7 @@ export function createPoseSync(options: PoseSyncOptions): PoseSync {
   const clock = forwardOnly(options.clock ?? (() => performance.now()));
   let delayMs = checkDelay(options.delayMs);
   const own = options.room ? undefined : createBroadcastRoom({ ...options, send: options.send! });
-  const room: Room & Partial<BroadcastRoom> = options.room ?? own!;
+  const room: Room & Partial<BroadcastRoom> & ViewedRoom = options.room ?? own!;
 
   const emitter = new Emitter<PoseSyncEvents>((error, name) => {
     if (name === 'error') console.warn(error);
@@ -39,13 +46,17 @@ export function createPoseSync(options: PoseSyncOptions): PoseSync {
   const report: Report = (code, message, cause) =>
     raise(Object.assign(new Error(`posewire: ${message}`, { cause }), { code }));
 
-  const stage = new Stage(options.origin);
+  const space = new RoomSpace(options.origin && checkObject('origin', options.origin), options.metresPerUnit ?? 1);
+  const stage = new Stage(space);
+  const view = new View(space, (position) => room.setViewpoint?.(position));
+  view.setCamera(options.camera);
   const shown = new Map<string, ShownAvatar>();
   const avatars = new Map<string, Avatar>();
   const frame = { nowMs: clock(), count: 0 };
   const screen: Screen = {
     options,
     stage,
+    view,
     report,
     frame,
     onSpawn: (avatar, object) => emitter.emit('spawn', avatar, object),
@@ -53,12 +64,17 @@ export function createPoseSync(options: PoseSyncOptions): PoseSync {
   let capturedMs = -Infinity;
   let isDisposed = false;
   let hasNewcomer = false;
-  const sender: Sender = { room, stage, report, clock, published: new Set(), stamps: new StampClock() };
+  const stamps = new StampClock();
+  const sender: Sender = { room, stage, report, clock, published: new Set(), stamps };
 
   /** Events wait until the frame is posed, so that a listener finds the muzzle where the shot came from. */
   const dueEvents: PoseSyncEvents['event'][] = [];
   const fireEvents = (): void => {
-    if (dueEvents.length > 0) for (const event of dueEvents.splice(0)) emitter.emit('event', ...event);
+    if (dueEvents.length === 0) return;
+    for (const event of dueEvents.splice(0)) {
+      shown.get(event[0].id)?.writeBones();
+      emitter.emit('event', ...event);
+    }
   };
   const join = (remote: RemoteAvatar): void => {
     const avatar = new ShownAvatar(remote, screen);
@@ -76,6 +92,7 @@ export function createPoseSync(options: PoseSyncOptions): PoseSync {
     shown.delete(id);
     avatars.delete(id);
     stage.actors.delete(id);
+    avatar.writeBones();
     emitter.emit('leave', avatar.handle);
     avatar.leave();
   };
@@ -94,7 +111,9 @@ export function createPoseSync(options: PoseSyncOptions): PoseSync {
   room.avatars.forEach((remote) => join(remote));
 
   const keepAlive = (): void => {
-    if (clock() - capturedMs > IDLE_MS) room.update(clock());
+    if (clock() - capturedMs <= IDLE_MS) return;
+    stamps.pause(clock());
+    room.update(clock());
   };
   // A hidden tab gets no animation frames, but its timers still run. A game with its own clock keeps its own time.
   const timer = options.clock ? undefined : setInterval(keepAlive, KEEP_ALIVE_MS);
@@ -108,6 +127,8 @@ export function createPoseSync(options: PoseSyncOptions): PoseSync {
   const show = (updateRoom: () => void): void => {
     frame.nowMs = clock();
     frame.count++;
+    space.update();
+    if (!isDisposed) view.update();
     poseAll();
     updateRoom();
     // A replay's avatars join in its update, and would be missing from the frame after a seek.
@@ -118,9 +139,22 @@ export function createPoseSync(options: PoseSyncOptions): PoseSync {
       checkNumber('poseTimeMs', poseTimeMs, -Number.MAX_SAFE_INTEGER, Number.MAX_SAFE_INTEGER);
     if (isDisposed) return;
     capturedMs = clock();
-    sender.stamps.observe(poseTimeMs ?? capturedMs, capturedMs);
-    for (const published of sender.published) published.capture(poseTimeMs ?? capturedMs);
-    room.update(capturedMs);
+    send(poseTimeMs, capturedMs);
+  };
+  const send = (stampMs: number | undefined, nowMs: number): void => {
+    const hasRestarted = stamps.observe(stampMs, nowMs);
+    space.update();
+    for (const published of sender.published) {
+      if (hasRestarted) published.teleport();
+      published.capture();
+    }
+    room.update(nowMs);
+  };
+  const apply = (): void => {
+    // A game that captures after each step goes quiet when it is paused, and others would see its motion run on.
+    // The last frame is the judge, since this one's step may be yet to come.
+    const hasJustPaused = stamps.isOverdue(frame.nowMs) && clock() - capturedMs <= IDLE_MS;
+    show(() => isDisposed || (hasJustPaused ? send(stamps.stampMs, frame.nowMs) : keepAlive()));
   };
 
   const sync: PoseSync = {
@@ -135,22 +169,25 @@ export function createPoseSync(options: PoseSyncOptions): PoseSync {
       const defaults = { rate, codec, maxError, keyframeInterval, grid };
       return createLocalHandle(new PublishedObject(object, { ...defaults, ...Object.fromEntries(defined) }, sender));
     },
-    anchor(id, object) {
-      stage.anchors.set(checkText('id', id, ROOM_LIMITS.parentBytes), checkObject('object', object));
+    anchor(id, given) {
+      const object = checkObject('object', given);
+      stage.anchors.set(checkText('id', id, ROOM_LIMITS.parentBytes), object);
       return () => void (stage.anchors.get(id) === object && stage.anchors.delete(id));
     },
     setDelay(next) {
       delayMs = checkDelay(next);
       for (const avatar of avatars.values()) avatar.setDelay(delayMs);
     },
+    setCamera: (camera) => view.setCamera(camera),
     update: () => show(capture),
-    apply: () => show(() => isDisposed || keepAlive()),
+    apply,
     capture,
     dispose() {
       if (isDisposed) return;
       isDisposed = true;
       clearInterval(timer);
       for (const published of sender.published) published.unpublish();
+      view.setCamera(undefined);
       if (own) own.close();
       else room.update(clock());
       for (const unsubscribe of subscriptions) unsubscribe();
@@ -186,7 +223,7 @@ function checkOptions(options: PoseSyncOptions): PoseSyncOptions {
   if (options.room) checkFunction('room.publish', options.room.publish);
   checkFunction('spawn', options.spawn);
   for (const name of ['despawn', 'clock'] as const) if (options[name] !== undefined) checkFunction(name, options[name]);
-  if (options.origin) checkObject('origin', options.origin);
+  if (options.metresPerUnit !== undefined) checkNumber('metresPerUnit', options.metresPerUnit, 1e-6, 1e6);
   checkMask(options.mask);
   resolveEncoderOptions(options);
   if (options.rate !== undefined) checkNumber('rate', options.rate, 1, ROOM_LIMITS.rate);

@@ -1,119 +1,139 @@
-import { Matrix4, type Object3D, type SkinnedMesh, Vector3 } from 'three';
+import { Matrix4, Object3D, type SkinnedMesh, Vector3 } from 'three';
 import { BONE_LENGTH, type Rig } from '../pose/index.js';
 import type { Sample } from '../room/index.js';
 import type { Mask } from './api.js';
 import { matchBones } from './bone-matching.js';
 import { BoneWriter, type DirectBone } from './bone-writer.js';
-import { frameNode, listTree, maskTest, type NodeTree, type Roots } from './node-tree.js';
-import { isSaneScale, readTraits, SCALE_NOISE } from './rig-traits.js';
-import { blendBone } from './root-motion.js';
-import {
-  createTransform,
-  localTransform,
-  setWorldTransform,
-  type Transform,
-  transformBy,
-  worldMatrix,
-} from './transforms.js';
-import { createWeightWriter } from './weight-writer.js';
+import { CurvedPaths } from './curved-paths.js';
+import { ancestors, type LooseBone, LooseWriter, type RootOf } from './loose-writer.js';
+import { frameNode, listTree, maskTest, type NodeTree } from './node-tree.js';
+import { isSaneScale, readTraits, SCALE_NOISE, type Trait } from './rig-traits.js';
+import { matchRoots } from './root-matching.js';
+import type { Stage } from './stage.js';
+import { localTransform } from './transforms.js';
+import { WeightWriter } from './weight-writer.js';
 
 const matrix = /* @__PURE__ */ new Matrix4();
-const world = /* @__PURE__ */ createTransform();
-const link = /* @__PURE__ */ createTransform();
-const frames: Matrix4[] = [];
 const point = /* @__PURE__ */ new Vector3();
 
 /** A rig bound to the nodes of an object that shows it. */
 export class PoseWriter {
   readonly rig: Rig;
+  readonly tree: NodeTree;
   /** Whether the object only follows the first bone, at its own scale, and nothing in it moves. */
   readonly rootOnly: boolean;
   /** Names of the bones that have no node here, and no node below them either. */
   readonly unmatched: readonly string[];
-  /** The root bones whose world transforms `write` will ask for. */
+  /** The root bones whose places it will ask for. */
   readonly roots: readonly number[];
-  readonly #tree: NodeTree;
   readonly #nodes: (Object3D | undefined)[];
-  readonly #units: ArrayLike<number>;
-  readonly #direct: BoneWriter;
-  /** Bones that hang elsewhere here than on the sender, roots among them, parents first. They go by world transform. */
-  readonly #loose: number[] = [];
-  /** The ancestors of those, in the rig. */
-  readonly #above: number[];
+  /** What follows the first bone, when one end has wrapped the model: the wrapper here, or a node of our own. */
+  readonly #wrapper: Object3D | undefined;
   readonly #driven = new Set<Object3D>();
-  readonly #writeWeights: (sample: Sample) => void;
+  readonly #paths: CurvedPaths | undefined;
+  readonly #direct: BoneWriter;
+  readonly #loose: LooseWriter;
+  /** The loose nodes that give the object its place. */
+  readonly #outer: LooseWriter;
+  readonly #outerNodes: Set<Object3D>;
+  readonly #weights: WeightWriter;
   readonly #senderSizes: number[];
-  #isNew = true;
+  /** Whether the last frame wrote every bone. */
+  #isContinuous = false;
 
-  constructor(rig: Rig, object: Object3D, roots: Roots, mask: Mask | undefined, rootOnly: boolean) {
-    const tree = (this.#tree = listTree(object, roots));
-    const { traits, units } = readTraits(rig);
+  constructor(rig: Rig, object: Object3D, stage: Stage, mask: Mask | undefined, rootOnly: boolean) {
+    const tree = (this.tree = listTree(object, stage.roots));
+    const rigTraits = readTraits(rig);
+    const { traits, units: sentUnits } = rigTraits;
     const isAt = (bone: number, node: number): boolean => {
-      point.fromArray(rig.rest, BONE_LENGTH * bone).divideScalar(units?.[rig.parents[bone]!] ?? 1);
+      point.fromArray(rig.rest, BONE_LENGTH * bone).divideScalar(sentUnits?.[rig.parents[bone]!] ?? 1);
       return point.distanceTo(localTransform(tree.nodes[node]!).position) < 1e-5 * point.length();
     };
-    const matches = matchBones(rig, tree, units !== undefined, isAt);
+    const matches = matchBones(rig, tree, rootOnly && sentUnits ? [0, 0] : matchRoots(rig, rigTraits, tree), isAt);
     const nodes = (this.#nodes = matches.map((node) => tree.nodes[node]));
+    const isWrappedHere = sentUnits && matches[0]! > 0 && !('isBone' in nodes[0]!);
+    const wrapper = (this.#wrapper = isWrappedHere ? tree.nodes[0] : nodes[0] ? undefined : new Object3D());
     this.rig = rig;
     this.rootOnly = rootOnly;
     // A rig that was not made from an object says nothing of units, so this model keeps its own.
-    this.#units = (!rootOnly && units) || nodes.map((node) => ownUnit(node));
+    const units = (!rootOnly && sentUnits) || nodes.map((node) => saneUnit(stage.space.matrixOf(node, matrix)));
 
-    const bones = [...nodes.keys()];
-    const aboveMatches = ancestors(
-      rig,
-      bones.filter((bone) => nodes[bone]),
-    );
+    const matched = [...nodes.keys()].filter((bone) => nodes[bone]);
+    const aboveMatches = ancestors(rig, matched);
     this.unmatched = rig.names.filter((_, bone) => !nodes[bone] && !aboveMatches.has(bone));
 
     const isMasked = maskTest(rootOnly ? (node) => node !== nodes[0] : mask, object);
     const carriesVisibility = traits.some(({ kind }) => kind === 'visible');
+    const unscaled = new Set(traits.filter(({ kind }) => kind === 'unscaled').map(({ bone }) => bone));
+    const unitOf = (bone: number): number | undefined => (unscaled.has(bone) ? undefined : units[bone]);
     const direct: DirectBone[] = [];
-    nodes.forEach((node, bone) => {
-      if (!node || isMasked(node)) return;
+    const loose: LooseBone[] = [];
+    const pivots: [number, Vector3][] = [];
+    const drive = (node: Object3D, bone: number): void => {
       this.#driven.add(node);
       // A copy of a model whose world matrices the game writes has nothing to write them.
       node.matrixWorldAutoUpdate = true;
       // A bone with no flag is visible, though a pooled object may come with it hidden by its last avatar.
       if (carriesVisibility && 'isBone' in node) node.visible = true;
+      if (node.pivot) pivots.push([bone, node.pivot.clone().multiplyScalar(units[bone]!)]);
       const parent = rig.parents[bone]!;
-      if (!nodes[parent] || tree.parents[matches[bone]!] !== matches[parent] || node.pivot) {
-        this.#loose.push(bone);
-        return;
+      const skin = tree.skins.get(node);
+      if (!nodes[parent] || tree.parents[matches[bone]!] !== matches[parent] || node.pivot || skin) {
+        return void loose.push({ node, bone, unit: unitOf(bone), skin });
       }
-      const fold = this.#units[bone]! / this.#units[parent]!;
-      direct.push({ node, bone, fold, perMetre: 1 / this.#units[parent]! });
+      const fold = unscaled.has(bone) ? undefined : units[bone]! / units[parent]!;
+      direct.push({ node, bone, fold, perMetre: 1 / units[parent]! });
       const { scale } = localTransform(node);
-      const isOwnScale = !units || scale.distanceTo(point.setScalar(fold)) < 2 * SCALE_NOISE * fold;
+      const isOwnScale = !sentUnits || !fold || scale.distanceTo(point.setScalar(fold)) < 2 * SCALE_NOISE * fold;
       node.scale.copy(isOwnScale ? scale : point);
-    });
-    this.#loose.sort((a, b) => matches[a]! - matches[b]!);
-    this.#above = [...ancestors(rig, this.#loose)].sort((a, b) => a - b);
-    this.roots = [...new Set([...this.#above, ...this.#loose])].filter((bone) => rig.parents[bone]! < 0);
+    };
+    const isRootMasked = isWrappedHere && isMasked(wrapper!);
+    if (wrapper && !isRootMasked) drive(wrapper, 0);
+    for (const bone of matched) if (!isMasked(nodes[bone]!) && !(bone === 0 && isRootMasked)) drive(nodes[bone]!, bone);
+
+    loose.sort((a, b) => (tree.bones.get(a.node) ?? -1) - (tree.bones.get(b.node) ?? -1));
+    const outer = loose.filter(({ node, bone }) => rig.parents[bone]! < 0 || node === tree.nodes[0]);
+    this.#paths = CurvedPaths.of(rig, traits, pivots);
     this.#direct = new BoneWriter(direct, rig.poseLength);
+    this.#loose = new LooseWriter(rig, loose, stage.space);
+    this.#outer = new LooseWriter(rig, outer, stage.space);
+    this.#outerNodes = new Set(outer.map(({ node }) => node));
+    this.roots = this.#loose.roots;
 
     const morphable = tree.nodes.filter((node) => (node as SkinnedMesh).morphTargetInfluences && !isMasked(node));
-    this.#writeWeights = createWeightWriter(traits, rig.weightOffset, (bone) => {
-      if (bone < 0) return morphable;
-      return this.#driven.has(nodes[bone]!) ? [nodes[bone]!] : [];
-    });
+    this.#weights = new WeightWriter(traits, rig.weightOffset, (trait) =>
+      trait.bone < 0 ? morphable : this.#nodesOf(trait).filter((node) => this.#driven.has(node)),
+    );
     this.#senderSizes = tree.adapters.map(
       ({ standIn, size }) => traits.find(({ bone, kind }) => kind === 'size' && nodes[bone] === standIn)?.value ?? size,
     );
   }
 
-  /** Shows a sample. `rootOf` gives the world transform of each root bone. */
-  write(sample: Sample, rootOf: (bone: number) => Transform): void {
+  /** Puts right what a blend of the sample's poses would get wrong. Everything else here takes the result. */
+  follow(sample: Sample): Sample {
+    return this.#paths?.follow(sample) ?? sample;
+  }
+
+  writeVisibility(sample: Sample): void {
+    this.#weights.writeVisibility(sample);
+  }
+
+  /** Shows a sample, but for its visibility. */
+  write(sample: Sample, rootOf: RootOf): void {
     const { rig } = this;
     this.#direct.write(sample.from, sample.to, sample.amount, rig.scales ? rig.scaleOffset : undefined);
-    this.#place(sample, rootOf);
-    this.#writeWeights(sample);
-    const { adapters } = this.#tree;
-    for (let i = 0; i < adapters.length; i++) {
-      adapters[i]!.write(this.#driven, this.#senderSizes[i]!);
-      if (sample.jumped || this.#isNew) adapters[i]!.settle();
-    }
-    this.#isNew = false;
+    this.#loose.write(sample, rootOf);
+    this.#weights.writeMorphs(sample);
+    this.#writeAdapters(this.#driven);
+    if (sample.jumped || !this.#isContinuous) for (const adapter of this.tree.adapters) adapter.settle();
+    this.#isContinuous = true;
+  }
+
+  /** Moves the object as a whole, and leaves what is in it as it was. */
+  writePlace(sample: Sample, rootOf: RootOf): void {
+    this.#outer.write(sample, rootOf);
+    this.#writeAdapters(this.#outerNodes);
+    this.#isContinuous = false;
   }
 
   release(): void {
@@ -121,49 +141,35 @@ export class PoseWriter {
   }
 
   boneOf(node: Object3D): number | undefined {
-    const listed = this.#tree.nodes[this.#tree.bones.get(node)!];
-    const bone = listed ? this.#nodes.indexOf(listed) : -1;
+    const listed = this.tree.nodes[this.tree.bones.get(node)!];
+    const bone = !listed ? -1 : listed === this.#wrapper ? 0 : this.#nodes.indexOf(listed);
     return bone < 0 ? undefined : bone;
   }
 
   nodeOf(bone: number): Object3D | undefined {
-    return frameNode(this.#tree, this.#nodes[bone]);
+    return (bone === 0 && this.#wrapper) || frameNode(this.tree, this.#nodes[bone]);
   }
 
-  /** Poses the loose bones, from the world matrices that the rig gives their parents. */
-  #place(sample: Sample, rootOf: (bone: number) => Transform): void {
-    const { parents } = this.rig;
-    for (const bone of this.#above) {
-      const { position, quaternion, scale } = this.#link(bone, sample, rootOf);
-      const frame = (frames[bone] ??= new Matrix4()).compose(position, quaternion, scale);
-      if (parents[bone]! >= 0) frame.premultiply(frames[parents[bone]!]!);
-    }
-    for (const bone of this.#loose) {
-      const own = this.#link(bone, sample, rootOf);
-      world.position.copy(own.position);
-      world.quaternion.copy(own.quaternion);
-      world.scale.copy(own.scale).multiplyScalar(this.#units[bone]!);
-      if (parents[bone]! >= 0) transformBy(frames[parents[bone]!]!, world, world);
-      setWorldTransform(this.#nodes[bone]!, world);
-    }
+  #writeAdapters(driven: ReadonlySet<Object3D>): void {
+    const { adapters } = this.tree;
+    for (let i = 0; i < adapters.length; i++) adapters[i]!.write(driven, this.#senderSizes[i]!);
   }
 
-  #link(bone: number, sample: Sample, rootOf: (bone: number) => Transform): Transform {
-    if (this.rig.parents[bone]! < 0) return rootOf(bone);
-    blendBone(this.rig, sample, bone, link);
-    return link;
+  /** The nodes that a trait acts on. A wrapper that only the sender has hides the topmost nodes inside it. */
+  #nodesOf({ bone, kind }: Trait): Object3D[] {
+    const node = this.#nodes[bone];
+    if (kind !== 'visible') return node ? [node] : [];
+    if (node) return [(bone === 0 && this.#wrapper) || node];
+    const missing = new Set([bone]);
+    return this.#nodes.filter((inner, other): inner is Object3D => {
+      const isBelow = missing.has(this.rig.parents[other]!);
+      if (isBelow && !inner) missing.add(other);
+      return isBelow && inner !== undefined;
+    });
   }
 }
 
-function ancestors({ parents }: Rig, bones: readonly number[]): Set<number> {
-  const found = new Set(bones.map((bone) => parents[bone]!));
-  // A set's iterator also visits what is added on the way.
-  for (const bone of found) found.add(parents[bone] ?? -1);
-  found.delete(-1);
-  return found;
-}
-
-function ownUnit(node: Object3D | undefined): number {
-  const unit = worldMatrix(node, matrix).getMaxScaleOnAxis();
+function saneUnit(toRoom: Matrix4): number {
+  const unit = toRoom.getMaxScaleOnAxis();
   return isSaneScale(unit) ? unit : 1;
 }

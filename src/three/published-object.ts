@@ -1,4 +1,4 @@
-import { Matrix4, type Object3D } from 'three';
+import { Matrix4, type Object3D, Vector3 } from 'three';
 import { checkNumber, describe, explain } from '../base/index.js';
 import { resolveEncoderOptions } from '../codec/index.js';
 import { RIG_LIMITS, type Rig } from '../pose/index.js';
@@ -10,7 +10,6 @@ import { PoseReader, RESERVED_SHARE } from './pose-reader.js';
 import { oncePerCode, type Report } from './report.js';
 import type { Actor, Stage } from './stage.js';
 import type { StampClock } from './stamp-clock.js';
-import { rigidFrame } from './transforms.js';
 
 /** What the objects that one player publishes share. */
 export interface Sender {
@@ -29,7 +28,9 @@ const RIG_INTERVAL_MS = 1000;
 /** The least `maxError` that the codec takes. */
 const FINEST_ERROR = 0.0001;
 
+const matrix = /* @__PURE__ */ new Matrix4();
 const toParent = /* @__PURE__ */ new Matrix4();
+const place = /* @__PURE__ */ new Vector3();
 
 /** An object that this player sends, and the rig that follows its tree. */
 export class PublishedObject implements LocalAvatar, Actor {
@@ -47,7 +48,9 @@ export class PublishedObject implements LocalAvatar, Actor {
   #chosenParent: Object3D | null | undefined;
   #parent: Parent = null;
   #rigCredit = RIG_BURST;
-  #lastMs = Infinity;
+  /** The last capture, and the last one that was sent. */
+  #capturedMs = -Infinity;
+  #sentMs = -Infinity;
   #hasTeleported = false;
 
   constructor(object: Object3D, options: PublishOptions, sender: Sender) {
@@ -55,11 +58,13 @@ export class PublishedObject implements LocalAvatar, Actor {
     const { maxError } = resolveEncoderOptions({ maxError: options.maxError });
     checkNumber('minRadius', minRadius, 0, RIG_LIMITS.radiusMetres);
     checkMask(mask);
+    checkMask(options.unscaled, 'unscaled');
     this.#sender = sender;
     this.#options = { ...options, maxError };
     this.object = this.#checkFree(object);
-    this.#reader = new PoseReader(object, sender.stage.roots, this.#options);
-    this.#hasTreeChanged = watchTree(object, sender.stage.roots);
+    sender.stage.space.update();
+    this.#reader = new PoseReader(this.object, sender.stage, this.#options);
+    this.#hasTreeChanged = watchTree(this.object, sender.stage.roots);
     const stream = {
       meta,
       rate,
@@ -72,7 +77,8 @@ export class PublishedObject implements LocalAvatar, Actor {
     this.id = this.#publication.id;
     sender.published.add(this);
     sender.stage.actors.set(this.id, this);
-    sender.stage.roots.set(object, this);
+    sender.stage.roots.set(this.object, this);
+    this.#use(this.#reader);
   }
 
   get rig(): Rig {
@@ -90,23 +96,26 @@ export class PublishedObject implements LocalAvatar, Actor {
 
   emit(name: string, data?: Json): void {
     const { stamps, clock } = this.#sender;
-    const timeMs = stamps.stampAt(clock());
-    this.#publication.emit(name, data, timeMs, stamps.toRoomTime(timeMs));
+    const momentMs = stamps.momentAt(clock());
+    this.#publication.emit(name, data, momentMs + stamps.sentOffsetMs, momentMs);
   }
 
-  setParent(parent: Object3D | null | undefined): void {
-    if (parent && !this.#sender.stage.parentAt(checkObject('parent', parent), this)) {
+  setParent(given: Object3D | null | undefined): void {
+    const parent = given && checkObject('parent', given);
+    if (parent && !this.#sender.stage.parentAt(parent, this)) {
       throw new RangeError('parent must be an anchor or a part of another avatar: name it with sync.anchor first');
     }
     this.#chosenParent = parent;
   }
 
-  setObject(object: Object3D): void {
+  setObject(given: Object3D): void {
     const { stage, published } = this.#sender;
-    if (object === this.object || !published.has(this)) return;
-    const reader = new PoseReader(this.#checkFree(object), stage.roots, this.#options);
+    if (!published.has(this) || checkObject('object', given) === this.object) return;
+    const object = this.#checkFree(given);
+    stage.space.update();
+    const reader = new PoseReader(object, stage, this.#options);
     this.#publication.setRig(reader.rig);
-    this.#reader = reader;
+    this.#use(reader);
     stage.roots.delete(this.object);
     stage.roots.set((this.object = object), this);
     this.#hasTreeChanged = watchTree(object, stage.roots);
@@ -117,6 +126,7 @@ export class PublishedObject implements LocalAvatar, Actor {
     if (!published.delete(this)) return;
     stage.actors.delete(this.id);
     stage.roots.delete(this.object);
+    this.#use(undefined);
     this.#publication.unpublish();
   }
 
@@ -128,26 +138,37 @@ export class PublishedObject implements LocalAvatar, Actor {
     return frameNode(this.#reader.tree, this.#reader.tree.nodes[bone]);
   }
 
-  /** Sends the object's pose, if one is due. */
-  capture(timeMs: number): void {
-    if (this.#hasTeleported) for (const adapter of this.#reader.tree.adapters) adapter.settle();
-    this.#hasTeleported = false;
-    if (!this.#publication.isDue(timeMs)) return;
-    this.#rigCredit = Math.min(this.#rigCredit + Math.max(timeMs - this.#lastMs, 0) / RIG_INTERVAL_MS, RIG_BURST);
-    this.#lastMs = timeMs;
-
+  /** Sends the object's pose for the stamp clock's moment, if one is due. */
+  capture(): void {
     const { stage, stamps } = this.#sender;
-    const parent = this.#findParent();
-    if (JSON.stringify(parent) !== JSON.stringify(this.#parent)) this.#parent = parent;
-    rigidFrame(stage.find(this.#parent), toParent).invert();
+    const timeMs = stamps.momentMs + stamps.sentOffsetMs;
+    // A step that is captured twice has not stood still.
+    const isDue = timeMs > this.#sentMs && this.#publication.isDue(timeMs);
+    const lastParent = this.#parent;
+    const parent = isDue ? this.#findParent() : lastParent;
+    if (parent !== lastParent && JSON.stringify(parent) !== JSON.stringify(lastParent)) this.#parent = parent;
+    (stage.frameOf(this.#parent, toParent) ?? toParent.identity()).invert();
 
+    const hasJumped = this.#hasTeleported || this.#parent !== lastParent;
+    if (this.#hasTeleported) for (const adapter of this.#reader.tree.adapters) adapter.settle();
+    if (hasJumped || timeMs > this.#capturedMs)
+      this.#reader.watch(toParent, hasJumped ? Infinity : timeMs - this.#capturedMs);
+    this.#hasTeleported = false;
+    this.#capturedMs = timeMs;
+    if (isDue) this.#send(timeMs);
+  }
+
+  #send(timeMs: number): void {
+    const { stamps } = this.#sender;
+    this.#rigCredit = Math.min(this.#rigCredit + (timeMs - this.#sentMs) / RIG_INTERVAL_MS, RIG_BURST);
+    this.#sentMs = timeMs;
     this.#reader.read(toParent);
     if (this.#rigCredit >= 1 && (this.#hasTreeChanged() || this.#reader.isOutgrown())) this.#renewRig();
     const { broken, pose } = this.#reader;
     if (broken !== undefined)
       this.#reportOnce('bad-pose', `node ${describe(broken)} was not finite, and kept its last value`);
     try {
-      this.#publication.send(pose, timeMs, this.#parent, stamps.toRoomTime(timeMs));
+      this.#publication.send(pose, timeMs, this.#parent, stamps.momentMs);
     } catch (error) {
       // A listener or `canSend` has swapped the object since this pose was read.
       if (pose !== this.#reader.pose) return;
@@ -159,31 +180,43 @@ export class PublishedObject implements LocalAvatar, Actor {
   #findParent(): Parent {
     const { stage } = this.#sender;
     const serves = (parent: Parent): boolean => {
-      const node = stage.find(parent);
-      return node !== undefined && !isOutOfReach(this.object, node, this.#options.maxError);
+      const frame = stage.frameOf(parent, toParent);
+      return frame !== undefined && !isOutOfReach(this.#place(), frame, this.#options.maxError);
     };
     const ridden = stage.parentAt(this.#chosenParent === undefined ? this.object.parent : this.#chosenParent, this);
     if (ridden && serves(ridden)) return ridden;
     if (isCell(this.#parent) && serves(this.#parent)) return this.#parent;
-    return serves(null) ? null : cellAt(this.object, stage.origin);
+    return serves(null) ? null : cellAt(this.#place());
+  }
+
+  #place(): Vector3 {
+    return place.setFromMatrixPosition(this.#sender.stage.space.matrixOf(this.object, matrix));
   }
 
   #renewRig(): void {
-    const { roots } = this.#sender.stage;
     this.#rigCredit--;
     try {
-      const reader = new PoseReader(this.object, roots, this.#options, this.#reader);
+      const reader = new PoseReader(this.object, this.#sender.stage, this.#options, this.#reader);
       if (reader.fits(this.#reader)) return;
       this.#publication.setRig(reader.rig);
-      this.#reader = reader;
+      this.#use(reader);
       reader.read(toParent);
     } catch (error) {
       this.#reportOnce('unsendable-rig', `the rig was not updated: ${explain(error)}`, error);
     }
   }
 
-  #checkFree(object: Object3D): Object3D {
-    if (!this.#sender.stage.roots.has(checkObject('object', object))) return object;
+  /** Changes the reader, and with it the scales that riders are measured by. */
+  #use(reader: PoseReader | undefined): void {
+    const { sentScales } = this.#sender.stage.space;
+    for (const node of this.#reader.sentScales.keys()) sentScales.delete(node);
+    for (const [node, scale] of reader?.sentScales ?? []) sentScales.set(node, scale);
+    this.#reader = reader ?? this.#reader;
+  }
+
+  #checkFree(given: Object3D): Object3D {
+    const object = checkObject('object', given);
+    if (!this.#sender.stage.roots.has(object)) return object;
     throw new RangeError('object is already an avatar');
   }
 }

@@ -8,10 +8,14 @@ import { shortName } from './node-tree.js';
  * - `morph`: the weight is the named morph target's influence times `value`, which makes its steps finer.
  * - `scale`: the weight is unused. The node has a static scale of `value`, which is folded into positions.
  * - `size`: the weight is unused. `value` is the size of the model that an adapter stands in for.
+ * - `unscaled`: the weight is unused. The node's scale is each screen's own.
+ * - `spin`: the weight counts the node's turns about its own axis `name`. They come in threes: x, y and z.
+ *
+ * A page that does not know a kind takes it for a morph target that no mesh has.
  */
 export interface Trait {
   readonly bone: number;
-  readonly kind: 'visible' | 'morph' | 'scale' | 'size';
+  readonly kind: 'visible' | 'morph' | 'scale' | 'size' | 'unscaled' | 'spin';
   readonly value: number;
   readonly name: string;
 }
@@ -34,7 +38,7 @@ export function traitName({ bone, kind, value, name }: Trait): string {
 /** Reads the traits of any rig. It may come from a peer, so a number that could break a scene is not believed. */
 export function readTraits(rig: Rig): RigTraits {
   const traits = rig.weights.map((name): Trait => {
-    const [, bone, kind, value, rest] = /^(\d+) (visible|morph|scale|size) (\S+) (.*)$/s.exec(name) ?? [];
+    const [, bone, kind, value, rest] = /^(\d+) (visible|morph|scale|size|unscaled|spin) (\S+) (.*)$/s.exec(name) ?? [];
     if (!(Number(bone) < rig.boneCount && isSaneScale(Number(value))))
       return { bone: -1, kind: 'morph', value: 1, name };
     return { bone: Number(bone), kind: kind as Trait['kind'], value: Number(value), name: rest! };

@@ -2,7 +2,7 @@ import { Matrix4, Quaternion, Vector3 } from 'three';
 import { BONE_LENGTH, type Pose, type Rig } from '../pose/index.js';
 import type { Parent, Sample } from '../room/index.js';
 import type { Stage } from './stage.js';
-import { createTransform, rigidFrame, type Transform, transformBy, turnAmount } from './transforms.js';
+import { createTransform, type Transform, transformBy, turnAmount } from './transforms.js';
 
 /** How long an avatar coasts while its parent changes, at most, and how long it then takes to settle. */
 const COAST_MS = 100;
@@ -21,7 +21,7 @@ function readBone(rig: Rig, pose: Pose, bone: number, frame: Matrix4 | null | un
   if (frame) transformBy(frame, out, out);
 }
 
-/** One bone of a sample. With the frames that its two ends are relative to, it is blended in world space. */
+/** One bone of a sample. With the frames that its two ends are relative to, it is blended in the room's space. */
 export function blendBone(
   rig: Rig,
   sample: Sample,
@@ -38,7 +38,7 @@ export function blendBone(
 }
 
 /**
- * Where a root bone is in the world. Poses are shown a little late, but a platform is where this screen has it now,
+ * Where a root bone is in the room. Poses are shown a little late, but a platform is where this screen has it now,
  * so stepping on or off moves an avatar by all that the platform travels in that delay. That gap is closed gradually.
  */
 export class RootMotion {
@@ -59,9 +59,12 @@ export class RootMotion {
   /** Works out `place`. Returns false, and leaves it as it was, while this screen lacks the parent. */
   update(rig: Rig, sample: Sample, stage: Stage, peer: string, nowMs: number): boolean {
     const { fromParent, toParent, amount } = sample;
-    const [from, to] = [stage.find(fromParent), stage.find(toParent)];
+    // This may pose other avatars, which share the scratch matrices, so it is done before those are filled.
+    stage.nodeOf(toParent);
+    const from = fromParent && stage.frameOf(fromParent, fromFrame);
+    const to = toParent === fromParent ? from : toParent && stage.frameOf(toParent, toFrame);
     if (from === undefined || to === undefined) return false;
-    blendBone(rig, sample, this.#bone, this.place, from && rigidFrame(from, fromFrame), to && rigidFrame(to, toFrame));
+    blendBone(rig, sample, this.#bone, this.place, from, to);
 
     const parent = amount < 1 ? fromParent : toParent;
     const isChanging = parent !== toParent || parent !== this.#parent;

@@ -3,16 +3,19 @@ import { describe } from '../base/index.js';
 import type { AvatarStats, Meta, Parent, RemoteAvatar, Sample } from '../room/index.js';
 import type { Avatar, Mask, PoseSyncOptions } from './api.js';
 import { BoundObject } from './bound-object.js';
+import { Culler } from './culler.js';
 import { createAvatarHandle } from './handles.js';
 import { checkMask } from './node-tree.js';
 import { Placement } from './placement.js';
 import type { Report } from './report.js';
 import { Spawner, type SpawnHooks, type SpawnTarget } from './spawner.js';
 import type { Actor } from './stage.js';
+import type { View } from './view.js';
 
 /** What the avatars on one screen share. */
 export interface Screen extends SpawnHooks {
   readonly options: Pick<PoseSyncOptions, 'spawn' | 'despawn' | 'mask'>;
+  readonly view: View;
   /** The time of the frame being shown, and a number that is new for each frame. */
   readonly frame: { readonly nowMs: number; readonly count: number };
   onSpawn(avatar: Avatar, object: Object3D): void;
@@ -34,6 +37,7 @@ export class ShownAvatar implements Avatar, Actor, SpawnTarget {
   readonly #screen: Screen;
   readonly #spawner: Spawner;
   readonly #placement: Placement;
+  readonly #culler: Culler;
   #bound: BoundObject | undefined;
   #mask: Mask | undefined;
   #shownFrame = -1;
@@ -47,6 +51,7 @@ export class ShownAvatar implements Avatar, Actor, SpawnTarget {
     this.#screen = screen;
     this.#spawner = new Spawner(this.handle, this, screen);
     this.#placement = new Placement(screen.stage, remote.peer);
+    this.#culler = new Culler(screen.view, this.#placement.rootOf);
     this.#mask = screen.options.mask;
   }
 
@@ -64,6 +69,14 @@ export class ShownAvatar implements Avatar, Actor, SpawnTarget {
 
   get unmatched(): readonly string[] {
     return this.#bound?.writer?.unmatched ?? [];
+  }
+
+  get culled(): boolean {
+    return this.#culler.hasSkipped;
+  }
+
+  setCulling(enabled: boolean): void {
+    this.#culler.isEnabled = enabled;
   }
 
   setDelay(delayMs: number | undefined): void {
@@ -96,6 +109,11 @@ export class ShownAvatar implements Avatar, Actor, SpawnTarget {
     if (this.#bound) this.#pose(this.#bound, sample);
   }
 
+  /** Makes up for skipped bones, for something that is about to look at them. */
+  writeBones(): void {
+    this.#culler.catchUp(this.#bound?.writer);
+  }
+
   boneOf(node: Object3D): number | undefined {
     return this.#bound?.writer?.boneOf(node);
   }
@@ -109,6 +127,7 @@ export class ShownAvatar implements Avatar, Actor, SpawnTarget {
         riderDepth--;
       }
     }
+    if (bone > 0) this.writeBones();
     return this.#placement.state === 'nowhere' ? undefined : this.#bound?.writer?.nodeOf(bone);
   }
 
@@ -120,7 +139,7 @@ export class ShownAvatar implements Avatar, Actor, SpawnTarget {
     const { stage, frame } = this.#screen;
     const isNew = !this.#bound;
     this.#bound?.readTree();
-    const bound = (this.#bound ??= new BoundObject(object, stage.roots));
+    const bound = (this.#bound ??= new BoundObject(object, stage));
     stage.roots.set(object, this);
     this.#pose(bound, this.#remote.sample(frame.nowMs));
     bound.expectChanges();
@@ -135,16 +154,17 @@ export class ShownAvatar implements Avatar, Actor, SpawnTarget {
     this.#spawner.despawn(bound.object, bound.release());
   }
 
-  #pose(bound: BoundObject, sample: Sample): void {
+  #pose(bound: BoundObject, sampled: Sample): void {
     // Sampling and placing call the game's listeners, which may take the object back.
     if (this.#bound !== bound) return;
     const placement = this.#placement;
     const lastWriter = bound.writer;
     const writer = bound.bind(this.#remote.rig, this.#mask, this.#spawner.state === 'awaited');
+    const sample = writer.follow(sampled);
     placement.update(writer, sample, this.#screen.frame.nowMs);
     if (this.#bound !== bound) return;
     bound.setWaiting(placement.state === 'nowhere');
-    if (placement.state !== 'nowhere') writer.write(sample, placement.rootOf);
+    if (placement.state !== 'nowhere') this.#culler.write(writer, bound.object, sample);
 
     // Reports come last, since a listener may do anything to this avatar.
     if (writer !== lastWriter) bound.reportMismatch(writer, this.#reportOnce);

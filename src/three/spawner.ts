@@ -1,7 +1,7 @@
 import type { Object3D, Skeleton } from 'three';
 import { describe, explain } from '../base/index.js';
 import type { Avatar, PoseSyncOptions } from './api.js';
-import { freeTree } from './model.js';
+import { freeTree, removeLabels, stopLoops } from './freeing.js';
 import { checkObject } from './node-tree.js';
 import type { Report } from './report.js';
 import type { Stage } from './stage.js';
@@ -71,12 +71,16 @@ export class Spawner {
   /** `skeletons` are those that the object had when it was last looked at. */
   despawn(object: Object3D, skeletons: readonly Skeleton[]): void {
     const { options, stage } = this.#hooks;
+    const fail = (error: unknown): void => this.#reportFailure('despawn', error);
     try {
-      if (options.despawn) return options.despawn(this.#avatar, object);
+      removeLabels(object, stage.roots);
+      if (options.despawn) return void Promise.resolve(options.despawn(this.#avatar, object)).catch(fail);
+      // When only the model changes, the game may move its sounds to the new one.
+      if (this.state === 'left') stopLoops(object, stage.roots);
       object.removeFromParent();
       freeTree(object, stage.roots, skeletons);
     } catch (error) {
-      this.#reportFailure('despawn', error);
+      fail(error);
     }
   }
 

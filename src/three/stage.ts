@@ -1,6 +1,7 @@
-import type { Object3D } from 'three';
+import type { Matrix4, Object3D } from 'three';
 import { isCell, type Parent } from '../room/index.js';
-import { cellNode } from './far-cell.js';
+import { cellFrame } from './far-cell.js';
+import type { RoomSpace } from './room-space.js';
 
 /** An avatar, local or remote, as something that another can ride. */
 export interface Actor {
@@ -13,16 +14,16 @@ export interface Actor {
   nodeOf(bone: number): Object3D | undefined;
 }
 
-/** What avatars can be relative to on this screen: the origin, anchors and each other. */
+/** What avatars can be relative to on this screen: the room's space, anchors and each other. */
 export class Stage {
   readonly anchors = new Map<string, Object3D>();
   readonly actors = new Map<string, Actor>();
   /** Each avatar by its object. */
   readonly roots = new Map<Object3D, Actor>();
-  readonly origin: Object3D | undefined;
+  readonly space: RoomSpace;
 
-  constructor(origin: Object3D | undefined) {
-    this.origin = origin;
+  constructor(space: RoomSpace) {
+    this.space = space;
   }
 
   /** The nearest anchor or bone from `start` upwards, or null for the world. `rider` cannot ride itself. */
@@ -44,11 +45,18 @@ export class Stage {
     return null;
   }
 
-  /** A parent's node on this screen: null for the world, and undefined when it is not here. */
-  find(parent: Parent): Object3D | null | undefined {
-    if (!parent) return this.origin ?? null;
-    if (isCell(parent)) return cellNode(parent, this.origin);
+  /** An anchor's or a bone's node, if it is on this screen. Finding one poses its avatar, which may call the game. */
+  nodeOf(parent: Parent): Object3D | undefined {
+    if (!parent) return undefined;
     return 'anchor' in parent ? this.anchors.get(parent.anchor) : this.actors.get(parent.avatar)?.nodeOf(parent.bone);
+  }
+
+  /** From a parent's space to the room's. Undefined when it is not on this screen. */
+  frameOf(parent: Parent, out: Matrix4): Matrix4 | undefined {
+    if (!parent) return out.identity();
+    if (isCell(parent)) return cellFrame(parent, out);
+    const node = this.nodeOf(parent);
+    return node && this.space.frameOf(node, out);
   }
 
   /** Whether a parent is shown at the same moment as the avatars of `peer`. */

@@ -1,44 +1,122 @@
-/** Stamps that go back by this much, or gain this much on the clock in one step, have leapt, as at a new level. */
+/** Stamps that go back by this much have started again. One this far from its expected moment has leapt. */
 const LEAP_MS = 250;
-/** Stamps that stay this far behind have been paused. */
-const PAUSE_MS = 500;
-/** A smaller difference is taken up over about this long, and a long frame counts as a short one. */
-const SETTLE_MS = 250;
-const MAX_FRAME_MS = 50;
-/** The most of a step that settling may take away, so that moments keep rising. */
-const MAX_STEP_SHARE = 0.9;
+/** A fixed step is captured up to a frame after its moment. This frame is assumed, or up to twice it if they are slow. */
+const FRAME_MS = 17;
+/** Captures closer than this, and than half of a step, are steps of one frame. */
+const SAME_FRAME_MS = 4;
+/** A step is overdue after this many times the usual wait. The longest recent wait fades by this share at each. */
+const OVERDUE_WAITS = 1.25;
+const WAIT_FADE = 0.9;
+/** The pace is fitted to at most this many frames. After this many, one within this share of real speed is that. */
+const MAX_MEMORY = 180;
+const SURE_MEMORY = 40;
+const REAL_SPEED_SHARE = 0.01;
+/** The memory that is left after an error of one frame. */
+const ONE_FRAME_MEMORY = 24;
+/** Real speed holds through an error of this many frames. Of what is beyond one, this share is taken up at each. */
+const REAL_SPEED_FRAMES = 1.3;
+const DRIFT_SHARE = 0.05;
 
-/** Relates the game's stamps on its poses, such as a physics step's time, to the room's clock. */
+/**
+ * Gives each of the game's stamps, such as a physics step's time, a moment on the room's clock. Even steps get even
+ * moments, whether the game runs at real speed, in slow motion or fast-forward. Through a pause, moments go on.
+ */
 export class StampClock {
-  /** The last capture, on both clocks. */
-  #stampMs = NaN;
+  /** `clock` while the game gives no stamps, and `paused` while they have stopped. */
+  state: 'clock' | 'running' | 'paused' = 'clock';
+  /** The last stamp, and its moment. */
+  stampMs = NaN;
+  momentMs = -Infinity;
+  /** What is added to a moment to send it. The first stamp sets it, so at real speed stamps travel as they are. */
+  sentOffsetMs = 0;
+
+  /** Milliseconds of the clock for one of the stamps, and how many frames that is fitted to. */
+  #slowness = 1;
+  #memory = MAX_MEMORY;
+  /** The clock at the last capture, and at the last one that brought a new stamp. */
   #nowMs = NaN;
-  /** The stamps less the clock, smoothed so that even steps stay even. */
-  #offsetMs = 0;
+  #stepNowMs = NaN;
+  /** The last stamp and the clock of the frame before. */
+  #frameStampMs = NaN;
+  #frameNowMs = NaN;
+  #waitMs = FRAME_MS;
 
-  /** Notes a capture. */
-  observe(stampMs: number, nowMs: number): void {
-    const stepMs = stampMs - this.#stampMs;
-    const elapsedMs = nowMs - this.#nowMs;
-    // That of the capture before, since the first step after a hitch is far behind only until the others have run.
-    const errorMs = this.#stampMs - this.#nowMs - this.#offsetMs;
-    const isContinuous = stepMs > -LEAP_MS && stepMs - elapsedMs < LEAP_MS;
-    const isCatchingUp = stepMs > 2 * elapsedMs;
-    if (isContinuous && (errorMs > -PAUSE_MS || isCatchingUp)) {
-      const settledMs = (errorMs * Math.min(elapsedMs, MAX_FRAME_MS)) / SETTLE_MS;
-      this.#offsetMs += Math.min(settledMs, MAX_STEP_SHARE * Math.max(stepMs, 0));
-    } else this.#offsetMs = stampMs - nowMs;
-    this.#stampMs = stampMs;
-    this.#nowMs = nowMs;
+  /** Notes a capture. Returns whether the stamps have started again, as at a new level. */
+  observe(stampMs: number | undefined, nowMs: number): boolean {
+    const stepMs = (stampMs ?? NaN) - this.stampMs;
+    if (this.momentMs === -Infinity) this.sentOffsetMs = (stampMs ?? nowMs) - nowMs;
+    if (stepMs === 0) {
+      if (this.isOverdue(nowMs)) this.pause(nowMs);
+    } else {
+      const momentMs = Math.abs(stepMs) > 0 ? this.#step(stampMs!, Math.abs(stepMs), nowMs) : nowMs;
+      this.momentMs = Math.max(momentMs, this.momentMs);
+      this.state = stampMs === undefined ? 'clock' : 'running';
+      this.stampMs = stampMs ?? NaN;
+      this.#nowMs = this.#stepNowMs = nowMs;
+    }
+    return stepMs < -LEAP_MS;
   }
 
-  /** The stamp for `nowMs`, which an event needs in order to land among the poses. */
-  stampAt(nowMs: number): number {
-    return nowMs + (this.#stampMs - this.#nowMs || 0);
+  /** Whether the next stamp should have come by `nowMs`. */
+  isOverdue(nowMs: number): boolean {
+    return this.state !== 'clock' && nowMs - this.#stepNowMs > OVERDUE_WAITS * this.#waitMs;
   }
 
-  /** A stamp's moment on the room's clock, where a recording has the other players' poses too. */
-  toRoomTime(stampMs: number): number {
-    return stampMs - this.#offsetMs;
+  /** Lets time pass with no step. */
+  pause(nowMs: number): void {
+    if (this.state === 'clock') return;
+    this.state = 'paused';
+    this.momentMs = Math.max((this.#nowMs = nowMs), this.momentMs);
+  }
+
+  /** The moment for `nowMs`, which an event needs in order to land among the poses. */
+  momentAt(nowMs: number): number {
+    return nowMs + (this.momentMs - this.#nowMs || 0);
+  }
+
+  #step(stampMs: number, stepMs: number, nowMs: number): number {
+    const waitMs = nowMs - this.#stepNowMs;
+    const slackMs = Math.max(Math.min(this.#waitMs, stepMs * this.#slowness, 2 * FRAME_MS), FRAME_MS);
+    let momentMs = this.momentMs;
+    // Only the last step of a frame tells the time, since after a hitch the first is far behind until the rest have run.
+    if (waitMs >= Math.min(SAME_FRAME_MS, (stepMs * this.#slowness) / 2)) {
+      if (this.state === 'running') momentMs += this.#learn(this.#stepNowMs - momentMs, slackMs);
+      if (waitMs < LEAP_MS) this.#waitMs = Math.max(waitMs, WAIT_FADE * this.#waitMs);
+      this.#frameStampMs = this.state === 'running' ? this.stampMs : NaN;
+      this.#frameNowMs = this.#stepNowMs;
+    }
+    // A short pause may be the first step of slow motion. If it is not, the next step will come too soon.
+    if (this.state === 'paused') return this.#refit(waitMs < LEAP_MS ? waitMs / stepMs : this.#slowness, nowMs);
+    momentMs = Math.max(momentMs + stepMs * this.#slowness, this.momentMs + (stepMs * this.#slowness) / 10);
+    if (momentMs - nowMs < 2 * slackMs) return momentMs;
+
+    // No step lies in the future, so the game has sped up, or leapt.
+    const slowness = (nowMs - this.#frameNowMs) / Math.abs(stampMs - this.#frameStampMs);
+    this.#refit(momentMs - nowMs > LEAP_MS ? 1 : slowness || this.#slowness, nowMs);
+    return Math.max(nowMs, this.momentMs + slackMs / 100);
+  }
+
+  #refit(slowness: number, nowMs: number): number {
+    this.#slowness = slowness;
+    this.#memory = 2;
+    return nowMs;
+  }
+
+  /**
+   * Fits a line through the frames by least squares, one at a time, and returns how far to move along it. An error that
+   * frames do not explain means that the pace has changed, so the larger it is, the more of them are forgotten.
+   */
+  #learn(errorMs: number, slackMs: number): number {
+    const size = Math.abs(errorMs) / slackMs;
+    const spanMs = Math.abs(this.stampMs - this.#frameStampMs);
+    if (errorMs > LEAP_MS || !(spanMs > 0)) return errorMs;
+    if (this.#slowness === 1 && this.#memory === MAX_MEMORY && size < REAL_SPEED_FRAMES) {
+      return Math.sign(errorMs) * Math.max(size - 1, 0) * slackMs * DRIFT_SHARE;
+    }
+    const count = (this.#memory = Math.max(2, Math.min(this.#memory + 1, MAX_MEMORY, ONE_FRAME_MEMORY / size ** 2)));
+    const share = 2 / (count * (count + 1));
+    this.#slowness = Math.max(this.#slowness + (3 * share * errorMs) / spanMs, this.#slowness / 4);
+    if (count >= SURE_MEMORY && Math.abs(this.#slowness - 1) < REAL_SPEED_SHARE) this.#slowness = 1;
+    return (2 * count - 1) * share * errorMs;
   }
 }

@@ -15,19 +15,24 @@ const ONE = /* @__PURE__ */ new Vector3(1, 1, 1);
 const NO_TURN = /* @__PURE__ */ new Quaternion();
 const IDENTITY = /* @__PURE__ */ new Matrix4();
 const matrix = /* @__PURE__ */ new Matrix4();
-const parentMatrix = /* @__PURE__ */ new Matrix4();
 const scratch = /* @__PURE__ */ createTransform();
 
 /**
  * A node's world matrix as the next render will have it. `matrixWorld` is a frame old when the game calls us, unless
- * the game writes it itself.
+ * the game writes it itself. `scales` gives some nodes another scale than the one that they have.
  */
-export function worldMatrix(node: Object3D | null | undefined, out: Matrix4): Matrix4 {
+export function worldMatrix(
+  node: Object3D | null | undefined,
+  out: Matrix4,
+  scales?: ReadonlyMap<Object3D, Vector3>,
+): Matrix4 {
   out.identity();
   for (; node; node = node.parent) {
     if (!node.matrixWorldAutoUpdate) return out.premultiply(node.matrixWorld);
     if (node.matrixAutoUpdate) node.updateMatrix();
-    out.premultiply(node.matrix);
+    const scale = scales?.get(node);
+    const local = scale && localTransform(node);
+    out.premultiply(local ? matrix.compose(local.position, local.quaternion, scale) : node.matrix);
   }
   return out;
 }
@@ -43,10 +48,10 @@ function decompose(source: Matrix4, turn: Quaternion, out: Transform): Transform
   return out;
 }
 
-/** A node's world position and rotation. Its scale is left out, so that metres relative to it stay metres. */
-export function rigidFrame(node: Object3D | null | undefined, out: Matrix4): Matrix4 {
-  const { position, quaternion } = decompose(worldMatrix(node, out), NO_TURN, scratch);
-  return out.compose(position, quaternion, ONE);
+/** Leaves a matrix with only its position and rotation. */
+export function removeScale(frame: Matrix4): Matrix4 {
+  const { position, quaternion } = decompose(frame, NO_TURN, scratch);
+  return frame.compose(position, quaternion, ONE);
 }
 
 /** A node's transform relative to its parent. The result is only valid until the next call here. */
@@ -69,11 +74,14 @@ export function transformBy(space: Matrix4, { position, quaternion, scale }: Tra
 }
 
 /**
- * How far to blend two rotations whose quaternions have this dot product. Over 160° in one step is a tracker's glitch
- * or an about-face, with no telling which way round it went, so nothing is shown in between.
+ * Whether two rotations whose quaternions have this dot product are over 160° apart. In one step, that is a tracker's
+ * glitch or an about-face, with no telling which way round it went.
  */
+export const isAboutFace = (dot: number): boolean => Math.abs(dot) <= 0.17;
+
+/** How far to blend two such rotations. Nothing is shown in the middle of an about-face. */
 export function turnAmount(dot: number, amount: number): number {
-  return Math.abs(dot) > 0.17 ? amount : amount < 0.5 ? 0 : 1;
+  return !isAboutFace(dot) ? amount : amount < 0.5 ? 0 : 1;
 }
 
 /** Whether a transform fits float32 and has a rotation. */
@@ -82,10 +90,11 @@ export function isUsable({ position: p, quaternion: q, scale: s }: Transform): b
   return turn > 1e-12 && turn + p.lengthSq() + s.lengthSq() < 1e60;
 }
 
-/** Moves a node so that it has this world transform, whatever its parents do, short of being flattened. */
-export function setWorldTransform(node: Object3D, world: Transform): void {
-  if (worldMatrix(node.parent, parentMatrix).determinant() === 0) return;
-  const local = parentMatrix.equals(IDENTITY) ? world : transformBy(parentMatrix.invert(), world, scratch);
+/** Moves a node to `place`, whatever its parent's matrix in that space is, short of flat. That matrix is used up. */
+export function placeUnder(parent: Matrix4, node: Object3D, place: Transform, keepsScale: boolean): void {
+  if (parent.determinant() === 0) return;
+  const local = parent.equals(IDENTITY) ? place : transformBy(parent.invert(), place, scratch);
+  if (keepsScale) local.scale.copy(node.scale);
   if (isUsable(local)) setLocalTransform(node, local);
 }
 

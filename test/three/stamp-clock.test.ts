@@ -11,7 +11,7 @@ function play(frames: [number, number, number?][]) {
     nowMs += elapsedMs;
     return Array.from({ length: steps }, () => {
       stamps.observe((stampMs += stepMs), nowMs);
-      return stamps.toRoomTime(stampMs);
+      return stamps.momentMs;
     });
   });
   return { gaps: moments.slice(1).map((timeMs, at) => timeMs - moments[at]!), lagMs: nowMs - moments.at(-1)! };
