@@ -7,8 +7,12 @@ export {
   describe,
   explain,
 } from './argument-checks.js';
+export { codedError } from './coded-error.js';
 export { Emitter, type Subscribe } from './emitter.js';
 export { checkOptionNames, type OptionNames } from './option-names.js';
 export { Queue } from './queue.js';
 export { createRandom } from './random.js';
+export { ReentryGuard } from './reentry-guard.js';
+export { Ticker } from './ticker.js';
 export { TokenBucket } from './token-bucket.js';
+export { Uptime } from './uptime.js';

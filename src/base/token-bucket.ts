@@ -1,28 +1,45 @@
-/** Allows a steady rate, and some seconds' worth at once after a lull. */
+/** Allows a steady rate, and some seconds' worth at once after a lull. It starts full. */
 export class TokenBucket {
-  readonly #perMs: number;
-  readonly #capacity: number;
-  #tokens: number;
-  #filledAtMs: number | undefined;
+  /** What could be spent when it was last refilled. It is negative while a debt is being paid off. */
+  tokens = Infinity;
+  /** When it was last refilled. */
+  filledAtMs = Infinity;
+  #perMs = 0;
+  #capacity = 0;
 
   constructor(perSecond: number, burstSeconds: number) {
+    this.resize(perSecond, Math.min(perSecond, 1e12) * burstSeconds);
+  }
+
+  /** Sets the rate and the most that can be saved up, from the next refill on. */
+  resize(perSecond: number, capacity: number): void {
     this.#perMs = Math.min(perSecond, 1e12) / 1000;
-    this.#tokens = this.#capacity = 1000 * this.#perMs * burstSeconds;
+    this.#capacity = capacity;
   }
 
-  /** What may be spent at `nowMs`. It is negative while a debt is being paid off. */
+  /** Adds what has been earned by `nowMs`, and returns how much of that did not fit. */
+  refill(nowMs: number): number {
+    const elapsedMs = Math.max(0, nowMs - this.filledAtMs);
+    this.filledAtMs = nowMs;
+    return this.add(this.#perMs * elapsedMs);
+  }
+
+  /** Adds `count`, and returns how much of it did not fit. */
+  add(count: number): number {
+    const total = this.tokens + count;
+    this.tokens = Math.min(this.#capacity, total);
+    return total - this.tokens;
+  }
+
+  /** What may be spent at `nowMs`. */
   level(nowMs: number): number {
-    this.#tokens = Math.min(
-      this.#capacity,
-      this.#tokens + this.#perMs * Math.max(0, nowMs - (this.#filledAtMs ?? nowMs)),
-    );
-    this.#filledAtMs = nowMs;
-    return this.#tokens;
+    this.refill(nowMs);
+    return this.tokens;
   }
 
-  /** Spends `count` whether or not it is there. */
-  spend(count: number): void {
-    this.#tokens -= count;
+  /** Spends `count` whether or not it is there, and runs up a debt of at most `maxDebt`. */
+  spend(count: number, maxDebt = Infinity): void {
+    this.tokens = Math.max(-maxDebt, Math.min(this.#capacity, this.tokens) - count);
   }
 
   /** Spends `count` if it is there, and says whether it was. */

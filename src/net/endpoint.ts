@@ -1,4 +1,4 @@
-import { checkInteger, checkNumber, describe, Queue, type Subscribe } from '../base/index.js';
+import { checkInteger, checkNumber, describe, ReentryGuard, type Subscribe } from '../base/index.js';
 import { checkText } from '../bits/index.js';
 import type { Message, Rpc } from '../schema/index.js';
 import { AddressBook } from './address-book.js';
@@ -44,9 +44,8 @@ class Endpoint implements Connection {
   /** When the time-out began: the start, the peer's last good packet, or the call to `close`. */
   #heardAtMs = -Infinity;
   #closeReason = '';
-  /** A link or a listener can call back in. Packets that come that way wait here until the work in hand is done. */
-  #busy = false;
-  readonly #deferred = new Queue<Uint8Array>();
+  /** A link or a listener can call back in. Packets that come that way wait until the work in hand is done. */
+  readonly #guard = new ReentryGuard();
   #flushWanted = false;
 
   constructor(options: ConnectionOptions) {
@@ -102,7 +101,7 @@ class Endpoint implements Connection {
   get deadlineMs(): number {
     const { state, nowMs, limits, linkFailure } = this.#context;
     if (state === 'closed') return Infinity;
-    if (!this.#started || this.#flushWanted || this.#deferred.length > 0 || linkFailure !== undefined) return nowMs;
+    if (!this.#started || this.#flushWanted || this.#guard.pending || linkFailure !== undefined) return nowMs;
     const workMs = state === 'connecting' ? this.#handshake.deadlineMs : this.#outbox.deadlineMs;
     return Math.max(nowMs, Math.min(workMs, this.#calls.deadlineMs, this.#heardAtMs + limits.timeoutMs));
   }
@@ -110,16 +109,12 @@ class Endpoint implements Connection {
   receive(packet: Uint8Array, nowMs: number): RefusalCode | undefined {
     checkBytes('packet', packet, Infinity);
     this.#setTime(nowMs);
-    if (this.#busy) {
-      this.#deferred.push(new Uint8Array(packet));
-      return undefined;
-    }
-    return this.#work(packet);
+    return this.#work(this.#guard.busy ? new Uint8Array(packet) : packet);
   }
 
   update(nowMs: number): void {
     this.#setTime(nowMs);
-    if (!this.#busy && (this.#isDue || this.#context.unheard.length > 0)) this.#work(undefined);
+    if (!this.#guard.busy && (this.#isDue || this.#context.unheard.length > 0)) this.#work(undefined);
   }
 
   flush(nowMs: number): void {
@@ -159,13 +154,7 @@ class Endpoint implements Connection {
     return {
       send: (payload, nowMs, token) => {
         this.#setTime(nowMs);
-        const wasBusy = this.#busy;
-        this.#busy = true;
-        try {
-          return lane.send(payload, token);
-        } finally {
-          this.#busy = wasBusy;
-        }
+        return this.#guard.hold(() => lane.send(payload, token));
       },
       sendReliable: (payload, priority) => lane.sendReliable(payload, priority),
       queuedReliableBytes: () => this.#outbox.records.queuedBytes,
@@ -227,45 +216,32 @@ class Endpoint implements Connection {
     if (nowMs > context.nowMs) context.nowMs = nowMs;
   }
 
-  /** Takes `packet`, if any, then those that were deferred, and does all that is due. */
+  /** Takes `packet`, if any, and does all that is due. A packet that has to wait gives no code. */
   #work(packet: Uint8Array | undefined): RefusalCode | undefined {
     let code: RefusalCode | undefined;
-    this.#busy = true;
-    try {
-      this.#takeDeferred();
+    this.#guard.run(() => {
       if (packet) code = this.#take(packet);
-      do {
-        this.#takeDeferred();
-        if (this.#isDue) this.#runTimers();
-      } while (this.#deferred.length > 0 || (this.#flushWanted && this.state !== 'closed'));
-    } finally {
-      this.#busy = false;
-    }
+      // While packets wait, the last of them runs the timers.
+      while (!this.#guard.pending && this.#isDue) {
+        this.#runTimers();
+        if (!this.#flushWanted) break;
+      }
+    });
     this.#throwUnheard();
     return code;
   }
 
   /** Runs an action of the user's that can send packets or call listeners. */
   #act(action: () => void): void {
-    const wasBusy = this.#busy;
-    this.#busy = true;
-    try {
-      action();
-    } finally {
-      this.#busy = wasBusy;
-    }
-    if (!wasBusy) this.#throwUnheard();
+    this.#guard.hold(action);
+    this.#throwUnheard();
   }
 
   #throwUnheard(): void {
     const { unheard } = this.#context;
-    if (unheard.length === 0) return;
+    if (unheard.length === 0 || this.#guard.busy) return;
     const errors = unheard.splice(0);
     throw errors.length === 1 ? errors[0] : new AggregateError(errors, `${errors.length} listeners threw`);
-  }
-
-  #takeDeferred(): void {
-    while (this.#deferred.length > 0) this.#take(this.#deferred.shift()!);
   }
 
   #take(packet: Uint8Array): RefusalCode | undefined {

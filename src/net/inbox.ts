@@ -2,22 +2,22 @@ import { ByteReader } from '../bits/index.js';
 import type { RefusalCode } from './connection.js';
 import type { Context } from './context.js';
 import { readAck } from './receipts.js';
-import type { Delivery, Recipients } from './recipients.js';
+import type { Dispatch, Recipients } from './recipients.js';
 import type { Routes } from './routes.js';
 import { SegmentReceiver } from './segment-receiver.js';
 import type { Counter } from './traffic-meter.js';
 import { FRAME, LANE_COUNT, MAX_SEGMENT_BYTES, PACKET } from './wire.js';
 
 /** A frame that has been checked, and has not taken effect yet. */
-interface Frame {
+interface ParsedFrame {
   readonly tag: number;
   readonly body: Uint8Array;
   readonly counter: Counter;
   /** Undefined for a lane's payload, which needs no reading. */
-  readonly deliver: Delivery | undefined;
+  readonly deliver: Dispatch | undefined;
 }
 
-const NOTHING: Delivery = () => {};
+const NOTHING: Dispatch = () => {};
 
 /** Takes data packets in two passes: the first checks every frame and changes nothing, the second acts on them. */
 export class Inbox {
@@ -64,7 +64,7 @@ export class Inbox {
     if (session !== context.session) return 'wrong-session';
     if (sequence === undefined) return 'stale';
 
-    const frames: Frame[] = [];
+    const frames: ParsedFrame[] = [];
     while (reader.remaining > 0) {
       const tag = reader.u8();
       const body = reader.blob();
@@ -94,7 +94,7 @@ export class Inbox {
     return undefined;
   }
 
-  #readFrame(tag: number, body: Uint8Array, ordered: boolean): Frame | RefusalCode {
+  #readFrame(tag: number, body: Uint8Array, ordered: boolean): ParsedFrame | RefusalCode {
     if (tag < LANE_COUNT) return { tag, body, counter: this.#recipients.counterAt(tag), deliver: undefined };
     if (tag === FRAME.message || tag === FRAME.stamped) return this.#readMessage(tag, body);
     if (tag === FRAME.reliable || tag === FRAME.large) return this.#readSegment(tag, body, ordered);
@@ -102,7 +102,7 @@ export class Inbox {
     return deliver ? { tag, body, counter: this.#context.meter.headers, deliver } : 'malformed';
   }
 
-  #readMessage(tag: number, body: Uint8Array): Frame | RefusalCode {
+  #readMessage(tag: number, body: Uint8Array): ParsedFrame | RefusalCode {
     const reader = new ByteReader(body);
     const address = reader.varint();
     const stamp = tag === FRAME.stamped ? reader.varint() || reader.fail() : 0;
@@ -111,7 +111,7 @@ export class Inbox {
     return deliver ? { tag, body, counter: this.#recipients.counterAt(address), deliver } : 'bad-message';
   }
 
-  #readSegment(tag: number, body: Uint8Array, ordered: boolean): Frame | RefusalCode {
+  #readSegment(tag: number, body: Uint8Array, ordered: boolean): ParsedFrame | RefusalCode {
     const large = tag === FRAME.large;
     const stream = large ? this.#large : this.#reliable;
     const reader = new ByteReader(body);
@@ -135,18 +135,18 @@ export class Inbox {
     return { tag, body, counter, deliver: deliverInTurn };
   }
 
-  #prepareSegment(large: boolean, segment: Uint8Array): Delivery | undefined {
+  #prepareSegment(large: boolean, segment: Uint8Array): Dispatch | undefined {
     return large ? () => this.#recipients.transfers.onSegment(segment) : this.#recipients.readSegment(segment);
   }
 
-  #readPingOrPong(tag: number, body: Uint8Array): Delivery | undefined {
+  #readPingOrPong(tag: number, body: Uint8Array): Dispatch | undefined {
     const path = this.#routes.ordered!;
     if (tag === FRAME.ping && body.length === 1) return () => path.onPing(body[0]!);
     if (tag === FRAME.pong && body.length === 3) return () => path.onPong(body[0]!, body[1]! | (body[2]! << 8));
     return undefined;
   }
 
-  #readPingOrAck(tag: number, body: Uint8Array): Delivery | undefined {
+  #readPingOrAck(tag: number, body: Uint8Array): Dispatch | undefined {
     if (tag === FRAME.ping) return body.length === 0 ? NOTHING : undefined;
     const path = this.#routes.datagram!;
     const ack = tag === FRAME.ack ? readAck(new ByteReader(body)) : undefined;

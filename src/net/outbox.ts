@@ -35,7 +35,7 @@ export class Outbox {
     const { state, budget, nowMs } = this.#context;
     if (state !== 'open') return 0;
     budget.refill(nowMs);
-    return Math.max(0, Math.floor(Math.min(budget.laneBytes, this.#routes.fast.pollBufferRoom())));
+    return Math.max(0, Math.floor(Math.min(budget.lanes.tokens, this.#routes.fast.pollBufferRoom())));
   }
 
   send(address: number, message: Message, value: unknown): void {

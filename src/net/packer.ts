@@ -63,7 +63,7 @@ export class Packer {
   pack(mode: PackMode): void {
     if (this.#waiting.length === 0) return;
     const { budget, nowMs } = this.#context;
-    while (mode === 'last-messages' || budget.queueBytes > 0) {
+    while (mode === 'last-messages' || budget.queues.tokens > 0) {
       if (!this.#offerReady(mode)) {
         if (mode === 'all' && this.#waiting.length > 0) this.#heldUntilMs = nowMs + BUFFER_POLL_MS;
         break;
@@ -106,7 +106,7 @@ export class Packer {
     if (source.ready && !this.#full.includes(path)) this.#full.push(path);
     if (spentBytes === 0) return -1;
     this.#wrote = true;
-    this.#context.budget.queueBytes -= spentBytes;
+    this.#context.budget.queues.spend(spentBytes);
     source.waitingSinceMs = this.#context.nowMs;
     path.sealByMs = Math.min(path.sealByMs, this.#poolByMs);
     return spentBytes;

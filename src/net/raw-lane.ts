@@ -32,7 +32,7 @@ export class RawLane implements Shipper, Recipient {
     if (!path) return false;
     const before = path.frameBytes;
     path.beginFrame(this.id, payload.length, this.counter).bytes(payload);
-    this.#context.budget.laneBytes -= path.frameBytes - before;
+    this.#context.budget.lanes.spend(path.frameBytes - before);
     if (token !== undefined) path.track(this, token, 1 << this.id);
     return true;
   }

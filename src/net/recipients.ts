@@ -13,7 +13,7 @@ import type { Counter } from './traffic-meter.js';
 import { ADDRESS, LANE_COUNT } from './wire.js';
 
 /** Something that has been read and found sound, and takes effect when it is called. */
-export type Delivery = () => void;
+export type Dispatch = () => void;
 
 /** The largest record: a payload behind a call's id and status. */
 const MAX_RECORD_BYTES = MAX_RELIABLE_BYTES + 9;
@@ -49,7 +49,7 @@ export class Recipients {
   }
 
   /** Reads an `unreliable` or `latest` message. `stamp` is 0 when it came with none. */
-  readMessage(address: number, stamp: number, payload: Uint8Array): Delivery | undefined {
+  readMessage(address: number, stamp: number, payload: Uint8Array): Dispatch | undefined {
     const message = this.#book.messageAt(address);
     if (message?.channel === 'unreliable' && stamp === 0) return this.#decode(address, message, payload);
     const deliver = message?.channel === 'latest' ? this.#decode(address, message, payload) : undefined;
@@ -62,7 +62,7 @@ export class Recipients {
   }
 
   /** Reads a segment of the reliable channel. */
-  readSegment(segment: Uint8Array): Delivery | undefined {
+  readSegment(segment: Uint8Array): Dispatch | undefined {
     const reader = new ByteReader(segment);
     const head = reader.varint(0xffff);
     const rest = reader.bytes(reader.remaining);
@@ -80,7 +80,7 @@ export class Recipients {
     }
   }
 
-  #readRecord(address: number, record: Uint8Array): Delivery | undefined {
+  #readRecord(address: number, record: Uint8Array): Dispatch | undefined {
     if (address < LANE_COUNT) {
       return () => {
         const lane = this.lanes[address];
@@ -102,7 +102,7 @@ export class Recipients {
     return rpc && request?.ok ? () => this.#calls.onRequest(rpc, id, request.value, rest.length) : undefined;
   }
 
-  #decode(address: number, message: Message, payload: Uint8Array): Delivery | undefined {
+  #decode(address: number, message: Message, payload: Uint8Array): Dispatch | undefined {
     const decoded = message.decode(payload);
     return decoded.ok ? () => this.listeners.emit(address, decoded.value) : undefined;
   }

@@ -1,3 +1,4 @@
+import { TokenBucket } from '../base/index.js';
 import { Backoff } from './backoff.js';
 
 /** What lanes get when they and the queues both want everything. */
@@ -17,43 +18,42 @@ const MAX_BYTES_PER_SECOND = 1e11;
  */
 export class SendBudget {
   readonly backoff: Backoff;
-  laneBytes = 0;
-  queueBytes = 0;
+  readonly lanes = new TokenBucket(0, 0);
+  readonly queues = new TokenBucket(0, 0);
   readonly #packetBytes: number;
-  #filledAtMs = -Infinity;
 
   constructor(bytesPerSecond: number, packetBytes: number) {
     this.backoff = new Backoff(bytesPerSecond);
     this.#packetBytes = packetBytes;
+    this.refill(-Number.MAX_SAFE_INTEGER);
   }
 
   /** The soonest that queued messages may be sent. */
   get queueReadyMs(): number {
-    return this.queueBytes > 0 ? -Infinity : this.#filledAtMs + Math.max(1, -this.queueBytes / this.#bytesPerMs);
+    const { tokens, filledAtMs } = this.queues;
+    return tokens > 0 ? -Infinity : filledAtMs + Math.max(1, (-1000 * tokens) / this.#bytesPerSecond);
   }
 
   refill(nowMs: number): void {
-    if (nowMs <= this.#filledAtMs) return;
-    const bytesPerMs = this.#bytesPerMs;
-    const laneCap = Math.max(this.#packetBytes, bytesPerMs * LANE_BURST_MS);
-    const queueCap = Math.max(this.#packetBytes, bytesPerMs * (this.queueBytes > 0 ? IDLE_BURST_MS : BUSY_BURST_MS));
-    const earned = bytesPerMs * Math.min(nowMs - this.#filledAtMs, 60_000);
-    const lane = this.laneBytes + LANE_SHARE * earned;
-    const queue = this.queueBytes + (1 - LANE_SHARE) * earned;
-    this.laneBytes = Math.min(laneCap, lane + Math.max(0, queue - queueCap));
-    this.queueBytes = Math.min(queueCap, queue + Math.max(0, lane - laneCap));
-    this.#filledAtMs = nowMs;
+    const { lanes, queues } = this;
+    if (nowMs === lanes.filledAtMs) return;
+    const rate = this.#bytesPerSecond;
+    const burstOf = (burstMs: number): number => Math.max(this.#packetBytes, (rate * burstMs) / 1000);
+    lanes.resize(LANE_SHARE * rate, burstOf(LANE_BURST_MS));
+    queues.resize((1 - LANE_SHARE) * rate, burstOf(queues.tokens > 0 ? IDLE_BURST_MS : BUSY_BURST_MS));
+    const laneOverflow = lanes.refill(nowMs);
+    lanes.add(queues.refill(nowMs));
+    queues.add(laneOverflow);
   }
 
   /** Pays for headers and acks, which cannot wait, from the fuller bucket. */
   spendOnHeaders(bytes: number): void {
+    const { lanes, queues } = this;
     // Acks for a fast peer can outrun a very low limit. An endless debt would then silence everything else.
-    const floor = -2 * this.#packetBytes;
-    if (this.laneBytes > this.queueBytes) this.laneBytes = Math.max(floor, this.laneBytes - bytes);
-    else this.queueBytes = Math.max(floor, this.queueBytes - bytes);
+    (lanes.tokens > queues.tokens ? lanes : queues).spend(bytes, 2 * this.#packetBytes);
   }
 
-  get #bytesPerMs(): number {
-    return Math.min(this.backoff.bytesPerSecond, MAX_BYTES_PER_SECOND) / 1000;
+  get #bytesPerSecond(): number {
+    return Math.min(this.backoff.bytesPerSecond, MAX_BYTES_PER_SECOND);
   }
 }

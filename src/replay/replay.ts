@@ -1,4 +1,4 @@
-import { checkNumber, Emitter, explain, type Subscribe } from '../base/index.js';
+import { checkNumber, codedError, Emitter, explain, type Subscribe } from '../base/index.js';
 import {
   lastAtOrBefore,
   readRecording,
@@ -219,7 +219,7 @@ class ReplayRoom implements Replay, Playhead {
   #report(code: string, cause: unknown): void {
     if (this.#reported.has(code)) return;
     this.#reported.add(code);
-    this.#events.emit('error', Object.assign(new Error(explain(cause), { cause }), { code }));
+    this.#events.emit('error', codedError(code, explain(cause), cause));
   }
 
   #clamp(timeMs: number): number {

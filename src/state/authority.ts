@@ -1,4 +1,4 @@
-import { checkFunction, checkInteger, checkNumber, Emitter, type Subscribe } from '../base/index.js';
+import { checkFunction, checkInteger, checkNumber, Emitter, type Subscribe, Ticker } from '../base/index.js';
 import type { Connection } from '../net/index.js';
 import { TICK_MS } from '../playout/index.js';
 import type { Message } from '../schema/index.js';
@@ -9,8 +9,6 @@ import { type Entity, World } from './world.js';
 import { resolveWorld, type WorldOptions } from './world-schema.js';
 
 const ID_REST_SECONDS = 5;
-/** After a longer pause, `update` skips the steps that it missed. */
-const MAX_CATCH_UP_MS = 250;
 
 /** How an authority runs. */
 export interface AuthorityOptions extends WorldOptions {
@@ -65,9 +63,9 @@ export function createAuthority(options: AuthorityOptions): Authority {
   const world = new World(schema, ID_REST_SECONDS * rate);
   const source = { schema, world, rate, compress: options.compress === true };
   const emitter = new Emitter<AuthorityEvents>();
+  const ticker = new Ticker(rate);
   const feeds = new Set<SnapshotFeed>();
   const commands = new Map<CommandListener, Map<Client, () => void>>();
-  let deadlineMs = -Infinity;
   let stampMs = -Infinity;
   let ticking = false;
 
@@ -104,7 +102,7 @@ export function createAuthority(options: AuthorityOptions): Authority {
     entities: world.entities,
     clients: feeds,
     get deadlineMs() {
-      return deadlineMs;
+      return ticker.dueMs;
     },
     on: emitter.on,
     spawn: (type, state) => world.spawn(type, state),
@@ -129,15 +127,12 @@ export function createAuthority(options: AuthorityOptions): Authority {
       };
     },
     update(nowMs) {
-      if (checkTime('nowMs', nowMs) < deadlineMs) return;
+      if (checkTime('nowMs', nowMs) < ticker.dueMs) return;
       run(nowMs, (onError) => {
-        if (nowMs - deadlineMs > MAX_CATCH_UP_MS) deadlineMs = nowMs;
-        while (deadlineMs <= nowMs) {
-          deadlineMs += 1000 / rate;
+        return ticker.advance(nowMs, () => {
           emitter.emit('tick', 1 / rate);
           world.capture(onError);
-        }
-        return deadlineMs - 1000 / rate;
+        })!;
       });
     },
     tick(nowMs, timeMs = nowMs) {

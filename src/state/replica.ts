@@ -4,7 +4,7 @@ import type { Connection } from '../net/index.js';
 import { type Message, PaddedReader } from '../schema/index.js';
 import type { EntityView } from './entity-track.js';
 import type { EntityType } from './entity-type.js';
-import { ReplicaTimeline, type TimelineOptions } from './replica-timeline.js';
+import { ReplicaPlayhead, type TimelineOptions } from './replica-playhead.js';
 import { LANE, LANE_NAME, readHeader } from './snapshot-format.js';
 import { readRecords, type SnapshotRefusal } from './snapshot-reader.js';
 import { writeRequest } from './snapshot-request.js';
@@ -49,7 +49,7 @@ export interface Replica {
 export function createReplica(connection: Connection, options: ReplicaOptions): Replica {
   checkFunction('connection.openLane', connection?.openLane);
   const schema = resolveWorld(options);
-  const timeline = new ReplicaTimeline(options);
+  const timeline = new ReplicaPlayhead(options);
   const table = new TrackTable(timeline);
   const errors: unknown[] = [];
   const emitter = new Emitter<ReplicaEvents>((error) => errors.push(error));

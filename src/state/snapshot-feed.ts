@@ -1,4 +1,4 @@
-import { checkFunction, checkNumber } from '../base/index.js';
+import { checkFunction, checkNumber, TokenBucket } from '../base/index.js';
 import { SequenceRing } from '../bits/index.js';
 import { type Connection, type Lane, MAX_TRANSFER_BYTES, type Transfer } from '../net/index.js';
 import { type Dispatch, EntityStream, type Plan } from './entity-stream.js';
@@ -54,7 +54,8 @@ export class SnapshotFeed implements Client {
   pendingCount = 0;
   readonly #source: FeedSource;
   readonly #options: ClientOptions;
-  readonly #bytesPerSecond: number;
+  /** At most two ticks' worth of the client's rate can be saved up. */
+  readonly #budget: TokenBucket;
   readonly #lane: Lane;
   /** By id. Undefined where the client has never been told of an entity. */
   readonly #streams: (EntityStream | undefined)[] = [];
@@ -63,14 +64,13 @@ export class SnapshotFeed implements Client {
   #requested = false;
   #startedAtMs = -Infinity;
   #fullSnapshot: { transfer: Transfer; sequence: number } | undefined;
-  #creditBytes = 0;
-  #creditedAtMs = -Infinity;
   #sentAtMs = -Infinity;
   #unansweredSinceMs = Infinity;
   #streak = 0;
 
   constructor(source: FeedSource, connection: Connection, options: ClientOptions) {
-    this.#bytesPerSecond = checkNumber('bytesPerSecond', options.bytesPerSecond ?? 2 ** 17, 256, 2 ** 30);
+    const bytesPerSecond = checkNumber('bytesPerSecond', options.bytesPerSecond ?? 2 ** 17, 256, 2 ** 30);
+    this.#budget = new TokenBucket(bytesPerSecond, 2 / source.rate);
     if (options.relevance !== undefined) checkFunction('relevance', options.relevance);
     this.connection = connection;
     this.#source = source;
@@ -146,7 +146,7 @@ export class SnapshotFeed implements Client {
     const { maxPayloadBytes } = this.connection;
     const silent = this.#isSilent(nowMs);
     const mostPackets = silent ? 1 : RING_SIZE;
-    const bytes = Math.min(this.#credit(nowMs), this.connection.allowance(nowMs), mostPackets * maxPayloadBytes);
+    const bytes = Math.min(this.#budget.level(nowMs), this.connection.allowance(nowMs), mostPackets * maxPayloadBytes);
     if (bytes <= 0 || ((silent || unsettled.length === 0) && nowMs - this.#sentAtMs < HEARTBEAT_MS)) return;
 
     const plans = chooseRecords(unsettled, header.tick, bytes, maxPayloadBytes);
@@ -157,7 +157,7 @@ export class SnapshotFeed implements Client {
         continue;
       }
       this.#remember(snapshot.plans);
-      this.#creditBytes -= snapshot.bytes.length;
+      this.#budget.spend(snapshot.bytes.length);
       this.#sentAtMs = nowMs;
       this.#unansweredSinceMs = Math.min(this.#unansweredSinceMs, nowMs);
     }
@@ -165,14 +165,6 @@ export class SnapshotFeed implements Client {
 
   #isSilent(nowMs: number): boolean {
     return nowMs - this.#unansweredSinceMs > SILENCE_MS + 2 * (this.connection.roundTripMs ?? 0);
-  }
-
-  /** The bytes that this client's rate allows now. At most two ticks' worth can be saved up. */
-  #credit(nowMs: number): number {
-    const earned = (Math.max(0, nowMs - this.#creditedAtMs) * this.#bytesPerSecond) / 1000;
-    this.#creditedAtMs = nowMs;
-    this.#creditBytes = Math.min(this.#creditBytes + earned, (2 * this.#bytesPerSecond) / this.#source.rate);
-    return this.#creditBytes;
   }
 
   /** Returns false when the world is too large for a transfer, or empty. It then goes in packets. */

@@ -4,7 +4,7 @@ import { realClock } from './alarm.js';
 import { type ConnectedRoom, JOIN_OPTIONS, type JoinOptions } from './connected-room.js';
 import { driveHost } from './host-driver.js';
 import { createMemoryLinks } from './memory-link.js';
-import { type Line, runRoom } from './room-session.js';
+import { type DialResult, runRoom } from './room-session.js';
 
 /** How to join a room on a host in the same program. */
 export interface LocalRoomOptions<Context = unknown> extends JoinOptions {
@@ -20,7 +20,7 @@ export function connectLocalRoom<Context>(host: Host<Context>, options: LocalRoo
   checkFunction('host.accept', host?.accept);
   checkOptionNames('connectLocalRoom', options, { ...JOIN_OPTIONS, context: true });
 
-  function dial(): Line {
+  function dial(): DialResult {
     const [near, far] = createMemoryLinks();
     const peer = host.accept(far, realClock(), options.context as Context);
     far.on('packet', (packet) => peer.receive(packet, realClock()));

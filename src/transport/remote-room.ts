@@ -1,7 +1,7 @@
 import { checkChoice, checkFunction, checkOptionNames, describe, type OptionNames } from '../base/index.js';
 import { type ConnectedRoom, JOIN_OPTIONS, type JoinOptions } from './connected-room.js';
 import { DataChannelLink, type DataChannelOptions } from './data-channel-link.js';
-import { type Line, runRoom } from './room-session.js';
+import { type DialResult, runRoom } from './room-session.js';
 import { findWebSocket, type WebSocketClass, WebSocketLink } from './websocket-link.js';
 
 /** How to join a room on a relay. */
@@ -56,7 +56,7 @@ export function connectRoom(
   if (onFallback !== undefined) checkFunction('onFallback', onFallback);
   if (!Array.isArray(iceServers)) throw new TypeError(`iceServers must be an array, got ${describe(iceServers)}`);
 
-  function dial(target: number): Line {
+  function dial(target: number): DialResult {
     const link = new WebSocketLink(new Socket(urls[target]!.href));
     return transport === 'webrtc' ? { link, openSideLink: () => new DataChannelLink(link, options) } : { link };
   }

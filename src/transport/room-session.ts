@@ -1,4 +1,4 @@
-import { describe, explain } from '../base/index.js';
+import { codedError, describe, explain } from '../base/index.js';
 import { type Attachment, createHostedClient, type Disconnection, type HostedClient } from '../room/index.js';
 import { createSimulatedLink } from '../sim/index.js';
 import { Alarm, realClock } from './alarm.js';
@@ -10,7 +10,7 @@ import type { LiveLink } from './live-link.js';
 import { RetryPlan } from './retry-plan.js';
 
 /** One attempt's way to a host. */
-export interface Line {
+export interface DialResult {
   readonly link: LiveLink;
   /** Starts an unordered link beside it, once the host has let the player in. */
   openSideLink?(): LiveLink;
@@ -22,7 +22,7 @@ export interface Dialler {
   /** Their names, and what to suggest when none of them answers. */
   readonly targets: readonly string[];
   readonly advice?: string;
-  dial(target: number): Line;
+  dial(target: number): DialResult;
   onSideLinkEnd?(reason: string): void;
   /** The room has closed for good. */
   onClosed?(): void;
@@ -47,7 +47,7 @@ class RoomSession {
   readonly #tokenTimeout = new Alarm(realClock, () => this.#fail(`token gave nothing within ${TOKEN_TIMEOUT_MS} ms`));
   readonly #sideRedial = new Alarm(realClock, () => this.#openSideLink());
   readonly #links = new Set<DegradedLink>();
-  #current: { readonly line: Line; readonly attachment: Attachment; readonly sidePlan: RetryPlan } | undefined;
+  #current: { readonly dialled: DialResult; readonly attachment: Attachment; readonly sidePlan: RetryPlan } | undefined;
   #conditions: NetworkConditions | undefined;
   /** Counts attempts that have ended, so that a late token is not used for the next. */
   #ended = 0;
@@ -123,10 +123,10 @@ class RoomSession {
   #connect(token: string | undefined): void {
     this.#tokenTimeout.stop();
     try {
-      const line = this.#dialler.dial(this.#plan.target);
-      const link = this.#adopt(line.link);
+      const dialled = this.#dialler.dial(this.#plan.target);
+      const link = this.#adopt(dialled.link);
       const attachment = this.#client.attach(link, realClock(), token);
-      this.#current = { line, attachment, sidePlan: new RetryPlan(1, SIDE_LINK_RETRY) };
+      this.#current = { dialled, attachment, sidePlan: new RetryPlan(1, SIDE_LINK_RETRY) };
       link.on('packet', (packet) => attachment.receive(packet, realClock()));
       link.on('close', ({ reason, refused }) => attachment.abort(reason, refused ? 'refused' : undefined));
     } catch (error) {
@@ -154,9 +154,9 @@ class RoomSession {
   }
 
   #openSideLink(): void {
-    if (!this.#current?.line.openSideLink) return;
+    if (!this.#current?.dialled.openSideLink) return;
     const { attachment, sidePlan } = this.#current;
-    const link = this.#adopt(this.#current.line.openSideLink());
+    const link = this.#adopt(this.#current.dialled.openSideLink());
     let firstHeardMs = Infinity;
     link.on('packet', (packet) => {
       const nowMs = realClock();
@@ -190,7 +190,7 @@ class RoomSession {
     this.#closed = true;
     this.#pump.stop();
     this.#dialler.onClosed?.();
-    this.#settle.reject(Object.assign(new Error(`the room could not be joined: ${reason}`), { code }));
+    this.#settle.reject(codedError(code, `the room could not be joined: ${reason}`));
     // Once the game's own listeners have heard why.
     if (retry) queueMicrotask(() => this.room.close());
   }

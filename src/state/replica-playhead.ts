@@ -22,7 +22,7 @@ export interface TimelineOptions {
 }
 
 /** Feeds snapshots to a timeline, the caller's or its own, and keeps the moment on screen. */
-export class ReplicaTimeline implements Playhead {
+export class ReplicaPlayhead implements Playhead {
   shownMs = -Infinity;
   /** The header with the highest tick so far. */
   newest: SnapshotHeader | undefined;
