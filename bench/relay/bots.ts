@@ -1,13 +1,13 @@
 import type { Socket } from 'node:net';
 import { WebSocket } from 'ws';
-import { encodeRig, type Rig } from 'posewire/codec';
+import type { Rig } from 'posewire/codec';
 import { createConnection } from 'posewire/net';
 import { connectRoom, type PeerConnectionClass } from 'posewire/transport';
 import { wrapTime } from '../../src/playout/index.js';
-import { encodeDescription } from '../../src/room/avatar-messages.js';
-import { BundleWriter, encodeEntry } from '../../src/room/hosted/bundle.js';
-import { encodeRecord, HOSTED_VERSION, rigRecords, SECRET_BYTES } from '../../src/room/hosted/records.js';
-import { RoomLanes } from '../../src/room/hosted/room-lanes.js';
+import { encodeDescription } from '../../src/avatar/messages.js';
+import { BundleWriter, encodeEntry } from '../../src/hosted/bundle.js';
+import { encodeRecord, HOSTED_VERSION, rigRecords, SECRET_BYTES } from '../../src/hosted/records.js';
+import { RoomLanes } from '../../src/hosted/room-lanes.js';
 import { DataChannelLink } from '../../src/transport/data-channel-link.js';
 import { WebSocketLink } from '../../src/transport/websocket-link.js';
 import type { Inspector } from './inspector.js';
@@ -81,7 +81,7 @@ export function createCheapBot({ url, index, rig, tape, RTCPeerConnection }: Cas
       parent: null,
       meta: { index },
     });
-    for (const record of rigRecords(rig.hash, encodeRig(rig))) lanes.sendRecord(record);
+    for (const record of rigRecords(rig)) lanes.sendRecord(record);
     lanes.sendRecord(encodeRecord('describe', { slot: 0, description }));
     if (!RTCPeerConnection) return;
     const channel = new DataChannelLink(link, { RTCPeerConnection });

@@ -1,5 +1,5 @@
 export { CALL_TIMEOUT_MS } from './calls.js';
-export { Joiner, splitPayload } from './parts.js';
+export { Joiner, type JoinResult, splitPayload } from './parts.js';
 export { PriorityScheduler, type Scheduled } from './priority-scheduler.js';
 export * from './public.js';
 export { MAX_TRANSFER_BYTES } from './settings.js';

@@ -1,4 +1,5 @@
-import { type PlayoutClock, STALL_MS } from './playout-clock.js';
+import type { PlayoutClock } from './playout-clock.js';
+import { STALL_MS } from './sender-clock.js';
 
 /** Two frames close together give a poor velocity, so extrapolation never goes further than this many gaps. */
 const MAX_EXTRAPOLATED_GAPS = 3;

@@ -1,7 +1,5 @@
-/** Arrivals are summed up in buckets of this length, so that a burst counts once and an arrival costs O(1). */
-const BUCKET_MS = 250;
-/** The fastest transit of this many buckets stands for the link's latency plus the offset between the clocks. */
-const FLOOR_BUCKETS = 4;
+import { ROUTE_CHANGE_MS, SenderClock, STALL_MS } from './sender-clock.js';
+
 const WAIT_BUCKETS = 32;
 /** The delay covers all but this many of the recent buckets' waits: a lone hiccup is not worth lasting lag. */
 const IGNORED_WAITS = 2;
@@ -13,13 +11,8 @@ const LEARNT_INTERVALS = 4;
 /** On top of the measured wait: a little always, and a share of the jitter, since a few seconds miss its worst. */
 const MARGIN_MS = 3;
 const JITTER_MARGIN = 0.5;
-/** A bucket whose fastest transit is further than this above the floor shows a new route rather than jitter. */
-const ROUTE_CHANGE_MS = 30;
 /** An error above this is cut at once, since steering would take seconds. */
 const SNAP_MS = 250;
-
-/** Data this late comes from a stall. No delay is added to cover it. */
-export const STALL_MS = 500;
 
 /** Moves towards `targetMs`: playback slows by at most 10% to gain delay, and quickens by at most 4% to shed it. */
 function steer(offsetMs: number, targetMs: number, elapsedMs: number): number {
@@ -29,28 +22,35 @@ function steer(offsetMs: number, targetMs: number, elapsedMs: number): number {
   return offsetMs + Math.max(errorMs, elapsedMs * Math.max(-0.04, errorMs / 1500));
 }
 
+/** How a playout clock differs from that of a lone stream. */
+export interface PlayoutOptions {
+  /** Every arrival counts as having been awaited for at least this long. */
+  readonly minGapMs?: number;
+  /**
+   * The clock of a host that stamps this stream and others. The stream is shown at the leader's moment unless its
+   * frames come too late for that. It then falls behind alone, so a poor link or a low rate delays nothing else.
+   */
+  readonly leader?: PlayoutClock;
+}
+
 /**
- * Estimates a sender's clock from arrivals, and says which moment of it to show. Streams that share one are on one
- * timeline, with a delay that suits the slowest of them.
+ * Says which moment of a sender's clock to show. Streams that share one are on one timeline, with a delay that suits
+ * the slowest of them.
  *
- * A transit is arrival time minus send time, so it includes the unknown offset between the clocks. A wait is how old
- * the newest frame had grown when the next one came: the least delay that would have hidden that gap.
+ * A wait is how old the newest frame had grown when the next one came: the least delay that would have hidden that gap.
  */
-export class PlayoutClock {
+export class PlayoutClock extends SenderClock {
   /** The expected time between frames. */
   readonly intervalMs: number;
   /** How much later than the fastest recent frame a frame usually arrives. */
   jitterMs = 0;
 
-  readonly #floors: number[] = [];
+  readonly #minGapMs: number;
+  readonly #leader: PlayoutClock | undefined;
   readonly #waits: number[] = [];
-  #floorMs = Infinity;
   #waitMs = 0;
   #earlyWaitMs = 0;
-  #buckets = 0;
 
-  #bucketEndMs = -Infinity;
-  #bucketFloorMs = Infinity;
   #bucketWaitMs = -Infinity;
   #bucketTransitsMs = 0;
   #bucketCount = 0;
@@ -58,19 +58,18 @@ export class PlayoutClock {
   #steeredAtMs = -Infinity;
   #shownOffsetMs = 0;
   #arrivalOffsetMs = 0;
+  #heldBackMs = 0;
 
-  constructor(intervalMs: number) {
+  constructor(intervalMs: number, { minGapMs = 0, leader }: PlayoutOptions = {}) {
+    super();
     this.intervalMs = intervalMs;
-  }
-
-  /** Whether anything has been observed. Until then the times that it gives mean nothing. */
-  get started(): boolean {
-    return this.#floorMs < Infinity;
+    this.#minGapMs = minGapMs;
+    this.#leader = leader;
   }
 
   /** How long a frame waits between its usual arrival and being shown. */
   get delayMs(): number {
-    return this.#shownOffsetMs - this.#arrivalOffsetMs;
+    return this.#shownOffsetMs - this.#arrivalOffsetMs + this.#heldBackMs;
   }
 
   /** Add this to a time on the sender's clock to get the local time at which it usually arrives. */
@@ -78,23 +77,25 @@ export class PlayoutClock {
     return this.#arrivalOffsetMs;
   }
 
-  /** The latest moment on the sender's clock that could have arrived by `nowMs`, going by the fastest recent frame. */
-  latestAt(nowMs: number): number {
-    return this.started ? nowMs - this.#floorMs : Infinity;
+  override latestAt(nowMs: number): number {
+    return this.#leader ? this.#leader.latestAt(nowMs) : super.latestAt(nowMs);
   }
 
   /** Notes an arrival. `gapMs` is the time since the stream's newest frame, or 0 if nothing was waiting for this one. */
-  observe(sentMs: number, nowMs: number, gapMs: number): void {
-    if (nowMs >= this.#bucketEndMs) this.#startBucket(nowMs);
+  override observe(stampMs: number, nowMs: number, gapMs: number): void {
+    // A host's frame that nothing waited for may be an old one, of an avatar that has long stood still.
+    const sentMs = this.#leader && gapMs === 0 ? Math.max(stampMs, this.latestAt(nowMs) - this.intervalMs) : stampMs;
+    super.observe(sentMs, nowMs);
+    // Until waits are measured, allow for a display whose frames do not divide the interval.
+    if (this.#waits.length < 2) this.#waitMs = 1.25 * this.intervalMs;
     const transitMs = nowMs - sentMs;
-    this.#bucketFloorMs = Math.min(this.#bucketFloorMs, transitMs);
-    this.#floorMs = Math.min(this.#floorMs, transitMs);
-    if (gapMs > 0) this.#bucketWaitMs = Math.max(this.#bucketWaitMs, transitMs + gapMs);
+    const awaitedMs = Math.max(gapMs, this.#minGapMs);
+    if (awaitedMs > 0) this.#bucketWaitMs = Math.max(this.#bucketWaitMs, transitMs + awaitedMs);
     this.#bucketTransitsMs += transitMs;
     this.#bucketCount++;
-    if (this.#buckets > 0) return;
+    if (this.buckets > 0) return;
     // The first arrivals may be a backlog, so they set the offsets outright.
-    this.#arrivalOffsetMs = this.#floorMs;
+    this.#arrivalOffsetMs = this.floorMs;
     this.#shownOffsetMs = this.#targetMs;
   }
 
@@ -105,61 +106,55 @@ export class PlayoutClock {
       this.#steeredAtMs = nowMs;
       const stepMs = Math.min(elapsedMs, 60_000);
       this.#shownOffsetMs = steer(this.#shownOffsetMs, this.#targetMs, stepMs);
-      this.#arrivalOffsetMs = steer(this.#arrivalOffsetMs, this.#floorMs + this.jitterMs, stepMs);
+      this.#arrivalOffsetMs = steer(this.#arrivalOffsetMs, this.floorMs + this.jitterMs, stepMs);
     }
-    return nowMs - (fixedDelayMs === undefined ? this.#shownOffsetMs : this.#arrivalOffsetMs + fixedDelayMs);
+    if (fixedDelayMs !== undefined) return nowMs - (this.#arrivalOffsetMs + fixedDelayMs);
+    const ownMs = nowMs - this.#shownOffsetMs;
+    const shownMs = this.#leader ? Math.min(ownMs, this.#leader.timeAt(nowMs)) : ownMs;
+    this.#heldBackMs = ownMs - shownMs;
+    return shownMs;
   }
 
-  /** Forgets the sender, for one whose clock has started again. */
-  reset(): void {
-    this.#floors.length =
-      this.#waits.length =
-      this.#buckets =
-      this.#bucketCount =
-      this.#earlyWaitMs =
-      this.jitterMs =
-        0;
-    this.#floorMs = Infinity;
-    this.#bucketEndMs = -Infinity;
+  override reset(): void {
+    // A player's clock may start again, but a host's never does.
+    if (this.#leader) return;
+    super.reset();
+    this.#waits.length = this.#earlyWaitMs = this.jitterMs = 0;
+    this.#emptyBucket();
   }
 
-  get #targetMs(): number {
-    const waitMs = this.#waits.length < LEARNING_BUCKETS ? Math.max(this.#waitMs, this.#shortWaitMs) : this.#waitMs;
-    return this.#floorMs + waitMs + MARGIN_MS + JITTER_MARGIN * this.jitterMs;
-  }
-
-  /** The longest short wait so far. On a new link it counts at once, with nothing yet to call it a lone hiccup by. */
-  get #shortWaitMs(): number {
-    const waitMs = this.#bucketWaitMs - this.#floorMs;
-    return Math.max(this.#earlyWaitMs, waitMs <= LEARNT_INTERVALS * this.intervalMs ? waitMs : 0);
-  }
-
-  #startBucket(nowMs: number): void {
-    if (this.#bucketCount > 0) this.#closeBucket();
-    // Until waits are measured, allow for a display whose frames do not divide the interval.
-    if (this.#waits.length < 2) this.#waitMs = 1.25 * this.intervalMs;
-    this.#bucketEndMs = nowMs + BUCKET_MS;
-    this.#bucketFloorMs = Infinity;
-    this.#bucketWaitMs = -Infinity;
-    this.#bucketTransitsMs = this.#bucketCount = 0;
-  }
-
-  #closeBucket(): void {
+  protected override closeBucket(): void {
     this.#earlyWaitMs = this.#shortWaitMs;
-    this.#floors[this.#buckets++ % FLOOR_BUCKETS] = this.#bucketFloorMs;
-    this.#floorMs = Math.min(...this.#floors);
-    const floorMs = Math.max(this.#floorMs, this.#bucketFloorMs - ROUTE_CHANGE_MS);
+    super.closeBucket();
+    const floorMs = Math.max(this.floorMs, this.bucketFloorMs - ROUTE_CHANGE_MS);
     const waitMs = this.#bucketWaitMs - floorMs;
     const lateMs = this.#bucketTransitsMs / this.#bucketCount - floorMs;
+    this.#emptyBucket();
     if (waitMs > STALL_MS + this.intervalMs || lateMs > STALL_MS) return;
-    this.jitterMs += (lateMs - this.jitterMs) / Math.min(this.#buckets + 1, 8);
+    this.jitterMs += (lateMs - this.jitterMs) / Math.min(this.buckets + 1, 8);
     if (waitMs === -Infinity) return;
     if (this.#waits.push(waitMs) > WAIT_BUCKETS) this.#waits.shift();
     const usualMs = largestBut(this.#waits, Math.min(IGNORED_WAITS, this.#waits.length >> 1));
     const keptMs = Math.min(this.#waitMs, largestBut(this.#waits, 0));
     // A new link's waits come from rigs and backlogs, which do not recur.
-    const isSettled = this.#buckets > LEARNING_BUCKETS + WAIT_BUCKETS;
+    const isSettled = this.buckets > LEARNING_BUCKETS + WAIT_BUCKETS;
     this.#waitMs = isSettled && keptMs - usualMs > KEPT_MS ? keptMs : usualMs;
+  }
+
+  get #targetMs(): number {
+    const waitMs = this.#waits.length < LEARNING_BUCKETS ? Math.max(this.#waitMs, this.#shortWaitMs) : this.#waitMs;
+    return this.floorMs + waitMs + MARGIN_MS + JITTER_MARGIN * this.jitterMs;
+  }
+
+  /** The longest short wait so far. On a new link it counts at once, with nothing yet to call it a lone hiccup by. */
+  get #shortWaitMs(): number {
+    const waitMs = this.#bucketWaitMs - this.floorMs;
+    return Math.max(this.#earlyWaitMs, waitMs <= LEARNT_INTERVALS * this.intervalMs ? waitMs : 0);
+  }
+
+  #emptyBucket(): void {
+    this.#bucketWaitMs = -Infinity;
+    this.#bucketTransitsMs = this.#bucketCount = 0;
   }
 }
 

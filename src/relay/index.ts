@@ -1,4 +1,5 @@
-export { BanList } from './ban-list.js';
-export { HOST_OPTIONS } from './host-context.js';
-export { evictBanned } from './member.js';
+export type { BanList } from './admission/ban-list.js';
+export { bansOf } from './host.js';
 export * from './public.js';
+export { evictBanned } from './room/member.js';
+export { HOST_OPTIONS } from './settings.js';

@@ -1,4 +1,4 @@
-export { createHost } from './relay-host.js';
+export { createHost } from './host.js';
 export type {
   Admission,
   Bus,
@@ -13,5 +13,5 @@ export type {
   RelayPlayer,
   RelayRoom,
   RelayRoomEvents,
-} from './host.js';
+} from './api.js';
 export type { RelayLimits } from './limits.js';

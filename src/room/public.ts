@@ -1,5 +1,3 @@
-export { blendPoses } from '../pose/index.js';
-export { type BroadcastRoom, type BroadcastRoomOptions, createBroadcastRoom } from './broadcast/broadcast-room.js';
 export type {
   AvatarStats,
   EmitRecord,
@@ -16,19 +14,18 @@ export type {
   RoomStats,
   Sample,
   Traffic,
-} from './room.js';
-export { createHostedClient } from './hosted/hosted-client.js';
-export type {
-  AssetOptions,
-  Attachment,
-  Disconnection,
-  DismissalCode,
-  HostedClient,
-  HostedClientOptions,
-  HostedEntities,
-  HostedRoom,
-  HostedRoomEvents,
-  HostedRoomOptions,
-  Player,
-  SharedAsset,
-} from './hosted/hosted-room.js';
+} from '../avatar/index.js';
+export { type BroadcastRoom, type BroadcastRoomOptions, createBroadcastRoom } from '../broadcast/index.js';
+export {
+  type AssetOptions,
+  createHostedClient,
+  type HostedClient,
+  type HostedClientOptions,
+  type HostedEntities,
+  type HostedRoom,
+  type HostedRoomEvents,
+  type HostedRoomOptions,
+  type SharedAsset,
+} from '../client/index.js';
+export type { Attachment, Disconnection, DismissalCode, Player } from '../hosted/index.js';
+export { blendPoses } from '../pose/index.js';

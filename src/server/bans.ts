@@ -1,6 +1,6 @@
 import { checkNumber, checkOptionNames, describe, type OptionNames } from '../base/index.js';
 import { checkText } from '../bits/index.js';
-import { TEXT_BYTES } from '../room/index.js';
+import { TEXT_BYTES } from '../hosted/index.js';
 import { canonicalAddress } from './addresses.js';
 
 /** Whom a ban keeps out: an account, an address, or either of the two. */
@@ -44,9 +44,4 @@ export function checkBan(ban: Ban): Ban {
 /** As `checkBan`. It takes a whole ban too, so that the object that gave one can lift it. */
 export function checkUnban(target: Ban): BanTarget {
   return checkTarget(checkOptionNames('unban', target, BAN_OPTIONS));
-}
-
-/** What a target with a canonical address is listed under. */
-export function keysOf({ user, address }: BanTarget): string[] {
-  return [...(user === undefined ? [] : [`user ${user}`]), ...(address ? [`address ${address}`] : [])];
 }

@@ -2,7 +2,7 @@ import { createPublicKey, type KeyObject } from 'node:crypto';
 import { errors, type JWTPayload, jwtVerify, SignJWT } from 'jose';
 import { checkNumber, checkOptionNames, describe, type OptionNames } from '../base/index.js';
 import { checkText } from '../bits/index.js';
-import { TEXT_BYTES } from '../room/index.js';
+import { TEXT_BYTES } from '../hosted/index.js';
 
 /** How the relay checks join tokens. Give `secret` or `publicKey`. */
 export interface TokenOptions {

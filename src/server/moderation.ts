@@ -1,12 +1,15 @@
-import { BanList, evictBanned, type Host, type RelayPlayer } from '../relay/index.js';
+import { type BanList, bansOf, evictBanned, type Host, type RelayPlayer } from '../relay/index.js';
 import { isRemote } from './addresses.js';
-import { type Ban, type BanTarget, checkBan, checkUnban, keysOf } from './bans.js';
+import { type Ban, type BanTarget, checkBan, checkUnban } from './bans.js';
 import type { Log } from './log.js';
 import type { NatsBus } from './nats-bus.js';
 import type { ClientInfo } from './options.js';
 
 /** What one relay tells the others. */
 type Order = { readonly ban: Ban } | { readonly unban: BanTarget };
+
+/** Undefined for a ban without end. That has Infinity, which JSON makes null on the bus. */
+const durationOf = ({ durationMs }: Ban): number | undefined => (Number.isFinite(durationMs) ? durationMs : undefined);
 
 /** A player as the log and the admin routes show them. */
 export function describePlayer(player: RelayPlayer<ClientInfo>): Record<string, string | undefined> {
@@ -23,7 +26,7 @@ export class Moderation {
 
   constructor(host: Host<ClientInfo>, bus: NatsBus | undefined, log: Log) {
     this.#host = host;
-    this.#bans = new BanList(host.limits.bans);
+    this.#bans = bansOf(host);
     this.#bus = bus;
     this.#log = log;
     bus?.onNotice((order) => this.#obey(order as Order));
@@ -49,14 +52,20 @@ export class Moderation {
 
   /** Why `target` is banned; undefined when it is not. Its address must be canonical. */
   banOn(target: BanTarget): string | undefined {
-    const reasons = keysOf(target).map((key) => this.#bans.find(key, performance.now()));
-    return reasons.find((reason) => reason !== undefined);
+    return this.#bans.find(target, performance.now());
   }
 
   /** A player with no account gets a new id by reloading the page, so their address is banned as well. */
   #extend(user: string | undefined, address: string | undefined, terms: Ban): void {
-    if (user) this.#give({ ban: { ...terms, user } });
-    else if (address && isRemote(address)) this.#give({ ban: { ...terms, address } });
+    if (user) {
+      // The host has banned the account here already.
+      this.#logBan({ ...terms, user });
+      this.#bus?.notify({ ban: { ...terms, user } });
+    } else if (address && isRemote(address)) this.#give({ ban: { ...terms, address } });
+  }
+
+  #logBan(ban: Ban): void {
+    this.#log('info', 'ban', { user: ban.user, address: ban.address, reason: ban.reason, durationMs: durationOf(ban) });
   }
 
   #give(order: Order): void {
@@ -66,17 +75,15 @@ export class Moderation {
 
   #obey(order: Order): void {
     if ('unban' in order) {
-      for (const key of keysOf(order.unban)) this.#bans.lift(key);
       const { user, address } = order.unban;
-      if (user !== undefined) this.#host.unban(user);
+      this.#bans.lift({ user, address });
       return this.#log('info', 'unban', { user, address });
     }
     const { user, address, reason } = order.ban;
-    // A ban without end has Infinity, which JSON makes null on the bus.
-    const durationMs = Number.isFinite(order.ban.durationMs) ? order.ban.durationMs : undefined;
-    const untilMs = performance.now() + (durationMs ?? Infinity);
-    for (const key of keysOf(order.ban)) this.#bans.add([key], reason ?? '', untilMs);
-    this.#log('info', 'ban', { user, address, reason, durationMs });
+    const untilMs = performance.now() + (durationOf(order.ban) ?? Infinity);
+    // Each on its own, so that lifting one leaves the other.
+    for (const names of [{ user }, { address }]) this.#bans.add(names, reason ?? '', untilMs);
+    this.#logBan(order.ban);
     for (const player of this.players) {
       const ban = this.banOn({ user: player.user, address: player.context?.address });
       if (ban !== undefined) evictBanned(player, ban);

@@ -1,16 +1,16 @@
 // Far from the origin, float32 cannot hold a position to within `maxError`. An avatar there rides a cell.
 
 import { type Matrix4, Vector3 } from 'three';
-import { type Cell, cellOf, type Parent, placeOf } from '../room/index.js';
+import { type CellAnchor, cellOf, type Parent, placeOf } from '../room/index.js';
 
 /** In multiples of `maxError`: a little less than the farthest that the codec takes a root from its parent. */
 const REACH = 3_500_000;
 
-const places = /* @__PURE__ */ new WeakMap<Cell, Vector3>();
+const places = /* @__PURE__ */ new WeakMap<CellAnchor, Vector3>();
 const point = /* @__PURE__ */ new Vector3();
 
 /** From a cell's space to the room's. */
-export function cellFrame(cell: Cell, out: Matrix4): Matrix4 {
+export function cellFrame(cell: CellAnchor, out: Matrix4): Matrix4 {
   if (!places.has(cell)) places.set(cell, new Vector3().fromArray(placeOf(cell)));
   return out.makeTranslation(places.get(cell)!);
 }

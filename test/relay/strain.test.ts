@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { Strain } from '../../src/relay/strain.js';
+import { Strain } from '../../src/relay/fan-out/strain.js';
 import { createWorld } from '../support/hosted-world.js';
 
 const TICK_MS = 1000 / 30;

@@ -1,9 +1,9 @@
 import { expect, it } from 'vitest';
 import { ByteWriter } from '../../src/bits/index.js';
 import { wrapTime } from '../../src/playout/index.js';
-import * as messages from '../../src/room/avatar-messages.js';
-import { encodePacket, PacketReader } from '../../src/room/broadcast/packet-format.js';
-import { HELLO } from '../../src/room/broadcast/requests.js';
+import * as messages from '../../src/avatar/messages.js';
+import { encodePacket, PacketReader } from '../../src/broadcast/packet-format.js';
+import { HELLO } from '../../src/broadcast/asks.js';
 
 // These bytes are version 1 of docs/formats/broadcast.md, and must never change.
 
@@ -13,7 +13,7 @@ const bytesOf = (text: string) => Uint8Array.from(Buffer.from(text.replaceAll(' 
 it('lays out a frame', () => {
   const frame = { wireTime: wrapTime(1000.25), still: true, teleports: 2, revision: 3, packet: Uint8Array.of(7, 8) };
   const golden = bytesOf('a3 a10f00 0708');
-  expect([messages.encodeFrame(frame), messages.decodeFrame(golden)]).toEqual([golden, frame]);
+  expect([messages.encodePoseMessage(frame), messages.decodePoseMessage(golden)]).toEqual([golden, frame]);
 });
 
 it.each([
@@ -37,7 +37,7 @@ it('lays out an event', () => {
 });
 
 it('lays out a plain packet', () => {
-  const frames = [1, 9].map((slot) => ({ kind: 'frame' as const, slot, body: Uint8Array.of(slot, 0xee) }));
+  const frames = [1, 9].map((slot) => ({ kind: 'pose' as const, slot, body: Uint8Array.of(slot, 0xee) }));
   const golden = bytesOf('f7b1 04030201 10 02 01ee 9101 09ee');
   expect(encodePacket(new ByteWriter(), 0x01020304, frames)).toEqual(golden);
 

@@ -3,12 +3,12 @@ import { Lobby } from '../../bench/playout/lobby.js';
 import { ByteWriter } from '../../src/bits/index.js';
 import { splitPayload } from '../../src/net/index.js';
 import { encodeRig, MAX_RIG_BYTES } from '../../src/pose/index.js';
-import { encodeDescription, encodeEvent } from '../../src/room/avatar-messages.js';
-import { MAX_PARTED_BYTES } from '../../src/room/broadcast/inbox.js';
-import { encodePacket, type Kind } from '../../src/room/broadcast/packet-format.js';
-import { MAX_REMEMBERED } from '../../src/room/broadcast/peer-table.js';
-import { MAX_OPEN_REQUESTS } from '../../src/room/broadcast/requests.js';
-import { HeldFrames } from '../../src/room/held-frames.js';
+import { encodeDescription, encodeEvent } from '../../src/avatar/messages.js';
+import { MAX_PARTED_BYTES } from '../../src/broadcast/peer.js';
+import { encodePacket, type Kind } from '../../src/broadcast/packet-format.js';
+import { MAX_REMEMBERED } from '../../src/broadcast/departures.js';
+import { MAX_OPEN_REQUESTS } from '../../src/broadcast/asks.js';
+import { HeldPoses } from '../../src/avatar/receive/held-poses.js';
 import { createBroadcastRoom, ROOM_LIMITS } from '../../src/room/index.js';
 import { chain, pair, poseAt, tap, walk, watch } from './scene.js';
 
@@ -197,7 +197,7 @@ describe('requests', () => {
   it.each([0, 1, 5000])('go out for only so many unknown avatars at once (%d more)', (extra) => {
     const room = idle();
     for (let peerId = 0; peerId < MAX_OPEN_REQUESTS + extra; peerId++) {
-      for (const nowMs of [0, 1]) room.receive(forge(peerId, 'frame', 1, new Uint8Array(9)), nowMs);
+      for (const nowMs of [0, 1]) room.receive(forge(peerId, 'pose', 1, new Uint8Array(9)), nowMs);
     }
     room.update(1);
     expect(room.stats.channels.control!.sent).toBe(4 * MAX_OPEN_REQUESTS);
@@ -227,10 +227,10 @@ describe('what a peer can make a room hold', () => {
   });
 
   it.each([
-    [ROOM_LIMITS.heldFrames, 8],
+    [ROOM_LIMITS.heldPoses, 8],
     [4, ROOM_LIMITS.heldBytes / 4],
   ])('is %d waiting frames of %d bytes', (count, bytes) => {
-    const held = new HeldFrames();
+    const held = new HeldPoses();
     const frame = { wireTime: 0, still: false, teleports: 0, revision: 0, packet: new Uint8Array(bytes).fill(0x55) };
     const fits = Array.from({ length: count + 1 }, (_, timeMs) => held.add(frame, timeMs, 0));
     expect([fits.indexOf(false), held.takeAll().length]).toEqual([count, 1]);

@@ -1,0 +1,38 @@
+export { type CellAnchor, cellOf, isCell, placeOf } from './cell.js';
+export { bytesOf, Library } from './library.js';
+export { HEARTBEAT_MS, ROOM_LIMITS } from './limits.js';
+export {
+  type AvatarEvent,
+  decodeEvent,
+  decodePoseMessage,
+  type Description,
+  encodeEvent,
+  encodePoseMessage,
+  POSE_HEADER_BYTES,
+  type PoseHeader,
+  type PoseMessage,
+  writePoseMessage,
+} from './messages.js';
+export { ReceivedAvatar } from './playout/received-avatar.js';
+export type { AvatarStream, ReceiverRoom, StreamSink } from './receive/avatar-stream.js';
+export { type AvatarIdentity, type Candidate, Receiver, type ReceiverPolicy, type Work } from './receive/receiver.js';
+export { Requests } from './receive/requests.js';
+export { RoomCore } from './room-core.js';
+export type {
+  AvatarStats,
+  EmitRecord,
+  Json,
+  Meta,
+  Parent,
+  PoseRecord,
+  Publication,
+  PublishOptions,
+  RemoteAvatar,
+  Room,
+  RoomError,
+  RoomEvents,
+  RoomStats,
+  Sample,
+  Traffic,
+} from './room.js';
+export { type Announcement, Publisher, type PublisherOutlet } from './send/publisher.js';

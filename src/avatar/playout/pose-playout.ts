@@ -1,0 +1,116 @@
+import { JitterBuffer, type PlayoutClock, type Span, STALL_MS } from '../../playout/index.js';
+import type { Pose, Rig } from '../../pose/index.js';
+import { PoseCorrection } from './pose-correction.js';
+import type { Parent, Sample } from '../room.js';
+
+/** A correction takes as long as the gap that caused it, within these bounds. */
+const MIN_CORRECTION_MS = 100;
+const MAX_CORRECTION_MS = 250;
+/** Steering changes the speed of playout by less than this share, so a greater change is a skip. */
+const SKIP_SHARE = 0.15;
+
+/** A decoded pose and its place on the timeline. These are pooled. */
+export interface TimedPose {
+  readonly pose: Pose;
+  timeMs: number;
+  still: boolean;
+  /** The teleport count. */
+  cut: number;
+  parent: Parent;
+}
+
+/** The poses that a buffer must be able to hold: the longest adaptive delay, or a fixed one, and a stall's worth. */
+export function bufferCapacity(intervalMs: number, fixedDelayMs = 0): number {
+  return Math.ceil((Math.max(STALL_MS, fixedDelayMs) + STALL_MS) / intervalMs) + 4;
+}
+
+/** One stream's poses on their way to the screen: buffered, sampled, and blended back after a gap. */
+export class PosePlayout {
+  readonly rig: Rig;
+  readonly buffer: JitterBuffer<TimedPose>;
+  readonly #intervalMs: number;
+  readonly #spares: TimedPose[] = [];
+  readonly #sample: { -readonly [Key in keyof Sample]: Sample[Key] };
+  /** Made at the first gap, so that a clean link never pays for it. */
+  #correction: PoseCorrection | undefined;
+  /** Above zero when the pose on screen has been remembered and its correction is yet to start. */
+  #correctionMs = 0;
+  #shownAtMs = -Infinity;
+  #shownCut = -1;
+
+  constructor(rig: Rig, clock: PlayoutClock) {
+    this.rig = rig;
+    this.#intervalMs = clock.intervalMs;
+    this.buffer = new JitterBuffer(clock, { onDrop: (timed) => this.#spares.push(timed) });
+    this.setDelay(undefined);
+    const [from, to] = [rig.rest, rig.rest];
+    this.#sample = { from, to, amount: 0, fromParent: null, toParent: null, timeMs: 0, jumped: true, starved: false };
+  }
+
+  setDelay(delayMs: number | undefined): void {
+    this.buffer.fixedDelayMs = delayMs;
+    this.buffer.capacity = bufferCapacity(this.#intervalMs, delayMs);
+  }
+
+  /** Something to decode into. Hand it to `insert`. */
+  borrow(): TimedPose {
+    const spare = this.#spares.pop();
+    return spare ?? { pose: new Float32Array(this.rig.poseLength), timeMs: 0, still: false, cut: 0, parent: null };
+  }
+
+  insert(timed: TimedPose, nowMs: number): void {
+    if (this.buffer.alters(timed.timeMs, this.#sample.timeMs)) this.#rememberShown(nowMs);
+    this.buffer.insert(timed, nowMs);
+  }
+
+  /** What to show at `nowMs`. A pose must have been inserted. */
+  sample(nowMs: number): Sample {
+    const sample = this.#sample;
+    const timeMs = this.buffer.timeAt(nowMs);
+    const elapsedMs = nowMs - this.#shownAtMs;
+    const skipped = Math.abs(timeMs - sample.timeMs - elapsedMs) > 1 + SKIP_SHARE * elapsedMs;
+    if (skipped) this.#rememberShown(nowMs);
+    if (this.#correctionMs > 0) this.#startCorrection(skipped ? timeMs - elapsedMs : sample.timeMs);
+
+    const span = this.buffer.seek(timeMs)!;
+    const correction = this.#correction;
+    if (correction && !this.#continuesShown(span)) correction.cancel();
+    const share = correction ? correction.shareAt(nowMs) : 0;
+    // Two poses in different spaces give no velocity.
+    const from = span.amount > 1 && span.from.parent !== span.to.parent ? span.to : span.from;
+    if (share > 0) correction!.apply(from.pose, span.to.pose, span.amount);
+    sample.from = share > 0 ? correction!.live : from.pose;
+    sample.to = share > 0 ? correction!.displaced : span.to.pose;
+    sample.amount = share > 0 ? share : span.amount;
+    sample.fromParent = from.parent;
+    sample.toParent = span.to.parent;
+    sample.timeMs = timeMs;
+    sample.jumped = from.cut !== this.#shownCut;
+    sample.starved = span.starved;
+    this.#shownCut = from.cut;
+    this.#shownAtMs = nowMs;
+    return sample;
+  }
+
+  /** Whether `span` is in the same space as the last sample, with no teleport between. */
+  #continuesShown({ from, to }: Span<TimedPose>): boolean {
+    const { fromParent, toParent } = this.#sample;
+    return from.cut === this.#shownCut && fromParent === toParent && from.parent === toParent && to.parent === toParent;
+  }
+
+  #rememberShown(nowMs: number): void {
+    if (this.#correctionMs > 0 || nowMs - this.#shownAtMs > MAX_CORRECTION_MS) return;
+    const span = this.buffer.seek(this.#sample.timeMs)!;
+    if (!this.#continuesShown(span)) return;
+    this.#correction ??= new PoseCorrection(this.rig);
+    this.#correction.remember(span.from.pose, span.to.pose, span.amount, this.#shownAtMs);
+    this.#correctionMs = Math.max(MIN_CORRECTION_MS, Math.min(this.#sample.timeMs - span.to.timeMs, MAX_CORRECTION_MS));
+  }
+
+  #startCorrection(shownMs: number): void {
+    const span = this.buffer.seek(shownMs)!;
+    if (!this.#continuesShown(span)) this.#correction!.cancel();
+    else this.#correction!.start(span.from.pose, span.to.pose, span.amount, this.#shownAtMs, this.#correctionMs);
+    this.#correctionMs = 0;
+  }
+}

@@ -1,0 +1,209 @@
+import { checkNumber } from '../../base/index.js';
+import type { FrameStore } from '../../codec/index.js';
+import { type PlayoutClock, STALL_MS, TICK_MS } from '../../playout/index.js';
+import type { Rig } from '../../pose/index.js';
+import { ROOM_LIMITS } from '../limits.js';
+import type { AvatarEvent, Description, PoseMessage } from '../messages.js';
+import { PoseTap } from '../pose-tap.js';
+import type { StreamSink } from '../receive/avatar-stream.js';
+import type { AvatarIdentity } from '../receive/receiver.js';
+import type { RoomCore } from '../room-core.js';
+import type { AvatarStats, Meta, RemoteAvatar, Sample } from '../room.js';
+import { ArrivalMeter } from './arrival-meter.js';
+import { EventQueue } from './event-queue.js';
+import { bufferCapacity, PosePlayout, type TimedPose } from './pose-playout.js';
+
+/** About how many frames a decoder holds as references. */
+const DECODER_FRAMES = 32;
+
+/** The poses that are being decoded, and where they go. */
+interface Intake {
+  readonly frames: FrameStore;
+  readonly memoryBytes: number;
+  playout: PosePlayout;
+}
+
+/** Somebody else's avatar on a client: it buffers what its stream decodes, and says what to show. */
+export class ReceivedAvatar implements RemoteAvatar, StreamSink {
+  readonly id: string;
+  readonly peer: string;
+  readonly job = 'show';
+  /** It joins the room with its first pose. */
+  state: 'described' | 'joined' | 'left' = 'described';
+  meta: Meta = {};
+  readonly clock: PlayoutClock;
+  readonly meter = new ArrivalMeter();
+  readonly #core: RoomCore;
+  readonly #tap: PoseTap;
+  #description!: Description;
+  #intake: Intake | undefined;
+  /** What is shown, once it has joined. */
+  #playout!: PosePlayout;
+  /** A new rig's playout, with the meta that goes with it, until its first pose is due. */
+  #next: { readonly playout: PosePlayout; readonly startMs: number; meta: Meta } | undefined;
+  #events: EventQueue | undefined;
+  #teleports = 0;
+  #fixedDelayMs: number | undefined;
+
+  constructor(core: RoomCore, { id, peer }: AvatarIdentity, clock: PlayoutClock) {
+    this.id = id;
+    this.peer = peer;
+    this.clock = clock;
+    this.#core = core;
+    this.#tap = new PoseTap(core);
+  }
+
+  get rig(): Rig {
+    return this.#playout.rig;
+  }
+
+  get stats(): AvatarStats {
+    const { loss, bytes, bytesPerSecond } = this.meter;
+    return { delayMs: this.#fixedDelayMs ?? this.clock.delayMs, loss, bytes, bytesPerSecond };
+  }
+
+  setDelay(delayMs: number | undefined): void {
+    this.#fixedDelayMs = delayMs === undefined ? undefined : checkNumber('delayMs', delayMs, 0, ROOM_LIMITS.delayMs);
+    this.#playout?.setDelay(delayMs);
+    this.#next?.playout.setDelay(delayMs);
+  }
+
+  sample(gameMs: number): Sample {
+    const nowMs = gameMs - this.#core.clockSkewMs;
+    if (this.#next) this.#switchIfDue(nowMs);
+    const sample = this.#playout.sample(nowMs);
+    // Times were rounded for the wire.
+    if (this.#events) this.#fireEvents(sample.timeMs + TICK_MS / 2);
+    return sample;
+  }
+
+  /** Call it a few times a second. */
+  update(nowMs: number): void {
+    this.meter.update(nowMs);
+    if (this.#next) this.#switchIfDue(nowMs);
+  }
+
+  describe(description: Description): void {
+    this.#description = description;
+  }
+
+  start(rig: Rig, frames: FrameStore): boolean {
+    if (!this.#core.hasMemory()) return false;
+    const memoryBytes = rig.rest.byteLength * (bufferCapacity(this.clock.intervalMs) + DECODER_FRAMES);
+    this.#core.poseMemoryBytes += memoryBytes;
+    this.#intake = { frames, memoryBytes, playout: new PosePlayout(rig, this.clock) };
+    return true;
+  }
+
+  stop(): void {
+    this.#core.poseMemoryBytes -= this.#intake!.memoryBytes;
+    this.#intake = undefined;
+  }
+
+  takePose({ still, teleports }: PoseMessage, timeMs: number, nowMs: number, isNewest: boolean): void {
+    const intake = this.#intake!;
+    const { frames } = intake;
+    const { meta, parent } = this.#description;
+    if (intake.playout !== (this.#next?.playout ?? this.#playout)) this.#queuePlayout(intake, timeMs, nowMs);
+    const { playout } = intake;
+    const timed = playout.borrow();
+    frames.restore(frames.accepted, timed.pose);
+    timed.timeMs = timeMs;
+    timed.still = still;
+    timed.cut = teleports;
+    timed.parent = parent;
+    this.meter.countPose(frames);
+    playout.insert(timed, nowMs);
+    if (!isNewest) return;
+
+    const first = this.state === 'described';
+    const teleported = !first && teleports !== this.#teleports;
+    this.#teleports = teleports;
+    if (this.#next) {
+      this.#next.meta = meta;
+      this.#switchIfDue(nowMs);
+    } else if (meta !== this.meta) this.#show(playout, meta);
+    if (this.#tap.isOpen) this.#record(playout.rig, timed, first, teleported);
+  }
+
+  takeEvent(event: AvatarEvent, sentMs: number, nowMs: number): void {
+    const core = this.#core;
+    this.#events ??= new EventQueue(() => core.refuse('too-many-events'));
+    if (!this.#events.add(event, sentMs)) return;
+    const timeMs = this.clock.started ? this.#toGameTime(sentMs) : nowMs + core.clockSkewMs;
+    const { name, data } = event;
+    core.emit('emit', { id: this.id, peer: this.peer, local: false, name, data, timeMs });
+  }
+
+  countBytes(bytes: number): void {
+    this.meter.bytes += bytes;
+  }
+
+  /** Fires the events that are still waiting, and leaves the room. */
+  leave(): void {
+    const { avatars, events, guard } = this.#core;
+    const hasJoined = this.state === 'joined';
+    this.state = 'left';
+    this.#next = undefined;
+    if (!hasJoined) return;
+    if (this.#events) this.#fireEvents(Infinity);
+    guard.run(() => {
+      avatars.delete(this.id);
+      events.emit('leave', this);
+    });
+  }
+
+  #toGameTime(sentMs: number): number {
+    return sentMs + this.clock.arrivalOffsetMs + this.#core.clockSkewMs;
+  }
+
+  #queuePlayout(intake: Intake, timeMs: number, nowMs: number): void {
+    const { playout } = intake;
+    const rewound = timeMs < (this.#playout?.buffer.newest!.timeMs ?? -Infinity);
+    const last = this.#next?.playout ?? this.#playout;
+    // With only the encoder new, the motion goes on through the same buffer, and shows no seam.
+    if (last?.rig === playout.rig && !rewound) return void (intake.playout = last);
+    playout.setDelay(this.#fixedDelayMs);
+    if (rewound && timeMs < this.clock.latestAt(nowMs) - STALL_MS / 2) this.clock.reset();
+    const startMs = this.state === 'joined' && !rewound ? timeMs : -Infinity;
+    this.#next = { playout, meta: this.#description.meta, startMs };
+  }
+
+  /** Shows the next playout once the old one has been played up to its first pose. */
+  #switchIfDue(nowMs: number): void {
+    const next = this.#next!;
+    if (next.playout.buffer.timeAt(nowMs) < next.startMs) return;
+    this.#next = undefined;
+    this.#show(next.playout, next.meta);
+  }
+
+  #show(playout: PosePlayout, meta: Meta): void {
+    const core = this.#core;
+    const [shown, oldMeta] = [this.#playout, this.meta];
+    this.#playout = playout;
+    this.meta = meta;
+    if (this.state === 'described') {
+      this.state = 'joined';
+      return core.guard.run(() => {
+        core.avatars.set(this.id, this);
+        core.events.emit('join', this);
+      });
+    }
+    core.guard.batch(() => {
+      if (meta !== oldMeta) core.emit('change', this, 'meta');
+      if (shown.rig.hash !== playout.rig.hash) core.emit('change', this, 'rig');
+    });
+  }
+
+  #record(rig: Rig, timed: TimedPose, first: boolean, teleported: boolean): void {
+    const { parent, still } = timed;
+    const pose = this.#tap.borrow(rig);
+    pose.set(timed.pose);
+    const avatar = { id: this.id, peer: this.peer, local: false, rig, meta: this.#description.meta, parent };
+    this.#tap.emit({ ...avatar, pose, timeMs: this.#toGameTime(timed.timeMs), first, teleported, still });
+  }
+
+  #fireEvents(untilMs: number): void {
+    for (let event; (event = this.#events!.takeDue(untilMs));) this.#core.emit('event', this, event.name, event.data);
+  }
+}

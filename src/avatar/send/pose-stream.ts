@@ -1,0 +1,32 @@
+import { createEncoder, type Delivery, type Encoder, type EncoderOptions, isKeyframe } from '../../codec/index.js';
+import type { Pose, Rig } from '../../pose/index.js';
+import type { PoseMessage } from '../messages.js';
+
+/** One rig's run of poses through one encoder. */
+export class PoseStream {
+  readonly rig: Rig;
+  readonly delivery: Delivery;
+  readonly encoder: Encoder;
+  /** The game's last pose, for heartbeats. */
+  readonly pose: Pose;
+  #sinceKeyframe = 0;
+  #last: PoseMessage | undefined;
+
+  constructor(rig: Rig, options: EncoderOptions & { readonly delivery: Delivery }) {
+    this.rig = rig;
+    this.delivery = options.delivery;
+    this.encoder = createEncoder(rig, options);
+    this.pose = new Float32Array(rig.poseLength);
+  }
+
+  /**
+   * Notes a message that is being sent, and gives the one before if that is worth sending twice. The pose after a
+   * keyframe holds the keyframe's only copy, so losing both would spoil every pose up to the next keyframe.
+   */
+  noteSent(message: PoseMessage): PoseMessage | undefined {
+    const last = this.#last;
+    this.#last = message;
+    this.#sinceKeyframe = isKeyframe(message.packet) ? 0 : this.#sinceKeyframe + 1;
+    return this.#sinceKeyframe === 2 ? last : undefined;
+  }
+}

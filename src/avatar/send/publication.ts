@@ -1,0 +1,232 @@
+import { checkNumber, checkTime } from '../../base/index.js';
+import { type CodecOptions, type Delivery, isKeyframe } from '../../codec/index.js';
+import { wrapTime } from '../../playout/index.js';
+import { checkRig, type Pose, type Rig } from '../../pose/index.js';
+import type { LibraryUser } from '../library.js';
+import { ROOM_LIMITS } from '../limits.js';
+import { copyParent, type Description, encodeEvent, isSameParent, type PoseMessage } from '../messages.js';
+import { PoseTap } from '../pose-tap.js';
+import type { RoomCore } from '../room-core.js';
+import type { Json, Meta, Parent, Publication, PublishOptions } from '../room.js';
+import { Describer } from './describer.js';
+import { Heartbeat } from './heartbeat.js';
+import { PoseStream } from './pose-stream.js';
+import { SendSchedule } from './send-schedule.js';
+
+/** Messages that may wait for an update. Beyond it they are stale, and a keyframe takes their place. */
+const MAX_QUEUED = 32;
+
+/** What an avatar hands its room to carry. A description that is not new is for those who asked for it. */
+export type AvatarMessage =
+  | { readonly kind: 'pose'; readonly pose: PoseMessage }
+  | { readonly kind: 'description'; readonly description: Description; readonly isNew: boolean }
+  | { readonly kind: 'event'; readonly event: Uint8Array };
+
+/** What a published avatar needs from the room that carries it. */
+export interface Carriage {
+  readonly core: RoomCore;
+  readonly peer: string;
+  /** When it changes, the next pose starts a stream that suits it. */
+  readonly delivery: Delivery;
+  /** True while receivers tell of lost poses. */
+  readonly isLosing?: boolean;
+  /** While false, poses are skipped before they are encoded. */
+  canSend(): boolean;
+}
+
+/** The sending side of an avatar: turns the game's calls into messages, which its publisher takes. */
+export class PublishedAvatar implements Publication, LibraryUser {
+  readonly id: string;
+  /** It is `new` until its first pose. Once it has `ended`, its last messages can still be taken. */
+  state: 'new' | 'live' | 'ended' = 'new';
+  readonly #carriage: Carriage;
+  readonly #codecOptions: CodecOptions;
+  readonly #promised: Delivery;
+  readonly #schedule: SendSchedule;
+  readonly #heartbeat: Heartbeat;
+  readonly #describer: Describer;
+  readonly #tap: PoseTap;
+  readonly #queue: AvatarMessage[] = [];
+  readonly #events: Uint8Array[] = [];
+
+  /** The stream being sent, and the one that the game's next pose will start. */
+  #stream: PoseStream | undefined;
+  #nextStream: PoseStream | undefined;
+  /** How the game's next pose follows the last. */
+  #nextMove: 'glide' | 'teleport' = 'glide';
+  #teleports = 0;
+  #eventSequence = 0;
+  /** The room's clock less the poses'. */
+  #toRoomMs = 0;
+
+  constructor(carriage: Carriage, id: string, rig: Rig, options: PublishOptions = {}) {
+    const { meta = {}, rate = 30, ...codecOptions } = options;
+    this.id = id;
+    this.#carriage = carriage;
+    this.#codecOptions = codecOptions;
+    this.#promised = carriage.delivery;
+    this.#schedule = new SendSchedule(checkNumber('rate', rate, 1, ROOM_LIMITS.rate));
+    this.#heartbeat = new Heartbeat(this.#schedule.intervalMs);
+    this.#describer = new Describer(rate, meta);
+    this.#tap = new PoseTap(carriage.core);
+    this.#nextStream = this.#createStream(rig);
+  }
+
+  /** The rig of the poses being sent. Undefined before the first. */
+  get rig(): Rig | undefined {
+    return this.#stream?.rig;
+  }
+
+  isDue(timeMs: number): boolean {
+    const heartbeat = this.#heartbeat;
+    const isWanted =
+      this.#schedule.isDue(timeMs) || heartbeat.isRewind(timeMs) || (this.#isRefreshDue && timeMs > heartbeat.poseMs);
+    return isWanted && this.state !== 'ended' && this.#carriage.canSend();
+  }
+
+  send(pose: Pose, timeMs: number, parent: Parent = null, roomTimeMs = timeMs): void {
+    checkTime(timeMs);
+    checkTime(roomTimeMs);
+    const newParent = isSameParent(parent, this.#describer.current.parent) ? undefined : copyParent(parent);
+    if (this.state === 'ended' || !this.#carriage.canSend()) return;
+    this.#carriage.core.guard.batch(() => this.#sendPose(pose, timeMs, newParent, roomTimeMs));
+  }
+
+  teleport(): void {
+    this.#nextMove = 'teleport';
+  }
+
+  setRig(rig: Rig): void {
+    this.#nextStream = checkRig(rig).hash === this.rig?.hash ? undefined : this.#createStream(rig);
+  }
+
+  setMeta(meta: Meta): void {
+    this.#describer.setMeta(meta);
+  }
+
+  emit(name: string, data: Json | undefined, timeMs: number, roomTimeMs = timeMs): void {
+    checkTime(roomTimeMs);
+    const event = encodeEvent({ sequence: this.#eventSequence, wireTime: wrapTime(checkTime(timeMs)), name, data });
+    if (this.state === 'ended') return;
+    this.#eventSequence++;
+    const { core, peer } = this.#carriage;
+    const overflows = this.#events.push(event) > ROOM_LIMITS.pendingEvents;
+    if (overflows) this.#events.shift();
+    core.emit('emit', { id: this.id, peer, local: true, name, data, timeMs: roomTimeMs });
+    if (!overflows) return;
+    const message = `more than ${ROOM_LIMITS.pendingEvents} events waited to be sent, so the oldest were dropped`;
+    core.report('too-many-events', message);
+  }
+
+  unpublish(): void {
+    if (this.state === 'ended') return;
+    this.state = 'ended';
+    const { core } = this.#carriage;
+    if (this.#stream) core.library.release(this.#stream.rig.hash, this);
+    core.emit('unpublish', this.id);
+  }
+
+  /** Has the description and a keyframe sent, for receivers that are new or lost. */
+  refresh(): void {
+    this.#describer.ask();
+  }
+
+  /** With `acked` delivery: the pose with this sequence number has arrived. */
+  acknowledge(sequence: number): void {
+    this.#stream?.encoder.acknowledge(sequence);
+  }
+
+  /** Hands over what is waiting, in order, with a heartbeat if one is due. Call it at each update that may send. */
+  takeMessages(nowMs: number, sink: (message: AvatarMessage) => void): void {
+    if (!this.#stream) return;
+    const idleMs = this.#heartbeat.noteUpdate(nowMs);
+    if (idleMs !== undefined && this.state === 'live' && this.#standStill(idleMs)) this.#schedule.restart(idleMs);
+    if (this.#queue.length > 0) for (const message of this.#queue.splice(0)) sink(message);
+    if (this.#events.length > 0) for (const event of this.#events.splice(0)) sink({ kind: 'event', event });
+  }
+
+  get #isRefreshDue(): boolean {
+    return this.#describer.isRefreshDue(this.#heartbeat.updatedAtMs);
+  }
+
+  #createStream(rig: Rig): PoseStream {
+    const { delivery } = this.#carriage;
+    const options = { ...this.#codecOptions, delivery };
+    // An interval that was chosen for one delivery may be out of range for another.
+    if (delivery !== this.#promised) delete options.keyframeInterval;
+    return new PoseStream(rig, options);
+  }
+
+  #sendPose(pose: Pose, timeMs: number, newParent: Parent | undefined, roomTimeMs: number): void {
+    const rewound = this.#heartbeat.isRewind(timeMs);
+    let stream = this.#nextStream ?? this.#stream!;
+    if (rewound || stream.delivery !== this.#carriage.delivery) stream = this.#createStream(stream.rig);
+    if (this.#isRefreshDue) stream.encoder.requestKeyframe();
+    // This throws on a bad pose, so nothing changes before it.
+    const packet = stream.encoder.encodeIfChanged(pose);
+
+    const isNewStream = stream !== this.#stream;
+    if (isNewStream) this.#start(stream);
+    if (rewound) this.#schedule.restart(timeMs);
+    else this.#schedule.advance(timeMs);
+    stream.pose.set(pose);
+    this.#heartbeat.notePose(timeMs);
+    this.#toRoomMs = roomTimeMs - timeMs;
+    if (newParent !== undefined) this.#describer.revise({ parent: newParent });
+    const teleported = this.#nextMove === 'teleport';
+    this.#nextMove = 'glide';
+    if (teleported) this.#teleports++;
+    if (packet || teleported || newParent !== undefined) this.#queuePose(packet, timeMs, false, teleported);
+    else this.#standStill(timeMs);
+    // Another player with the same skeleton need not be asked for it.
+    if (isNewStream) this.#carriage.core.library.supply(stream.rig);
+  }
+
+  #start(stream: PoseStream): void {
+    const { library } = this.#carriage.core;
+    const { rig } = stream;
+    if (this.#stream && this.#stream.rig.hash !== rig.hash) library.release(this.#stream.rig.hash, this);
+    library.retain(rig.hash, this);
+    this.state = 'live';
+    this.#stream = stream;
+    this.#nextStream = undefined;
+    this.#describer.revise({ stream: this.#describer.current.stream + 1, rigHash: rig.hash });
+  }
+
+  /** Repeats the last pose if anyone needs it, and says whether it did. */
+  #standStill(timeMs: number): boolean {
+    if (this.#isRefreshDue) this.#stream!.encoder.requestKeyframe();
+    else if (!this.#heartbeat.isDue(timeMs) && !this.#describer.isRevised) return false;
+    this.#queuePose(undefined, timeMs, true, false);
+    return true;
+  }
+
+  #queuePose(encoded: Uint8Array | undefined, timeMs: number, still: boolean, teleported: boolean): void {
+    const stream = this.#stream!;
+    const describer = this.#describer;
+    const { isLosing, delivery, peer } = this.#carriage;
+    const packet = encoded ?? stream.encoder.encode(stream.pose);
+    const [first, isNew] = [describer.current.revision === 0, describer.isRevised];
+    const description = describer.take(this.#heartbeat.updatedAtMs);
+    const { revision, meta, parent } = describer.current;
+    const stampMs = this.#heartbeat.stamp(timeMs, still, delivery !== 'ordered');
+    const message = { wireTime: wrapTime(stampMs), still, teleports: this.#teleports, revision, packet };
+    const repeat = stream.noteSent(message);
+
+    if (this.#queue.length >= MAX_QUEUED) {
+      this.#queue.length = 0;
+      this.refresh();
+    }
+    if (repeat && isLosing) this.#queue.push({ kind: 'pose', pose: repeat });
+    if (description) this.#queue.push({ kind: 'description', description, isNew });
+    this.#queue.push({ kind: 'pose', pose: message });
+
+    if (!this.#tap.isOpen) return;
+    const { rig } = stream;
+    const pose = this.#tap.borrow(rig);
+    stream.encoder.restore(pose);
+    const sent = { source: stream.pose, bytes: packet.length, keyframe: isKeyframe(packet) };
+    const avatar = { id: this.id, peer, local: true, rig, meta, parent };
+    this.#tap.emit({ ...avatar, pose, timeMs: stampMs + this.#toRoomMs, first, teleported, still, sent });
+  }
+}

@@ -1,0 +1,265 @@
+import {
+  HEARTBEAT_MS,
+  Publisher,
+  type ReceivedAvatar,
+  Requests,
+  type Room,
+  RoomCore,
+  type RoomStats,
+} from '../avatar/index.js';
+import {
+  checkChoice,
+  checkFunction,
+  checkInteger,
+  checkNumber,
+  checkTime,
+  describe,
+  explain,
+  Uptime,
+} from '../base/index.js';
+import { type Ask, AskQueue, HELLO, MAX_OPEN_REQUESTS } from './asks.js';
+import { createOutlet } from './avatar-outlet.js';
+import { type AvatarLimits, AvatarQuota } from './avatar-quota.js';
+import { Departures } from './departures.js';
+import { Inbox } from './inbox.js';
+import { Outbox } from './outbox.js';
+import { EVERY_SLOT, goodbye, isBroadcastPacket, nameOfAvatar, nameOfPeer } from './packet-format.js';
+import { PeerTable } from './peer-table.js';
+import { RigSender } from './rig-sender.js';
+import { TrafficMeter } from './traffic-meter.js';
+
+const SWEEP_MS = 250;
+/** Nothing can be repeated after `close`, so where packets get lost the goodbye goes this many times at once. */
+const LOSSY_GOODBYES = 3;
+/** A link counts as losing packets, whatever it promised, until no receiver has told of loss for this long. */
+const DISTRUST_MS = 20_000;
+
+/** What `createBroadcastRoom` takes. */
+export interface BroadcastRoomOptions {
+  /** Gets bytes to every other player. The bytes are yours to keep. */
+  send(bytes: Uint8Array<ArrayBuffer>): void;
+  /** Return false while the socket is closed or backed up. Poses are then skipped, not queued. */
+  canSend?(): boolean;
+  /**
+   * What the link promises: `ordered` (the default) if all arrives in order, as over a WebSocket, or else `lossy`.
+   * An `ordered` link that loses packets all the same is treated as `lossy` while it does.
+   */
+  readonly delivery?: 'ordered' | 'lossy';
+  /** The largest packet given to `send`, from 256 to 65,536. 1,200 by default, which fits a datagram. */
+  readonly maxPacketBytes?: number;
+  /** How long an avatar may be silent before it leaves. 10,000 by default. */
+  readonly timeoutMs?: number;
+  /** The most avatars that one peer may have, this one included. 1,024 by default. */
+  readonly maxAvatarsPerPeer?: number;
+  /** The most remote avatars in all. 4,096 by default. */
+  readonly maxAvatars?: number;
+  /** Picks this room's peer id, with a number from 0 up to 1. Give one only to make a test repeatable. */
+  random?(): number;
+}
+
+/** A room over a socket whose server forwards bytes to the other players. */
+export interface BroadcastRoom extends Room {
+  /**
+   * Takes bytes from the socket. It never throws, keeps no buffer, and returns false for a message that is not
+   * posewire's. `from` is the transport's own word on the sender: with it, no peer can act for another.
+   */
+  receive(data: Uint8Array, nowMs: number, from?: string | number): boolean;
+  /** Says that a peer has gone, so that its avatars leave now. Give its `from`, or an avatar's `peer`. */
+  disconnect(peer: string | number): void;
+}
+
+/** Creates a room that needs nothing of the server but to forward bytes. */
+export function createBroadcastRoom(options: BroadcastRoomOptions): BroadcastRoom {
+  if (typeof options !== 'object' || options === null) {
+    throw new TypeError(`createBroadcastRoom takes { send }, got ${describe(options)}`);
+  }
+  const send = checkFunction('send', options.send);
+  const gameCanSend = checkFunction('canSend', options.canSend ?? (() => true));
+  const delivery = checkChoice('delivery', options.delivery ?? 'ordered', ['ordered', 'lossy']);
+  const maxPacketBytes = checkInteger('maxPacketBytes', options.maxPacketBytes ?? 1200, 256, 65_536);
+  const limits = checkLimits(options);
+  const peerId = (checkFunction('random', options.random ?? secureRandom)() * 2 ** 32) | 0;
+
+  let toldOfLossAtMs = -Infinity;
+  let closed = false;
+  let greeted = false;
+  let latestMs = 0;
+  let sweptAtMs = -Infinity;
+
+  const isLosing = (): boolean => latestMs - toldOfLossAtMs < DISTRUST_MS;
+  const isLossy = (): boolean => delivery === 'lossy' || isLosing();
+  const canSend = (): boolean => {
+    try {
+      return Boolean(gameCanSend());
+    } catch (error) {
+      core.report('send-failed', `canSend threw, so nothing is being sent: ${explain(error)}`, error, 'canSend');
+      return false;
+    }
+  };
+
+  const core = new RoomCore();
+  const traffic = new TrafficMeter();
+  const uptime = new Uptime();
+  const asks = new AskQueue();
+  const table = new PeerTable({
+    core,
+    uptime,
+    asks,
+    departures: new Departures(uptime),
+    quota: new AvatarQuota(limits),
+    requests: new Requests(MAX_OPEN_REQUESTS),
+  });
+  const rigSender = new RigSender(maxPacketBytes);
+  const publisher = new Publisher({
+    core,
+    peer: nameOfPeer(peerId),
+    firstSlot: 1,
+    idOf: (slot) => nameOfAvatar(peerId, slot),
+    canSend,
+    get delivery() {
+      return isLossy() ? 'lossy' : 'ordered';
+    },
+    get isLosing() {
+      return isLosing();
+    },
+  });
+  const outbox = new Outbox({
+    core,
+    traffic,
+    peerId,
+    maxPacketBytes,
+    isLossy,
+    send,
+    onUnsent(message) {
+      if (message === HELLO) greeted = false;
+      else if (message.kind === 'pose' || message.kind === 'part') refresh(message.slot);
+    },
+  });
+  // A sealed packet is the one kind that every version can recognise, so a hello tells the other version too.
+  const inbox = new Inbox({ core, traffic, table, peerId, onAsk, onOtherVersion: () => (greeted = false) });
+
+  function refresh(slot: number): void {
+    if (slot === EVERY_SLOT) publisher.refreshAll();
+    else publisher.refresh(slot);
+  }
+
+  function onAsk(ask: Ask | 'hello', nowMs: number): void {
+    if (ask === 'hello') return publisher.refreshAll();
+    if (ask.peerId !== peerId) {
+      const other = table.peers.get(ask.peerId);
+      // One notice serves for all who hear it.
+      if (other && ask.kind === 'loss') other.toldOfLossAtMs = uptime.ms;
+    } else if (ask.kind === 'loss') toldOfLossAtMs = nowMs;
+    else if (ask.kind === 'avatar') refresh(ask.slot);
+    else {
+      const rig = publisher.findRig(ask.hash);
+      if (rig) rigSender.request(rig, nowMs);
+    }
+  }
+
+  function update(nowMs: number): void {
+    uptime.update(nowMs);
+    if (uptime.ms - sweptAtMs >= SWEEP_MS) {
+      sweptAtMs = uptime.ms;
+      table.update(nowMs, limits.timeoutMs);
+    }
+    if (!canSend() || closed) return;
+    if (!greeted) outbox.addNews(HELLO, nowMs);
+    greeted = true;
+    outbox.addRepeats(nowMs);
+    publisher.sendTo(createOutlet(outbox, rigSender, nowMs), nowMs);
+    for (const message of asks.takeAll()) outbox.add(message);
+    rigSender.fill(outbox, nowMs);
+    outbox.flush();
+  }
+
+  function close(): void {
+    closed = true;
+    publisher.unpublishAll();
+    publisher.sendTo(createOutlet(outbox, rigSender, latestMs), latestMs);
+    // The first packet is not counted until `send` returns, and `send` may be what closes the room.
+    const hasSpoken = greeted || traffic.packets.sent > 0;
+    for (let left = !hasSpoken ? 0 : isLossy() ? LOSSY_GOODBYES : 1; left > 0; left--) {
+      outbox.add(goodbye(EVERY_SLOT));
+      outbox.flush();
+    }
+    table.clear();
+    core.close();
+  }
+
+  return {
+    avatars: core.avatars,
+    stats: createStats(core, traffic, table, outbox),
+    on: core.events.on,
+
+    publish(rig, publishOptions) {
+      const max = limits.maxAvatarsPerPeer;
+      if (closed) throw new Error('cannot publish in a room that is closed');
+      if (publisher.holds(max)) throw new RangeError(`cannot publish more than ${max} avatars (maxAvatarsPerPeer)`);
+      return publisher.publish(rig, publishOptions);
+    },
+
+    receive(data, nowMs, from) {
+      if (data?.BYTES_PER_ELEMENT !== 1 || !isBroadcastPacket(data)) return false;
+      if (Number.isFinite(nowMs)) latestMs = nowMs;
+      const sender = typeof from === 'string' ? from : typeof from === 'number' ? `${from}` : undefined;
+      if (!closed) core.guard.batch(() => inbox.receive(data, latestMs, sender));
+      return true;
+    },
+
+    update(nowMs) {
+      latestMs = checkTime(nowMs);
+      if (!closed) core.guard.batch(() => update(nowMs));
+    },
+
+    disconnect(peer) {
+      core.guard.batch(() => table.disconnect(String(peer), latestMs));
+    },
+
+    close() {
+      if (!closed) core.guard.batch(close);
+    },
+  };
+}
+
+function checkLimits({
+  timeoutMs = 10_000,
+  maxAvatarsPerPeer = 1024,
+  maxAvatars = 4096,
+}: BroadcastRoomOptions): AvatarLimits & { readonly timeoutMs: number } {
+  return {
+    timeoutMs: checkNumber('timeoutMs', timeoutMs, 2 * HEARTBEAT_MS, Infinity),
+    maxAvatarsPerPeer: checkInteger('maxAvatarsPerPeer', maxAvatarsPerPeer, 1, 65_536),
+    maxAvatars: checkInteger('maxAvatars', maxAvatars, 0, 65_536),
+  };
+}
+
+/** Games seed or replace `Math.random`, which would give every player the same id. */
+function secureRandom(): number {
+  return crypto.getRandomValues(new Uint32Array(1))[0]! / 2 ** 32;
+}
+
+function createStats(core: RoomCore, traffic: TrafficMeter, table: PeerTable, outbox: Outbox): RoomStats {
+  const meanOfAvatars = (read: (avatar: ReceivedAvatar) => number): number => {
+    const values = [...table.peers.values()].flatMap(({ receiver }) =>
+      [...receiver.streams.values()].map(({ sink }) => read(sink)),
+    );
+    return values.reduce((sum, value) => sum + value / values.length, 0);
+  };
+  return {
+    packets: traffic.packets,
+    channels: traffic.channels,
+    refused: core.refused,
+    // Nobody answers a broadcast packet, so there is no round trip to time.
+    roundTripMs: undefined,
+    get jitterMs() {
+      return meanOfAvatars(({ clock }) => clock.jitterMs);
+    },
+    get loss() {
+      return Math.max(
+        outbox.failureShare,
+        meanOfAvatars(({ meter }) => meter.loss),
+      );
+    },
+  };
+}

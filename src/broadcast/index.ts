@@ -1,0 +1,1 @@
+export { type BroadcastRoom, type BroadcastRoomOptions, createBroadcastRoom } from './broadcast-room.js';

@@ -1,0 +1,114 @@
+import { explain } from '../base/index.js';
+import { ByteWriter } from '../bits/index.js';
+import { splitPayload } from '../net/index.js';
+import type { RoomCore } from '../avatar/index.js';
+import { encodePacket, type Message, messageBytes, packetCapacity, writeMessages } from './packet-format.js';
+import type { TrafficMeter } from './traffic-meter.js';
+
+/** Where packets get lost, a message that is sent only once is sent again after each of these waits. */
+const REPEAT_WAITS_MS = [30, 60, 150, 400];
+const MAX_REPEATING = 4096;
+/** The tag and length of a part. */
+export const PART_OVERHEAD_BYTES = 4;
+const FAILURE_DECAY = 0.98;
+
+/** What an outbox needs from its room. */
+export interface OutboxSettings {
+  readonly core: RoomCore;
+  readonly traffic: TrafficMeter;
+  readonly peerId: number;
+  readonly maxPacketBytes: number;
+  isLossy(): boolean;
+  send(packet: Uint8Array<ArrayBuffer>): void;
+  /** Sees each message of a packet for which `send` threw. */
+  onUnsent(message: Message): void;
+}
+
+/** Gathers a tick's messages into as few packets as hold them, and hands those to the game's socket. */
+export class Outbox {
+  /** The recent share of packets for which `send` threw. */
+  failureShare = 0;
+  readonly #settings: OutboxSettings;
+  readonly #capacity: number;
+  readonly #writer = new ByteWriter();
+  #packets: Message[][] = [];
+  #spareBytes = 0;
+  #repeating: { readonly message: Message; dueMs: number; repeats: number }[] = [];
+  #splitMessages = 0;
+
+  constructor(settings: OutboxSettings) {
+    this.#settings = settings;
+    this.#capacity = packetCapacity(settings.maxPacketBytes);
+  }
+
+  /** How many bytes of messages can still go without making this tick take one more packet. */
+  get spareBytes(): number {
+    return this.#packets.length > 0 ? this.#spareBytes : this.#capacity;
+  }
+
+  /** Queues a message, in parts if no packet can hold it. */
+  add(message: Message): void {
+    const bytes = messageBytes(message);
+    if (bytes > this.#capacity) {
+      const whole = writeMessages(this.#writer, [message]).take();
+      const parts = splitPayload(this.#splitMessages++ % 2 ** 14, whole, this.#capacity - PART_OVERHEAD_BYTES);
+      for (const body of parts) this.add({ kind: 'part', slot: 0, body });
+      return;
+    }
+    if (this.#packets.length === 0 || bytes > this.#spareBytes) {
+      this.#packets.push([]);
+      this.#spareBytes = this.#capacity;
+    }
+    this.#packets.at(-1)!.push(message);
+    this.#spareBytes -= bytes;
+  }
+
+  /** Queues a message that no later one makes up for. */
+  addNews(message: Message, nowMs: number): void {
+    this.add(message);
+    if (!this.#settings.isLossy()) return;
+    const { kind, slot } = message;
+    if (kind === 'description' && this.#repeating.length > 0) {
+      this.#repeating = this.#repeating.filter(({ message: old }) => old.kind !== kind || old.slot !== slot);
+    }
+    if (this.#repeating.push({ message, dueMs: nowMs + REPEAT_WAITS_MS[0]!, repeats: 0 }) > MAX_REPEATING) {
+      this.#repeating.shift();
+    }
+  }
+
+  addRepeats(nowMs: number): void {
+    if (this.#repeating.length === 0) return;
+    this.#repeating = this.#repeating.filter((entry) => {
+      if (nowMs < entry.dueMs) return true;
+      this.add(entry.message);
+      entry.dueMs = nowMs + (REPEAT_WAITS_MS[++entry.repeats] ?? 0);
+      return entry.repeats < REPEAT_WAITS_MS.length;
+    });
+  }
+
+  flush(): void {
+    if (this.#packets.length === 0) return;
+    const packets = this.#packets;
+    this.#packets = [];
+    for (const messages of packets) this.#send(messages);
+  }
+
+  #send(messages: readonly Message[]): void {
+    const { core, traffic, peerId, send, onUnsent } = this.#settings;
+    const packet = encodePacket(this.#writer, peerId, messages);
+    // Read now: `send` may transfer the buffer to a worker.
+    const bytes = packet.length;
+    this.failureShare *= FAILURE_DECAY;
+    try {
+      send(packet);
+    } catch (error) {
+      this.failureShare += 1 - FAILURE_DECAY;
+      core.refuse('send-failed');
+      core.report('send-failed', `send threw, so packets are being lost: ${explain(error)}`, error);
+      for (const message of messages) onUnsent(message);
+      return;
+    }
+    traffic.countPacket('sent', bytes);
+    for (const { kind, body } of messages) traffic.countBody('sent', kind, body.length);
+  }
+}

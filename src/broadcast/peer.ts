@@ -1,0 +1,201 @@
+import {
+  type AvatarStream,
+  type Candidate,
+  decodePoseMessage,
+  ReceivedAvatar,
+  Receiver,
+  type ReceiverPolicy,
+  type Requests,
+  type RoomCore,
+  type Work,
+} from '../avatar/index.js';
+import type { Uptime } from '../base/index.js';
+import { Joiner, type JoinResult } from '../net/index.js';
+import { PlayoutClock } from '../playout/index.js';
+import type { AskQueue } from './asks.js';
+import type { AvatarQuota } from './avatar-quota.js';
+import type { Address, Departures, LastPose } from './departures.js';
+import { EVERY_SLOT, nameOfAvatar, nameOfPeer } from './packet-format.js';
+
+/** What one peer's unfinished large messages may come to: a few poses of the largest rig. */
+export const MAX_PARTED_BYTES = 262_144;
+/** The same thing is not asked for again sooner than this. */
+const RETRY_MS = 400;
+/** While a peer's poses get lost, it is told so this often. */
+const LOSS_NOTICE_MS = 2000;
+/** A pose that this many others wait for is lost, not overtaken. */
+const OVERTAKING_POSES = 4;
+/** One overtaken pose in the meter's hundred stays below this. */
+const NOTABLE_LOSS = 0.015;
+
+/** What the peers of one room share. */
+export interface PeerServices {
+  readonly core: RoomCore;
+  readonly uptime: Uptime;
+  readonly departures: Departures;
+  readonly quota: AvatarQuota;
+  readonly requests: Requests;
+  readonly asks: AskQueue;
+}
+
+/** A peer's avatar, and when it was last heard of. */
+class PeerAvatar extends ReceivedAvatar {
+  heardAtMs = 0;
+  lastPose: LastPose | undefined;
+}
+
+/** Another room, known by the random id in its packets. It is the policy of the receiver that takes its avatars. */
+export class Peer implements Address, ReceiverPolicy<PeerAvatar> {
+  readonly id: number;
+  /** Packets with its id and another `from` are not its own. */
+  readonly from: string | undefined;
+  /** What the game calls it. */
+  readonly name: string;
+  readonly receiver: Receiver<PeerAvatar>;
+  /** All three are on the room's uptime. It may have been told of loss by anyone. */
+  heardAtMs: number;
+  toldOfLossAtMs = -Infinity;
+  askedForRigAtMs = 0;
+
+  readonly key: string;
+  readonly askAfterMs = 0;
+  readonly askAgainMs = RETRY_MS;
+  readonly rigs = { askAgainMs: RETRY_MS, ask: (hash: number): void => this.#askForRig(hash) };
+
+  readonly #services: PeerServices;
+  /** What it counts against the quota: its avatars, or 1 while it has none, or 0 while it is not in the room. */
+  #counted = 0;
+  #parts: Joiner | undefined;
+
+  constructor(services: PeerServices, { id, from }: Address) {
+    this.#services = services;
+    this.id = id;
+    this.from = from;
+    this.key = nameOfPeer(id);
+    this.name = from ?? this.key;
+    this.heardAtMs = services.uptime.ms;
+    this.receiver = new Receiver(services.core, this, services.requests);
+  }
+
+  /** Whether anything of its has been taken, so that the room must keep it. */
+  get isPresent(): boolean {
+    return this.#counted > 0;
+  }
+
+  /** Takes the pose in `bytes` from `start` to `end`. With its framing, it came to `size` bytes. */
+  takePose(slot: number, bytes: Uint8Array, start: number, end: number, size: number, nowMs: number): string | void {
+    const message = decodePoseMessage(bytes, start, end);
+    if (!message) return 'malformed';
+    const stream = this.#hear(slot, size);
+    if (!stream) return this.#askForUnknown(slot, nowMs);
+    const { sink, description } = stream;
+    const { departures } = this.#services;
+    if (!sink.lastPose && departures.isReplay(this, slot, description.stream, message.wireTime)) return 'departed';
+    if (this.receiver.takePose(slot, stream, message, nowMs)) {
+      sink.lastPose = { stream: description.stream, timeMs: stream.newestMs };
+    }
+  }
+
+  takeDescription(slot: number, body: Uint8Array, size: number, nowMs: number): string | void {
+    if (slot === EVERY_SLOT) return 'malformed';
+    this.receiver.takeDescription(slot, { id: nameOfAvatar(this.id, slot), peer: this.name }, body, nowMs);
+    this.#hear(slot, size);
+  }
+
+  takeEvent(slot: number, body: Uint8Array, size: number, nowMs: number): string | void {
+    return this.#hear(slot, size) ? this.receiver.takeEvent(slot, body, nowMs) : this.#askForUnknown(slot, nowMs);
+  }
+
+  /** Takes a part of a message that no packet can hold. */
+  takePart(part: Uint8Array, nowMs: number): JoinResult | { readonly ok: false; readonly code: string } {
+    const code = this.isPresent ? undefined : this.#findRefusal(EVERY_SLOT, nowMs);
+    if (code) return { ok: false, code };
+    this.#count(this.#counted || 1);
+    return (this.#parts ??= new Joiner(MAX_PARTED_BYTES)).add(part);
+  }
+
+  /** Removes the avatars not heard of since `cutOffMs`, and asks again for what has not come. */
+  update(nowMs: number, cutOffMs: number): void {
+    const { uptime, asks } = this.#services;
+    for (const [slot, stream] of this.receiver.streams) {
+      if (stream.sink.heardAtMs < cutOffMs) this.receiver.remove(slot);
+      stream.sink.update(nowMs);
+      if (uptime.ms - this.toldOfLossAtMs < LOSS_NOTICE_MS || !losesPoses(stream)) continue;
+      this.toldOfLossAtMs = uptime.ms;
+      asks.add({ kind: 'loss', peerId: this.id });
+    }
+    this.receiver.update(nowMs);
+  }
+
+  leave(): void {
+    this.receiver.clear();
+    this.#count(0);
+  }
+
+  /** Avatars that a peer sends at one rate share a clock, and so stay in step with each other. */
+  admit(candidate: Candidate, known: AvatarStream<PeerAvatar> | undefined, nowMs: number): PeerAvatar | undefined {
+    if (known) return known.sink;
+    const { core } = this.#services;
+    const { streams } = this.receiver;
+    const refusal = this.#findRefusal(candidate.slot, nowMs);
+    if (refusal) return void core.refuse(refusal);
+    this.#count(streams.size + 1);
+    const intervalMs = 1000 / candidate.description.rate;
+    for (const { sink } of streams.values()) {
+      if (sink.clock.intervalMs === intervalMs) return new PeerAvatar(core, candidate, sink.clock);
+    }
+    return new PeerAvatar(core, candidate, new PlayoutClock(intervalMs));
+  }
+
+  onRemove(slot: number, { sink }: AvatarStream<PeerAvatar>): void {
+    this.#count(this.receiver.streams.size || 1);
+    if (sink.lastPose) this.#services.departures.addLastPose(this, slot, sink.lastPose);
+  }
+
+  may(work: Work): boolean {
+    return work !== 'setup' || this.#services.core.hasMemory();
+  }
+
+  askForKeyframe(slot: number): void {
+    this.#services.asks.add({ kind: 'avatar', peerId: this.id, slot });
+  }
+
+  #askForRig(hash: number): void {
+    this.askedForRigAtMs = this.#services.uptime.ms;
+    this.#services.asks.add({ kind: 'rig', peerId: this.id, hash });
+  }
+
+  /** The avatar in `slot`, now counted as heard. */
+  #hear(slot: number, size: number): AvatarStream<PeerAvatar> | undefined {
+    const stream = this.receiver.streams.get(slot);
+    if (!stream) return undefined;
+    stream.sink.heardAtMs = this.heardAtMs = this.#services.uptime.ms;
+    stream.sink.countBytes(size);
+    return stream;
+  }
+
+  #askForUnknown(slot: number, nowMs: number): string {
+    const refusal = slot === EVERY_SLOT ? 'malformed' : this.#findRefusal(slot, nowMs);
+    if (!refusal) this.receiver.askForKeyframe(slot, nowMs);
+    return refusal ?? 'undescribed';
+  }
+
+  /** Why it cannot add the avatar in `slot`, if it cannot. */
+  #findRefusal(slot: number, nowMs: number): string | undefined {
+    const { core, departures, quota } = this.#services;
+    if (departures.hasLeft(this, slot, nowMs)) return 'departed';
+    const objection = this.#counted > this.receiver.streams.size ? undefined : quota.findObjection(this.name);
+    if (objection) core.report('too-many-avatars', `an avatar is not shown: ${objection}`);
+    return objection && 'too-many-avatars';
+  }
+
+  #count(count: number): void {
+    this.#services.quota.add(this.name, count - this.#counted);
+    this.#counted = count;
+  }
+}
+
+/** Whether some of an avatar's poses have lately failed to arrive. */
+function losesPoses({ held, newestMs, sink }: AvatarStream<PeerAvatar>): boolean {
+  return (held.length >= OVERTAKING_POSES && newestMs > -Infinity) || sink.meter.loss > NOTABLE_LOSS;
+}

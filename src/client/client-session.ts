@@ -1,0 +1,153 @@
+import type { Publisher, RoomCore } from '../avatar/index.js';
+import type { Emitter } from '../base/index.js';
+import {
+  decodeBroadcast,
+  decodeRecord,
+  type LaneListener,
+  MAX_PLAYERS,
+  type Player,
+  RoomLanes,
+  type RoomRecord,
+  Uplink,
+} from '../hosted/index.js';
+import type { Connection } from '../net/index.js';
+import { TIME_BITS } from '../playout/index.js';
+import { createReplica, type EntityType, type Replica, type ReplicaEvents } from '../state/index.js';
+import type { AssetExchange } from './asset-exchange.js';
+import type { HostedRoomEvents } from './hosted-room.js';
+import { RemoteAvatars } from './remote-avatars.js';
+
+/** What a host may tell a client that it has dropped or refused. */
+const NOTICE_CODES = ['rate-limited', 'too-many-avatars', 'too-many-bones', 'wrong-rig'];
+
+/** What outlives a client's connections. */
+export interface ClientParts {
+  readonly core: RoomCore;
+  /** The core's own `emit`, with a hosted room's events. */
+  readonly emit: Emitter<HostedRoomEvents>['emit'];
+  readonly worldEvents: Emitter<ReplicaEvents>;
+  readonly players: Map<string, Player>;
+  readonly publisher: Publisher;
+  readonly assets: AssetExchange;
+  readonly entities: readonly EntityType[] | undefined;
+}
+
+/** One connection of a client: it turns what the host says into the room's players, avatars and events. */
+export class ClientSession implements LaneListener {
+  readonly lanes: RoomLanes;
+  replica: Replica | undefined;
+  readonly #parts: ClientParts;
+  readonly #uplink: Uplink;
+  #avatars: RemoteAvatars | undefined;
+
+  constructor(parts: ClientParts, connection: Connection) {
+    this.#parts = parts;
+    this.lanes = new RoomLanes(connection, this);
+    this.#uplink = new Uplink(parts.publisher, this.lanes);
+  }
+
+  /** Starts from the host's greeting. False when that is malformed. */
+  open(greeting: Uint8Array, nowMs: number): boolean {
+    const { core, entities, worldEvents } = this.#parts;
+    const welcome = decodeRecord(greeting);
+    if (welcome?.kind !== 'welcome' || welcome.rate < 1 || welcome.rate > 128) return false;
+    this.#avatars = new RemoteAvatars(core, this.lanes, welcome.rate, welcome.wireTime % 2 ** TIME_BITS, nowMs);
+    const timeline = this.#avatars.hostClock;
+    if (entities) this.replica = createReplica(this.lanes.connection, { types: entities, timeline });
+    this.replica?.on('spawn', (entity) => worldEvents.emit('spawn', entity));
+    this.replica?.on('despawn', (entity) => worldEvents.emit('despawn', entity));
+    return true;
+  }
+
+  update(nowMs: number): void {
+    if (this.lanes.allowance(nowMs) > 0) this.#uplink.send(nowMs);
+    this.#avatars?.update(nowMs);
+  }
+
+  /** Lets everything that came over the closed connection leave. */
+  end(nowMs: number): void {
+    this.#avatars?.receiver.clear();
+    this.#parts.core.guard.run(() => this.replica?.update(nowMs));
+    for (const id of this.#parts.players.keys()) this.#removePlayer(id);
+  }
+
+  onBundle(bundle: Uint8Array, nowMs: number): boolean {
+    return this.#parts.core.guard.batch(() => this.#avatars?.receiver.takeBundle(bundle, nowMs) ?? false);
+  }
+
+  onDelivered(token: unknown): void {
+    this.#uplink.acknowledge(token);
+  }
+
+  onAsset(hash: string, bytes: Uint8Array): void {
+    this.#parts.assets.takeAsset(hash, bytes);
+  }
+
+  refuse(code: string): void {
+    this.#parts.core.refuse(code);
+  }
+
+  onRecord(record: RoomRecord, nowMs: number): void {
+    this.#parts.core.guard.batch(() => this.#avatars?.receiver.takeRecord(record, nowMs) || this.#take(record, nowMs));
+  }
+
+  #take(record: RoomRecord, nowMs: number): void {
+    const { publisher, assets } = this.#parts;
+    switch (record.kind) {
+      case 'join':
+        return this.#addPlayer(record);
+      case 'leave':
+        return this.#removePlayer(record.player);
+      case 'refresh':
+        return publisher.refresh(record.slot);
+      case 'reject': {
+        // One that has been unpublished meanwhile is no news.
+        const id = publisher.reject(record.slot, nowMs);
+        return id === undefined ? undefined : this.#notify(record.code, `avatar ${id} is not shown: ${record.reason}`);
+      }
+      case 'notice':
+        return this.#notify(record.code, record.reason);
+      case 'chat':
+      case 'broadcast':
+        return this.#hear(record);
+      case 'want':
+      case 'held':
+      case 'decline':
+      case 'missing':
+        return assets.takeRecord(record);
+      default:
+        return this.refuse('unexpected');
+    }
+  }
+
+  #addPlayer({ player: id, name }: RoomRecord<'join'>): void {
+    const { players, emit } = this.#parts;
+    if (players.has(id) || players.size >= MAX_PLAYERS) return this.refuse('unexpected');
+    const player = Object.freeze({ id, name });
+    players.set(id, player);
+    emit('playerJoin', player);
+  }
+
+  #removePlayer(id: string): void {
+    const { players, emit } = this.#parts;
+    const player = players.get(id);
+    if (players.delete(id)) emit('playerLeave', player!);
+  }
+
+  #hear(record: RoomRecord<'chat' | 'broadcast'>): void {
+    const { players, emit } = this.#parts;
+    const from = players.get(record.player);
+    // A volatile event can overtake its sender's joining, and must not pass for the host's.
+    if (!from && record.player !== '') return this.refuse('unexpected');
+    if (record.kind === 'chat') return emit('chat', from, record.text);
+    const event = decodeBroadcast(record.event);
+    if (event) emit('broadcast', from, event.name, event.data);
+    else this.refuse('malformed');
+  }
+
+  #notify(code: string, message: string): void {
+    const known = NOTICE_CODES.includes(code) ? code : 'refused';
+    this.refuse(known);
+    this.#parts.core.report(known, message);
+  }
+}

@@ -1,0 +1,298 @@
+import { Publisher, RoomCore } from '../avatar/index.js';
+import { checkFunction, checkNumber, checkTime, Emitter } from '../base/index.js';
+import { checkText } from '../bits/index.js';
+import {
+  type Attachment,
+  avatarIdOf,
+  type Disconnection,
+  dismissal,
+  encodeBroadcast,
+  encodeRecord,
+  HOSTED_VERSION,
+  playerIdOf,
+  readDismissal,
+  type RoomLanes,
+  SECRET_BYTES,
+  StandingListeners,
+  TEXT_BYTES,
+} from '../hosted/index.js';
+import { type Connection, createConnection, type Link } from '../net/index.js';
+import { createCatalogue, type Declaration } from '../schema/index.js';
+import type { ReplicaEvents } from '../state/index.js';
+import { AssetExchange } from './asset-exchange.js';
+import { type ClientParts, ClientSession } from './client-session.js';
+import { addStats, NO_STATS } from './client-stats.js';
+import type { HostedClient, HostedClientOptions, HostedRoom, HostedRoomEvents } from './hosted-room.js';
+import { WaitingSends } from './waiting-sends.js';
+
+/** Half of what a host allows by default, so that a backlog after a stall is no offence. */
+const BYTES_PER_SECOND = 2 ** 19;
+/** Heartbeats and requests are looked at this often. */
+const UPKEEP_MS = 250;
+/** A frame's time is always a little off the link's. More than this is another clock. */
+const SKEW_MS = 100;
+
+const FAREWELL: Disconnection = /* @__PURE__ */ Object.freeze({
+  code: 'closed',
+  reason: 'the player left',
+  retry: false,
+});
+
+class Client implements HostedClient {
+  readonly room: HostedRoom;
+  readonly #parts: ClientParts;
+  readonly #hello: { readonly secret: Uint8Array; readonly room: string; readonly name: string };
+  readonly #declarations: readonly Declaration[];
+  readonly #timeoutMs: number;
+  readonly #linkClock: (() => number) | undefined;
+  readonly #listeners: StandingListeners<Connection>;
+  readonly #waiting = new WaitingSends();
+  #state: HostedRoom['state'] = 'connecting';
+  #session: ClientSession | undefined;
+  /** Why this end has ended the connection in hand. */
+  #verdict: Disconnection | undefined;
+  #pastStats = NO_STATS;
+  #attempts = 0;
+  #nowMs = 0;
+  #upkeepAtMs = 0;
+
+  constructor(options: HostedClientOptions) {
+    const { room = 'lobby', name = '', messages = [], entities, timeoutMs = 10_000, linkClock, random } = options;
+    checkText('room', room, TEXT_BYTES.room, 1);
+    checkText('name', name, TEXT_BYTES.name);
+    createCatalogue(messages, 'messages');
+    if (entities) createCatalogue(entities, 'entities');
+    this.#declarations = messages;
+    this.#timeoutMs = checkNumber('timeoutMs', timeoutMs, 100, Infinity);
+    this.#linkClock = linkClock && checkFunction('linkClock', linkClock);
+    this.#listeners = new StandingListeners(messages);
+    const secret = random
+      ? Uint8Array.from({ length: SECRET_BYTES }, () => 256 * checkFunction('random', random)())
+      : crypto.getRandomValues(new Uint8Array(SECRET_BYTES));
+    this.#hello = { secret, room, name };
+
+    const id = playerIdOf(secret);
+    const core = new RoomCore();
+    const canSend = (): boolean => (this.#open?.lanes.allowance(this.#nowMs) ?? 0) > 0;
+    const idOf = (slot: number): string => avatarIdOf(id, slot);
+    this.#parts = {
+      core,
+      emit: core.emit.bind(core) as ClientParts['emit'],
+      worldEvents: new Emitter<ReplicaEvents>((error, event) => core.reportThrow(error, event)),
+      players: new Map(),
+      publisher: new Publisher({ core, peer: id, delivery: 'acked', canSend, firstSlot: 0, idOf }),
+      assets: new AssetExchange(core),
+      entities,
+    };
+    this.room = this.#createRoom(id);
+  }
+
+  get deadlineMs(): number {
+    const ownMs = this.#open ? this.#upkeepAtMs : this.#waiting.deadlineMs;
+    return Math.min(this.#session?.lanes.connection.deadlineMs ?? Infinity, ownMs);
+  }
+
+  attach(link: Link, nowMs: number, token = ''): Attachment {
+    this.#setTime(nowMs);
+    checkText('token', token, TEXT_BYTES.token);
+    this.#session?.lanes.connection.abort('another link took its place');
+    this.#checkNotClosed('attach a link to');
+    const hello = encodeRecord('hello', { ...this.#hello, attempt: ++this.#attempts, token });
+    const connection = createConnection({
+      role: 'client',
+      link,
+      declarations: this.#declarations,
+      hello: Uint8Array.of(HOSTED_VERSION, ...hello),
+      timeoutMs: this.#timeoutMs,
+      bytesPerSecond: BYTES_PER_SECOND,
+      // The host's own limit is the one that holds.
+      maxPacketBytes: link.ordered ? 65_000 : undefined,
+    });
+    const session = (this.#session = new ClientSession(this.#parts, connection));
+    this.#verdict = undefined;
+    this.#listeners.attach(connection);
+    const { guard } = this.#parts.core;
+    connection.on('open', (greeting) => guard.batch(() => this.#onOpen(session, greeting)));
+    connection.on('close', (closure) =>
+      guard.batch(() => this.#onEnd(session, this.#verdict ?? readDismissal(closure))),
+    );
+    connection.on('error', (error) => this.#parts.core.reportThrow(error, 'message'));
+    connection.update(nowMs);
+    return {
+      get ordered() {
+        return connection.ordered;
+      },
+      receive: (packet, atMs) => void connection.receive(packet, this.#setTime(atMs)),
+      setSideLink: (side) => connection.setSideLink(side),
+      abort: (reason = 'the link was lost', code) => {
+        if (code && session === this.#session) this.#verdict = dismissal(code, reason);
+        connection.abort(reason);
+      },
+    };
+  }
+
+  update(nowMs: number): void {
+    this.#setTime(nowMs);
+    this.#parts.core.guard.run(() => {
+      this.#upkeepAtMs = this.#nowMs + UPKEEP_MS;
+      this.#waiting.expire(this.#nowMs);
+      if (this.#open) this.#open.update(this.#nowMs);
+      else this.#parts.publisher.dropUntold();
+    });
+    this.#session?.lanes.connection.flush(nowMs);
+  }
+
+  get #open(): ClientSession | undefined {
+    return this.#state === 'open' ? this.#session : undefined;
+  }
+
+  #createRoom(id: string): HostedRoom {
+    const { core, worldEvents, players, publisher, assets } = this.#parts;
+    const listeners = this.#listeners;
+    const noEntities = new Map();
+    const state = (): HostedRoom['state'] => this.#state;
+    const session = (): ClientSession | undefined => this.#session;
+    const pastStats = (): typeof NO_STATS => addStats({ ...NO_STATS, refused: core.refused }, this.#pastStats);
+    return {
+      id,
+      players,
+      avatars: core.avatars,
+      on: core.events.on as HostedRoom['on'],
+      get state() {
+        return state();
+      },
+      get stats() {
+        return addStats(pastStats(), session()?.lanes.connection.stats ?? NO_STATS);
+      },
+      world: {
+        get entities() {
+          return session()?.replica?.entities ?? noEntities;
+        },
+        get timeMs() {
+          return session()?.replica?.timeMs;
+        },
+        on: worldEvents.on,
+        all: (type) => session()?.replica?.all(type) ?? [],
+      },
+      publish: (rig, options) => (this.#checkNotClosed('publish in'), publisher.publish(rig, options)),
+      share: (bytes, options) => (this.#checkNotClosed('share in'), assets.share(bytes, options)),
+      fetch: async (hash, options) => (this.#checkNotClosed('fetch from'), assets.fetch(hash, options)),
+      update: (nowMs) => this.#updateRoom(checkTime(nowMs)),
+      close: () => this.#close(),
+      chat: (text) => {
+        const record = encodeRecord('chat', { text: checkText('text', text, TEXT_BYTES.chat) });
+        this.#whenOpen((lanes) => lanes.sendRecord(record));
+      },
+      broadcast: (name, data) => {
+        const event = encodeBroadcast(name, data);
+        this.#open?.lanes.sendVolatile(encodeRecord('broadcast', { event }), this.#nowMs);
+      },
+      send: (message, value) => {
+        listeners.check('message', message);
+        if (this.#open) return this.#open.lanes.connection.send(message, value);
+        // Going through the bytes checks the value now, and keeps it as it is now.
+        const copy = message.decode(message.encode(value));
+        if (copy.ok && (message.channel === 'reliable' || message.channel === 'large')) {
+          this.#whenOpen(({ connection }) => connection.send(message, copy.value));
+        }
+      },
+      call: (rpc, request, options) => {
+        listeners.check('rpc', rpc);
+        if (this.#open) return this.#open.lanes.connection.call(rpc, request, options);
+        const reply = this.#waiting.addCall(rpc, request, options);
+        if (this.#state === 'closed') this.#waiting.dropAll();
+        return reply as never;
+      },
+      onMessage: (message, listener) =>
+        listeners.add('message', message, listener, (to) => to.onMessage(message, listener)),
+      handle: (rpc, handler) => listeners.add('rpc', rpc, handler, (to) => to.handle(rpc, handler)),
+    };
+  }
+
+  #updateRoom(roomMs: number): void {
+    const { core } = this.#parts;
+    const linkMs = this.#linkClock?.() ?? roomMs;
+    if (Math.abs(roomMs - linkMs - core.clockSkewMs) > SKEW_MS) {
+      core.clockSkewMs = Math.abs(roomMs - linkMs) > SKEW_MS ? roomMs - linkMs : 0;
+    }
+    this.update(linkMs);
+    this.#open?.replica?.update(roomMs - core.clockSkewMs);
+  }
+
+  #setTime(nowMs: number): number {
+    this.#nowMs = this.#attempts > 0 ? Math.max(this.#nowMs, checkTime(nowMs)) : checkTime(nowMs);
+    return nowMs;
+  }
+
+  #checkNotClosed(action: string): void {
+    if (this.#state === 'closed') throw new Error(`cannot ${action} a room that is closed`);
+  }
+
+  #whenOpen(send: (lanes: RoomLanes) => void): void {
+    if (this.#open) send(this.#open.lanes);
+    else if (this.#state === 'connecting') this.#waiting.add(send);
+  }
+
+  #onOpen(session: ClientSession, greeting: Uint8Array): void {
+    if (!session.open(greeting, this.#nowMs)) {
+      this.#verdict = { code: 'wrong-version', reason: 'the other end is not a relay of this version', retry: false };
+      return session.lanes.connection.close(this.#verdict.reason);
+    }
+    this.#state = 'open';
+    this.#upkeepAtMs = this.#nowMs;
+    this.#parts.assets.attach(session.lanes);
+    this.#waiting.sendAll(session.lanes, this.#nowMs);
+    this.#parts.emit('connect');
+  }
+
+  #onEnd(session: ClientSession, disconnection: Disconnection): void {
+    if (session !== this.#session) return;
+    this.#session = undefined;
+    this.#pastStats = addStats(this.#pastStats, session.lanes.connection.stats);
+    this.#listeners.detach(session.lanes.connection);
+    this.#parts.assets.attach(undefined);
+    this.#parts.publisher.restart();
+    session.end(this.#nowMs);
+    if (this.#state === 'closed') return;
+    const { core } = this.#parts;
+    if (!disconnection.retry) {
+      this.#state = 'closed';
+      core.report(disconnection.code, `the room has closed: ${disconnection.reason}`, undefined, 'final');
+      return this.#finish(disconnection);
+    }
+    this.#state = 'connecting';
+    const events = core.events as unknown as Emitter<HostedRoomEvents>;
+    // A listener that hears the others leave may close the room, and that is then the only news.
+    core.guard.run(() => this.#state !== 'closed' && events.emit('disconnect', disconnection));
+  }
+
+  #close(): void {
+    if (this.#state === 'closed') return;
+    const open = this.#open;
+    this.#state = 'closed';
+    this.#parts.core.guard.run(() => {
+      const connection = this.#session?.lanes.connection;
+      if (connection?.state === 'open') open?.update(this.#nowMs);
+      connection?.close(FAREWELL.reason);
+      // On a link that loses packets, nobody will be here to wait for the last acks.
+      connection?.abort(FAREWELL.reason);
+      this.#finish(FAREWELL);
+    });
+  }
+
+  #finish(disconnection: Disconnection): void {
+    const { core, emit, publisher, assets, worldEvents } = this.#parts;
+    publisher.unpublishAll();
+    publisher.dropUntold();
+    assets.close();
+    this.#waiting.dropAll();
+    emit('disconnect', disconnection);
+    core.guard.run(() => worldEvents.clear());
+    core.close();
+  }
+}
+
+/** Creates a hosted room for a transport of your own. `connectRoom` does this for WebSocket and WebRTC. */
+export function createHostedClient(options: HostedClientOptions = {}): HostedClient {
+  return new Client(options);
+}

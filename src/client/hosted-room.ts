@@ -1,0 +1,94 @@
+import type { Subscribe } from '../base/index.js';
+import type { Attachment, Disconnection, Player } from '../hosted/index.js';
+import type { Connection, Link } from '../net/index.js';
+import type { Declaration } from '../schema/index.js';
+import type { EntityType, Replica } from '../state/index.js';
+import type { Json, Room, RoomEvents } from '../avatar/index.js';
+
+/** What a hosted room reports, beside what every room does. */
+export interface HostedRoomEvents extends RoomEvents {
+  /** The host has let this player in, for the first time or again. */
+  connect: [];
+  /** A connection or an attempt at one has ended. Other players, their avatars and the entities have left. */
+  disconnect: [disconnection: Disconnection];
+  playerJoin: [player: Player];
+  playerLeave: [player: Player];
+  /** A line of chat, this player's own too. `from` is undefined when the host speaks. */
+  chat: [from: Player | undefined, text: string];
+  /** Another player's volatile event, or the host's. */
+  broadcast: [from: Player | undefined, name: string, data: Json | undefined];
+}
+
+/** How to follow an asset on its way. */
+export interface AssetOptions {
+  onProgress?(transferredBytes: number, totalBytes: number): void;
+}
+
+/** Bytes that this player offers to the room. */
+export interface SharedAsset {
+  /** Its SHA-256 in hexadecimal, which others fetch it by. Put it in an avatar's meta. */
+  readonly hash: string;
+  /** Resolves once the host holds it. Rejects with a `RoomError` if the host refuses it, or it is released first. */
+  readonly ready: Promise<void>;
+  /** Gives it up. The host frees it once no player owns it. */
+  release(): void;
+}
+
+/** The host's entities, as a replica shows them. It lasts through reconnections, and the room's `update` moves it. */
+export type HostedEntities = Pick<Replica, 'entities' | 'timeMs' | 'on' | 'all'>;
+
+/** A room on a relay: avatars as in any room, and players, chat, events, calls, entities and assets. */
+export interface HostedRoom extends Room, Pick<Connection, 'send' | 'onMessage' | 'call' | 'handle'> {
+  /** `connecting` also between one connection and the next. */
+  readonly state: 'connecting' | 'open' | 'closed';
+  /** This player's id. */
+  readonly id: string;
+  /** Everybody in the room, this player too. It fills just after `connect`, and is empty unless the room is open. */
+  readonly players: ReadonlyMap<string, Player>;
+  readonly world: HostedEntities;
+  readonly on: Subscribe<HostedRoomEvents>;
+  /** Says up to 1,024 bytes of text to everybody, reliably. It waits while the room is connecting. */
+  chat(text: string): void;
+  /** Sends the other players an event that is fine to lose, such as a spark. */
+  broadcast(name: string, data?: Json): void;
+  /** Has the host hold `bytes` for others to fetch. They are copied, and offered again after a reconnection. */
+  share(bytes: Uint8Array | ArrayBuffer, options?: AssetOptions): SharedAsset;
+  /** The asset with this hash, waiting for it if it is still being uploaded. Rejects with a `RoomError` if nobody has it. */
+  fetch(hash: string, options?: AssetOptions): Promise<Uint8Array<ArrayBuffer>>;
+}
+
+/** Which room to join, as whom, and what the game has declared. */
+export interface HostedRoomOptions {
+  /** 1 to 128 bytes. `lobby` by default. */
+  readonly room?: string;
+  /** Up to 64 bytes. Empty by default. */
+  readonly name?: string;
+  /** The game's messages and calls. The host must list the same. */
+  readonly messages?: readonly Declaration[];
+  /** The game's entity types. The host must list the same. */
+  readonly entities?: readonly EntityType[];
+  /** How long the host may be silent. 10,000 by default. */
+  readonly timeoutMs?: number;
+}
+
+/** What `createHostedClient` takes. */
+export interface HostedClientOptions extends HostedRoomOptions {
+  /** Reads the clock that the client's own methods are given, so that the room's `update` may be given another. */
+  linkClock?(): number;
+  /** Makes the secret behind the player's id, from numbers of 0 up to 1. Give one only to make a test repeatable. */
+  random?(): number;
+}
+
+/** A hosted room with the handles that a transport works it by. It owns no socket or timer. */
+export interface HostedClient {
+  readonly room: HostedRoom;
+  /** When `update` next has work. */
+  readonly deadlineMs: number;
+  /**
+   * Starts a connection over `link`, in place of any earlier one. The room's `disconnect` event tells of its end.
+   * Prefer an ordered link, with datagrams as its side link: a goodbye or a kick waits for no acknowledgement.
+   */
+  attach(link: Link, nowMs: number, token?: string): Attachment;
+  /** Sends what is due and runs time-outs, as the room's `update` does. Keep calling it when the game's frames stop. */
+  update(nowMs: number): void;
+}

@@ -1,0 +1,44 @@
+// The public types that a hosted room's two ends share.
+
+import type { CloseCode, Link } from '../net/index.js';
+
+/** Somebody in a hosted room. */
+export interface Player {
+  /** The `peer` of their avatars. It stays the same when they reconnect, and nobody else can take it. */
+  readonly id: string;
+  /** Text of their own choosing, unless the host gave them one. It need not be unique. */
+  readonly name: string;
+}
+
+/** Why a host turned a player away, or sent one away. */
+export type DismissalCode =
+  | 'refused'
+  | 'room-full'
+  | 'too-many-rooms'
+  | 'busy'
+  | 'banned'
+  | 'kicked'
+  | 'replaced'
+  | 'rate-limited'
+  | 'room-closed'
+  | 'shutdown';
+
+/** How one connection to a host ended. */
+export interface Disconnection {
+  readonly code: CloseCode | DismissalCode;
+  readonly reason: string;
+  /** Whether connecting again may work. When it will not, the room closes. */
+  readonly retry: boolean;
+}
+
+/** One link's part in a connection, at either end. */
+export interface Attachment {
+  /** Whether poses now travel on an ordered link: false while a side link is in use. */
+  readonly ordered: boolean;
+  /** Takes a packet from the link or the side link. It never throws on bad bytes. */
+  receive(packet: Uint8Array, nowMs: number): void;
+  /** Adds an unordered link for poses and volatile data, or takes it away. The first link must be ordered. */
+  setSideLink(link: Link | undefined): void;
+  /** Says that the link has gone. With a `code`, the transport itself has turned the player away. */
+  abort(reason?: string, code?: DismissalCode): void;
+}

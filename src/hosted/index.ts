@@ -1,0 +1,28 @@
+export type { Attachment, Disconnection, DismissalCode, Player } from './api.js';
+export { BundleWriter, encodeEntry, encodeRestart } from './bundle.js';
+export { type HostedPolicy, HostedReceiver } from './hosted-receiver.js';
+export {
+  assetHashOf,
+  avatarIdOf,
+  dismissal,
+  isAssetHash,
+  playerIdOf,
+  readDismissal,
+  writeDismissal,
+} from './identity.js';
+export {
+  decodeBroadcast,
+  decodeRecord,
+  encodeBroadcast,
+  encodeRecord,
+  HOSTED_VERSION,
+  MAX_PLAYERS,
+  MAX_SLOTS,
+  rigRecords,
+  type RoomRecord,
+  SECRET_BYTES,
+  TEXT_BYTES,
+} from './records.js';
+export { ASSET_LANE, type LaneListener, RoomLanes } from './room-lanes.js';
+export { StandingListeners } from './standing-listeners.js';
+export { type AvatarLink, Uplink } from './uplink.js';

@@ -1,0 +1,101 @@
+// What clients, hosts and nodes tell each other beside poses. docs/formats/hosted.md gives the layouts.
+
+import { bytesOf, decodeEvent, encodeEvent, type Json } from '../avatar/index.js';
+import { ByteReader, ByteWriter } from '../bits/index.js';
+import { splitPayload } from '../net/index.js';
+import type { Rig } from '../pose/index.js';
+
+export const HOSTED_VERSION = 1;
+export const SECRET_BYTES = 16;
+/** The most players that a room can have, and so that a host can make a client hold. */
+export const MAX_PLAYERS = 16_384;
+/** A host numbers its avatars below this. */
+export const MAX_SLOTS = 32_768;
+/** The longest texts, in bytes of UTF-8. */
+export const TEXT_BYTES = { room: 128, name: 64, token: 3800, chat: 1024, id: 128, reason: 256 } as const;
+/** Fits a reliable record. */
+const RIG_PART_BYTES = 60_000;
+
+/** `number` is a varint, `bytes` a blob, and a figure is text of at most that many bytes. */
+type FieldKind = 'number' | 'bytes' | number;
+
+const ID = TEXT_BYTES.id;
+const HASH = 64;
+const WORDS = 1024;
+
+/** A record's tag is its place in this table, so new ones go at the end. */
+const LAYOUTS = {
+  hello: { secret: 'bytes', attempt: 'number', room: TEXT_BYTES.room, name: TEXT_BYTES.name, token: TEXT_BYTES.token },
+  welcome: { rate: 'number', wireTime: 'number' },
+  join: { player: ID, name: TEXT_BYTES.name, attempt: 'number' },
+  leave: { player: ID },
+  rig: { part: 'bytes' },
+  askRig: { hash: 'number' },
+  describe: { slot: 'number', avatar: ID, player: ID, description: 'bytes' },
+  remove: { slot: 'number' },
+  reject: { slot: 'number', code: 32, reason: WORDS },
+  refresh: { slot: 'number', node: ID },
+  poses: { bundle: 'bytes' },
+  event: { slot: 'number', event: 'bytes' },
+  chat: { player: ID, text: TEXT_BYTES.chat },
+  broadcast: { player: ID, event: 'bytes' },
+  notice: { code: 32, reason: WORDS },
+  offer: { player: ID, hash: HASH, size: 'number' },
+  want: { hash: HASH },
+  held: { hash: HASH },
+  decline: { hash: HASH, code: 32, reason: WORDS },
+  release: { player: ID, hash: HASH },
+  fetch: { hash: HASH },
+  missing: { hash: HASH, code: 32, reason: WORDS },
+  asset: { hash: HASH, bytes: 'bytes' },
+  sync: { node: ID },
+  kick: { player: ID, reason: TEXT_BYTES.reason, banMs: 'number' },
+} as const satisfies Record<string, Record<string, FieldKind>>;
+
+type Layouts = typeof LAYOUTS;
+type Value<Kind> = Kind extends 'number' ? number : Kind extends 'bytes' ? Uint8Array : string;
+type Fields<Kind extends keyof Layouts> = { readonly [Name in keyof Layouts[Kind]]: Value<Layouts[Kind][Name]> };
+
+/** A record of one of the given kinds. Its bytes are views into what was read. */
+export type RoomRecord<Kind extends keyof Layouts = keyof Layouts> = {
+  [Each in Kind]: { readonly kind: Each } & Fields<Each>;
+}[Kind];
+
+const KINDS = /* @__PURE__ */ Object.keys(LAYOUTS) as (keyof Layouts)[];
+
+/** A field that is left out is empty: the other end knows it from the connection. */
+export function encodeRecord<Kind extends keyof Layouts>(kind: Kind, fields: Partial<Fields<Kind>>): Uint8Array {
+  const out = new ByteWriter(64).u8(KINDS.indexOf(kind));
+  for (const [name, fieldKind] of Object.entries<FieldKind>(LAYOUTS[kind])) {
+    const value = (fields as Record<string, unknown>)[name];
+    if (value === undefined) out.varint(0);
+    else if (fieldKind === 'number') out.varint(value as number);
+    else if (fieldKind === 'bytes') out.blob(value as Uint8Array);
+    else out.text(value as string);
+  }
+  return out.take();
+}
+
+export function decodeRecord(bytes: Uint8Array): RoomRecord | undefined {
+  const reader = new ByteReader(bytes);
+  const kind = KINDS[reader.u8()];
+  if (!kind) return undefined;
+  const record: Record<string, unknown> = { kind };
+  for (const [name, fieldKind] of Object.entries<FieldKind>(LAYOUTS[kind])) {
+    if (fieldKind === 'number') record[name] = reader.varint();
+    else record[name] = fieldKind === 'bytes' ? reader.blob() : reader.text(fieldKind);
+  }
+  return reader.finished ? (record as RoomRecord) : undefined;
+}
+
+/** The records that carry a rig. */
+export function rigRecords(rig: Rig): Uint8Array[] {
+  return splitPayload(rig.hash, bytesOf(rig), RIG_PART_BYTES).map((part) => encodeRecord('rig', { part }));
+}
+
+/** A volatile event is an avatar's event without a moment. Throws on a name or data that is over its limit. */
+export function encodeBroadcast(name: string, data: Json | undefined): Uint8Array {
+  return encodeEvent({ sequence: 0, wireTime: 0, name, data });
+}
+
+export const decodeBroadcast: (bytes: Uint8Array) => { name: string; data: Json | undefined } | undefined = decodeEvent;

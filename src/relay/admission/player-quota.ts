@@ -1,0 +1,71 @@
+import type { Work } from '../../avatar/index.js';
+import { TokenBucket } from '../../base/index.js';
+import { type Rig, RIG_LIMITS } from '../../pose/index.js';
+import type { RelayAvatar } from '../api.js';
+import type { Rejection, SourceQuota } from '../room/avatar-intake.js';
+import type { Services } from '../services.js';
+
+const BURST_SECONDS = 2;
+/** New rigs and new streams of poses cost far more than their bytes. Every avatar can have both, twice, at once. */
+const SETUP_BURST_SECONDS = 8;
+const NOTICE_MS = 1000;
+/** The host's work grows with the rig, so a pose or a setup counts once for each this many bones and weights. */
+const BONES_PER_TOKEN = 128;
+
+type Action = Work | 'chat';
+
+const bonesOf = (rig: Rig): number => rig.boneCount + rig.weights.length;
+
+/** Holds one player to the host's limits. */
+export class PlayerQuota implements SourceQuota {
+  readonly #services: Services;
+  readonly #avatars: ReadonlySet<RelayAvatar>;
+  readonly #notify: (notice: Rejection) => void;
+  readonly #buckets: Record<Action, TokenBucket>;
+  #noticeAtMs = -Infinity;
+
+  /** `avatars` are the player's own, and `notify` tells them that something has been dropped. */
+  constructor(services: Services, avatars: ReadonlySet<RelayAvatar>, notify: (notice: Rejection) => void) {
+    const { limits } = services.settings;
+    this.#services = services;
+    this.#avatars = avatars;
+    this.#notify = notify;
+    this.#buckets = {
+      pose: new TokenBucket(limits.posesPerSecond, BURST_SECONDS),
+      event: new TokenBucket(limits.eventsPerSecond, BURST_SECONDS),
+      chat: new TokenBucket(limits.chatsPerSecond, BURST_SECONDS),
+      setup: new TokenBucket(Math.max(4, limits.avatarsPerPlayer / 2), SETUP_BURST_SECONDS),
+    };
+  }
+
+  may(action: Action): boolean {
+    const { settings, counters, loop } = this.#services;
+    if (this.#buckets[action].take(loop.nowMs)) return true;
+    counters.refuse('rate-limited');
+    if (action === 'setup' || loop.nowMs < this.#noticeAtMs) return false;
+    this.#noticeAtMs = loop.nowMs + NOTICE_MS;
+    const reason = `the host passes on ${settings.limits[`${action}sPerSecond`]} ${action}s a second, and dropped the rest`;
+    this.#notify({ code: 'rate-limited', reason });
+    return false;
+  }
+
+  charge(work: Work, rig: Rig | undefined, times = 1): void {
+    const bones = rig ? bonesOf(rig) : RIG_LIMITS.bones + RIG_LIMITS.weights;
+    // `may` has taken the first.
+    this.#buckets[work].spend(times * Math.ceil(bones / BONES_PER_TOKEN) - 1);
+  }
+
+  findObjection(rig: Rig, replaced: RelayAvatar | undefined): Rejection | undefined {
+    const { avatarsPerPlayer, bones, bonesPerPlayer } = this.#services.settings.limits;
+    const others = [...this.#avatars].filter((avatar) => avatar !== replaced);
+    if (others.length >= avatarsPerPlayer) {
+      return { code: 'too-many-avatars', reason: `a player may have ${avatarsPerPlayer} avatars` };
+    }
+    let reason: string | undefined;
+    if (bonesOf(rig) > bones) reason = `an avatar may have ${bones} bones and weights, and this has ${bonesOf(rig)}`;
+    else if (others.reduce((sum, avatar) => sum + bonesOf(avatar.rig), bonesOf(rig)) > bonesPerPlayer) {
+      reason = `a player's avatars may have ${bonesPerPlayer} bones and weights together`;
+    }
+    return reason === undefined ? undefined : { code: 'too-many-bones', reason };
+  }
+}

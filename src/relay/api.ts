@@ -1,0 +1,222 @@
+import type { Json, Meta, Publication, PublishOptions } from '../avatar/index.js';
+import type { Subscribe } from '../base/index.js';
+import type { Attachment, Disconnection, Player } from '../hosted/index.js';
+import type { Connection, Link, Reply, Traffic } from '../net/index.js';
+import type { Pose, Rig } from '../pose/index.js';
+import type { Declaration, Message, Rpc } from '../schema/index.js';
+import type { Authority, Entity, EntityType } from '../state/index.js';
+import type { RelayLimits } from './limits.js';
+
+/** A point in metres. A `THREE.Vector3` is one. */
+export interface Position {
+  readonly x: number;
+  readonly y: number;
+  readonly z: number;
+}
+
+/** What a client asks for. All of it is the client's own word. */
+export interface JoinRequest {
+  readonly room: string;
+  readonly name: string;
+  readonly token: string | undefined;
+}
+
+/** The answer to a join request: true or who the player is to let them in, and false or a reason to turn them away. */
+export type Admission =
+  | boolean
+  | { readonly refuse: string }
+  | {
+      /** The player's account, which bans go by. Other players never see it. */
+      readonly user?: string;
+      /** Takes the place of the name asked for. */
+      readonly name?: string;
+    };
+
+/** A player as the host sees them. */
+export interface RelayPlayer<Context = unknown> extends Player {
+  readonly room: RelayRoom<Context>;
+  /** What `admit` said. Undefined for a player on another node. */
+  readonly user: string | undefined;
+  /** What their link was accepted with. Undefined for a player on another node. */
+  readonly context: Context | undefined;
+  /** For declared messages and calls to this player alone. Undefined for a player on another node. */
+  readonly connection: Pick<Connection, 'send' | 'transfer' | 'call' | 'stats' | 'ordered'> | undefined;
+  readonly avatars: ReadonlySet<RelayAvatar>;
+  /** Where distances are measured from. While undefined, their first avatar. */
+  viewpoint: Position | undefined;
+  /** Sends them away, with a reason of up to 256 bytes. Their client does not come back by itself. */
+  kick(reason?: string): void;
+  /**
+   * Kicks them and their `user`'s other sessions on their node, and refuses their id and `user` in every room for
+   * `durationMs`, by default for ever.
+   */
+  ban(reason?: string, durationMs?: number): void;
+}
+
+/** An avatar as the host sees it. */
+export interface RelayAvatar {
+  readonly id: string;
+  /** Its player's id, or `host`. */
+  readonly peer: string;
+  readonly rig: Rig;
+  readonly meta: Meta;
+  /** The middle of its bones in its newest pose. Undefined before the first, and while it rides an anchor of the game's. */
+  readonly position: Position | undefined;
+  /** Writes its newest pose into `out`. False before the first. */
+  readPose(out: Pose): boolean;
+}
+
+/** What one room reports. */
+export interface RelayRoomEvents<Context = unknown> {
+  /** A tick is about to be sent: move entities, and pose the host's avatars with `timeMs`. */
+  tick: [stepSeconds: number, timeMs: number];
+  join: [player: RelayPlayer<Context>];
+  leave: [player: RelayPlayer<Context>];
+  chat: [from: RelayPlayer<Context>, text: string];
+  broadcast: [from: RelayPlayer<Context>, name: string, data: Json | undefined];
+  close: [];
+}
+
+/** One named room on a host. */
+export interface RelayRoom<Context = unknown> {
+  readonly name: string;
+  /** The most players, on all nodes together. Lowering it sends nobody away. */
+  capacity: number;
+  readonly players: ReadonlyMap<string, RelayPlayer<Context>>;
+  readonly avatars: ReadonlyMap<string, RelayAvatar>;
+  /** The room's entities, of which the game is the authority. Reading it throws if the host lists no `entities`. */
+  readonly world: Pick<Authority, 'entities' | 'spawn' | 'all'>;
+  readonly on: Subscribe<RelayRoomEvents<Context>>;
+  /** Adds an avatar that the host animates. Send its poses from the `tick` event. */
+  publish(rig: Rig, options?: PublishOptions): Publication;
+  chat(text: string): void;
+  /** Sends every player a volatile event. */
+  broadcast(name: string, data?: Json): void;
+  /** Sends a declared message to every player on this node. */
+  send<T>(message: Message<T>, value: NoInfer<T>): void;
+  /** Listens for a declared message from every player on this node. Returns the function that stops that. */
+  onMessage<T>(message: Message<T>, listener: (value: T, player: RelayPlayer<Context>) => void): () => void;
+  /** Answers a call from every player on this node. Returns the function that stops that. */
+  handle<Request, Result>(
+    rpc: Rpc<Request, Result>,
+    handler: (
+      request: Request,
+      player: RelayPlayer<Context>,
+    ) => Reply<NoInfer<Result>> | PromiseLike<Reply<NoInfer<Result>>>,
+  ): () => void;
+  /** Sends this node's players away, and forgets the room. */
+  close(reason?: string): void;
+}
+
+/** Publish and subscribe between hosts. It may lose messages, but keeps one sender's in order. */
+export interface Bus {
+  /** `subject` is a room's name. A message can be as large as an asset, and is the bus's to keep. */
+  publish(subject: string, message: Uint8Array<ArrayBuffer>): void;
+  /** Returns the function that unsubscribes. A host ignores its own messages, so they may come back to it. */
+  subscribe(subject: string, listener: (message: Uint8Array, nowMs: number) => void): () => void;
+}
+
+/** How a host runs. */
+export interface HostOptions<Context = unknown> {
+  /** Ticks a second, up to 128. 30 by default. */
+  readonly rate?: number;
+  /** The most players in a room, unless it sets its own. 100 by default. */
+  readonly capacity?: number;
+  /** What each player's poses may take, headers included. 256 KiB by default. */
+  readonly bytesPerSecond?: number;
+  /** Avatars within this distance go at full rate, and the rate halves each time it doubles. 25 m by default. */
+  readonly fullRateMetres?: number;
+  /** The game's messages and calls. Clients must list the same. */
+  readonly messages?: readonly Declaration[];
+  /** The game's entity types. Clients that list any must list the same. */
+  readonly entities?: readonly EntityType[];
+  readonly limits?: Partial<RelayLimits>;
+  /** Shares rooms with the other hosts on it. */
+  readonly bus?: Bus;
+  /** This host's name on the bus, up to 64 bytes, never used by another or before. Random by default. */
+  readonly node?: string;
+  /** Decides who may join. Without it, everybody may. */
+  admit?(request: JoinRequest, context: Context): Admission | PromiseLike<Admission>;
+  /**
+   * The game's own rule in place of distance, asked about twice a second for each pair. 1 or more is full rate, 0.25 a
+   * quarter of it, and 0 hides the avatar. When the budget is short, higher values keep their rate longer.
+   */
+  priority?(player: RelayPlayer<Context>, avatar: RelayAvatar, distanceMetres: number): number;
+  /** Asked of each entity for each player at each tick. The answer multiplies its priority, and 0 hides it. */
+  relevance?(player: RelayPlayer<Context>, entity: Entity): number;
+  /** Gives the text to pass on in place of a player's chat, or undefined to drop it. */
+  filterChat?(player: RelayPlayer<Context>, text: string): string | undefined;
+}
+
+/** What a host reports. */
+export interface HostEvents<Context = unknown> {
+  /** A room has been created, and nobody is in it yet. Set the game up here. */
+  room: [room: RelayRoom<Context>];
+  /** A player on this node has been let in. */
+  join: [player: RelayPlayer<Context>];
+  leave: [player: RelayPlayer<Context>, disconnection: Disconnection];
+  /** A player on this node is being banned, for whoever also bans addresses. */
+  ban: [player: RelayPlayer<Context>, reason: string, durationMs: number];
+  /** The game's code, or the bus, threw. With nobody listening here, the next `update` throws it after its work. */
+  error: [error: unknown];
+}
+
+/** What a host holds now, and its totals since it was created. */
+export interface HostStats {
+  readonly rooms: number;
+  /** On this node. */
+  readonly players: number;
+  readonly remotePlayers: number;
+  /** Links that have not been let in yet. */
+  readonly halfOpen: number;
+  readonly avatars: number;
+  readonly assetBytes: number;
+  readonly ticks: number;
+  /** Ticks that were left out because `update` came too late. */
+  readonly skippedTicks: number;
+  /** From 0 to 4: how many times the rates of avatars that are not at full rate have been halved, to keep the ticks. */
+  readonly strain: number;
+  readonly joins: number;
+  readonly packets: Traffic;
+  readonly bytes: Traffic;
+  readonly busBytes: Traffic;
+  /** `encoded` is the work that `sent` took, and `skipped` those that a budget or a slow link left out. */
+  readonly poses: Traffic & { readonly encoded: number; readonly skipped: number };
+  /** Connections that have ended, by code. */
+  readonly disconnections: Readonly<Record<string, number>>;
+  /** Packets, and things in them, that were refused, by code. */
+  readonly refused: Readonly<Record<string, number>>;
+}
+
+/** One client's link, as its transport holds it. */
+export interface HostPeer<Context = unknown> extends Attachment {
+  /** Set once they have been let in. */
+  readonly player: RelayPlayer<Context> | undefined;
+  readonly on: Subscribe<{
+    join: [player: RelayPlayer<Context>];
+    /** Fires once, however it ends. Any last words have been sent, so close the link. */
+    close: [disconnection: Disconnection];
+  }>;
+}
+
+/** The relay's logic. It owns no socket, timer or clock. */
+export interface Host<Context = unknown> {
+  readonly rate: number;
+  readonly limits: RelayLimits;
+  readonly rooms: ReadonlyMap<string, RelayRoom<Context>>;
+  /** Built afresh on each read. */
+  readonly stats: HostStats;
+  /** When `update` next has work: at each tick, and between ticks to pass poses on. */
+  readonly deadlineMs: number;
+  readonly on: Subscribe<HostEvents<Context>>;
+  /** Takes a new client's link. `context` is the transport's word on it, such as its address. */
+  accept(link: Link, nowMs: number, context: Context): HostPeer<Context>;
+  /** The room of this name, created if need be. Unlike one that a player created, it stays while empty. */
+  open(name: string): RelayRoom<Context>;
+  /** Lifts the ban on a player's id or `user`. Says whether there was one. */
+  unban(idOrUser: string): boolean;
+  /** Takes the ticks that are due, and sends each player what is new. */
+  update(nowMs: number): void;
+  /** Sends everybody away, telling them to try again, here or at another node. */
+  close(reason?: string): void;
+}

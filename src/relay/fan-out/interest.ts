@@ -1,0 +1,127 @@
+import type { RelayPlayer } from '../api.js';
+import type { Faults } from '../faults.js';
+import type { Settings } from '../settings.js';
+import type { AvatarTable } from './avatar-table.js';
+import type { RelayedAvatar } from './relayed-avatar.js';
+import { SLOWEST_TIER } from './relayed-pose.js';
+import type { Strain } from './strain.js';
+
+/** The tier of an avatar that a receiver is not sent. No rank reaches it. */
+export const HIDDEN = 127;
+
+/** Priorities are reckoned in halvings of the rate, and pressure in quarters of one. */
+const STEPS = 4;
+/** A priority above 2^4 counts no further. */
+const MIN_HALVINGS = -4;
+const MAX_PRESSURE = STEPS * (SLOWEST_TIER - MIN_HALVINGS + 1);
+/** An avatar drops a tier only once it is this far into the next, since each change costs a few larger packets. */
+const HYSTERESIS = 0.15;
+/** Pressure eases only as far as is sure to stay within this share of the budget. */
+const EASING_SHARE = 0.86;
+
+const float = /* @__PURE__ */ new Float32Array(1);
+const floatBits = /* @__PURE__ */ new Int32Array(float.buffer);
+
+/** log2, exact at powers of two and a straight line between them. `Math.log2` would be half the cost of rating a pair. */
+function roughLog2(value: number): number {
+  float[0] = value;
+  return floatBits[0]! / 2 ** 23 - 127;
+}
+
+/** How many steps of pressure can go before `spentBytes` might grow past its share of `limitBytes`. */
+const stepsBetween = (spentBytes: number, limitBytes: number): number =>
+  Math.floor(STEPS * Math.log2((EASING_SHARE * limitBytes) / (spentBytes + 1)));
+
+/** Which tier one receiver gets each avatar at. */
+export interface Interest {
+  /** Called before a run of `tierOf`. */
+  look(): void;
+  tierOf(slot: number, currentTier: number): number;
+  /** Hears, before every avatar is rated again, how the budget has fared since the last time. All are for a second. */
+  adapt(spentBytes: number, skippedBytes: number, budgetBytes: number): void;
+}
+
+/** What interest goes by. */
+export interface InterestServices {
+  readonly settings: Pick<Settings, 'priority' | 'fullRateMetres'>;
+  readonly strain: Strain;
+  readonly faults: Faults;
+}
+
+/**
+ * Tiers by distance or by the game's rule. While the budget is short, pressure moves every avatar towards the slower
+ * tiers, so that what is left out is left out evenly and receivers still share encodings.
+ */
+export class PlayerInterest implements Interest {
+  readonly #services: InterestServices;
+  readonly #table: AvatarTable;
+  readonly #player: RelayPlayer;
+  #x = NaN;
+  #y = NaN;
+  #z = NaN;
+  #pressure = 0;
+  /** What was spent when poses were last left out. A link may carry far less than the budget. */
+  #carriedBytes = 0;
+  #mostHalvings = MIN_HALVINGS;
+
+  constructor(services: InterestServices, table: AvatarTable, player: RelayPlayer) {
+    this.#services = services;
+    this.#table = table;
+    this.#player = player;
+  }
+
+  look(): void {
+    const { viewpoint, avatars } = this.#player;
+    const at = 3 * ((avatars.values().next().value as RelayedAvatar | undefined)?.slot ?? -1);
+    const { positions } = this.#table;
+    this.#x = viewpoint?.x ?? positions[at] ?? NaN;
+    this.#y = viewpoint?.y ?? positions[at + 1] ?? NaN;
+    this.#z = viewpoint?.z ?? positions[at + 2] ?? NaN;
+  }
+
+  tierOf(slot: number, currentTier: number): number {
+    const { slots, owners, positions } = this.#table;
+    const { settings, strain } = this.#services;
+    if (owners[slot] === undefined || owners[slot] === this.#player.avatars) return HIDDEN;
+    const dx = positions[3 * slot]! - this.#x;
+    const dy = positions[3 * slot + 1]! - this.#y;
+    const dz = positions[3 * slot + 2]! - this.#z;
+    // Where either place is unknown, the avatar counts as near.
+    const metres = Math.sqrt(dx * dx + dy * dy + dz * dz) || 0;
+    const priority = settings.priority ? this.#ask(slots[slot]!, metres) : settings.fullRateMetres / metres || 1e-9;
+    if (!(priority > 0)) return HIDDEN;
+
+    const halvings = Math.max(MIN_HALVINGS, roughLog2(1 / priority));
+    if (halvings > this.#mostHalvings) this.#mostHalvings = halvings;
+    // The slot breaks ties, so that a step of pressure moves a quarter of equal avatars and not all or none.
+    const pressed = halvings + Math.max(0, this.#pressure - (slot % STEPS)) / STEPS;
+    // Here and not before, so that it moves no avatar that is at full rate.
+    const strained = pressed > (currentTier === 0 ? HYSTERESIS : 0) ? pressed + strain.level : pressed;
+    if (strained > currentTier && strained <= currentTier + HYSTERESIS) return currentTier;
+    return Math.max(0, Math.min(Math.ceil(strained), SLOWEST_TIER));
+  }
+
+  adapt(spentBytes: number, skippedBytes: number, budgetBytes: number): void {
+    if (skippedBytes > 0) {
+      const steps = Math.min(STEPS, Math.ceil(STEPS * Math.log2(1 + skippedBytes / (spentBytes + 1))));
+      const harmless = Math.floor(-STEPS * this.#mostHalvings);
+      this.#pressure = Math.min(Math.max(this.#pressure, harmless) + steps, MAX_PRESSURE);
+      this.#carriedBytes = spentBytes;
+    } else if (stepsBetween(spentBytes, budgetBytes) > 0) {
+      const steps = Math.max(1, stepsBetween(spentBytes, Math.min(this.#carriedBytes, budgetBytes)));
+      this.#pressure = Math.max(0, this.#pressure - steps);
+    }
+    this.#mostHalvings = MIN_HALVINGS;
+  }
+
+  /** A rule that throws hides the avatar, since it may be there to keep a secret. */
+  #ask(avatar: RelayedAvatar, metres: number): number {
+    const { settings, faults } = this.#services;
+    try {
+      return settings.priority!(this.#player, avatar, metres);
+    } catch (error) {
+      faults.report(error);
+      return 0;
+    }
+  }
+}

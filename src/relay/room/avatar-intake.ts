@@ -1,0 +1,136 @@
+import {
+  type AvatarIdentity,
+  type AvatarStream,
+  type Candidate,
+  type Library,
+  Requests,
+  type Work,
+} from '../../avatar/index.js';
+import { type HostedPolicy, HostedReceiver, type RoomRecord } from '../../hosted/index.js';
+import type { Rig } from '../../pose/index.js';
+import type { RelayAvatar } from '../api.js';
+import type { AvatarTable } from '../fan-out/avatar-table.js';
+import { type AvatarServices, RelayedAvatar } from '../fan-out/relayed-avatar.js';
+import type { Services } from '../services.js';
+
+/** Why an avatar is not taken. */
+export interface Rejection {
+  readonly code: string;
+  readonly reason: string;
+}
+
+/** What a player may make the host do and hold. */
+export interface SourceQuota {
+  /** Whether they may cause this work now. */
+  may(work: Work): boolean;
+  /** Hears that work which `may` allowed was done for `rig`, or for one that proved malformed. */
+  charge(work: Work, rig: Rig | undefined, times?: number): void;
+  /** Why they may not have an avatar with `rig`, in place of `replaced` if there is one. */
+  findObjection(rig: Rig, replaced: RelayAvatar | undefined): Rejection | undefined;
+}
+
+/** A player, another node or the host itself, as a source of avatars. */
+export interface AvatarSource {
+  /** Whether it is on this node. */
+  readonly local: boolean;
+  readonly quota?: SourceQuota;
+  identify(record: RoomRecord<'describe'>): AvatarIdentity | undefined;
+  /** The set of a player's avatars, which the intake keeps up to date. */
+  avatarsOf(peer: string): Set<RelayAvatar> | undefined;
+  reject(slot: number, rejection: Rejection): void;
+  askForKeyframe(slot: number): void;
+}
+
+/** What an intake needs of its room. */
+export interface IntakeRoom {
+  readonly services: Services;
+  readonly table: AvatarTable;
+  readonly library: Library;
+}
+
+/** Admits one source's avatars to a room. It is the policy of the receiver that takes them. */
+export class AvatarIntake implements HostedPolicy<RelayedAvatar> {
+  readonly receiver: HostedReceiver<RelayedAvatar>;
+  readonly key = 'source';
+  readonly isFromHost: boolean;
+  /** A pose that is merely behind its description gets the first wait, and an answer gets the other. */
+  readonly askAfterMs = 100;
+  readonly askAgainMs = 600;
+  readonly #room: IntakeRoom;
+  readonly #source: AvatarSource;
+  readonly #requests = new Requests();
+  readonly #avatarServices: AvatarServices;
+
+  constructor(room: IntakeRoom, source: AvatarSource) {
+    const { counters, loop, settings } = room.services;
+    this.#room = room;
+    this.#source = source;
+    this.#avatarServices = { feed: room.table, counters, loop, rate: settings.rate };
+    this.isFromHost = !source.local;
+    const refuse = (code: string): void => counters.refuse(code);
+    this.receiver = new HostedReceiver({ library: room.library, refuse }, this, this.#requests);
+  }
+
+  /** Asks for the keyframes that its avatars lack. */
+  update(nowMs: number): void {
+    this.#requests.sweep(nowMs, this.#room.library);
+    this.receiver.update(nowMs);
+  }
+
+  identify(record: RoomRecord<'describe'>): AvatarIdentity | undefined {
+    return this.#source.identify(record);
+  }
+
+  admit(
+    candidate: Candidate,
+    known: AvatarStream<RelayedAvatar> | undefined,
+    nowMs: number,
+  ): RelayedAvatar | undefined {
+    const { table, services } = this.#room;
+    const source = this.#source;
+    if (!known && table.avatars.has(candidate.id)) return void services.counters.refuse('unexpected');
+    const rejection = this.#findObjection(candidate, known?.sink);
+    if (rejection) {
+      services.counters.refuse(rejection.code);
+      return void source.reject(candidate.slot, rejection);
+    }
+    if (known) return known.sink;
+    const avatars = source.avatarsOf(candidate.peer);
+    const create = (slot: number): RelayedAvatar =>
+      new RelayedAvatar(this.#avatarServices, slot, candidate, source.local);
+    const avatar = table.add(avatars ?? this, nowMs, create);
+    avatars?.add(avatar);
+    return avatar;
+  }
+
+  onRemove(_slot: number, { sink }: AvatarStream<RelayedAvatar>): void {
+    this.#source.avatarsOf(sink.peer)?.delete(sink);
+  }
+
+  may(work: Work): boolean {
+    return this.#source.quota?.may(work) ?? true;
+  }
+
+  charge(work: Work, rig: Rig | undefined, times?: number): void {
+    this.#source.quota?.charge(work, rig, times);
+  }
+
+  askForKeyframe(slot: number): void {
+    this.#source.askForKeyframe(slot);
+  }
+
+  #findObjection({ rig, description }: Candidate, known: RelayedAvatar | undefined): Rejection | undefined {
+    const { avatarsPerRoom } = this.#room.services.settings.limits;
+    if (rig === 'clash') return { code: 'wrong-rig', reason: 'another rig in the room has the same hash' };
+    if (!rig) return { code: 'wrong-rig', reason: 'the host does not have its rig' };
+    if (known?.rig === rig && known.description.stream === description.stream) return undefined;
+    if (!known && this.#room.table.avatars.size >= avatarsPerRoom) {
+      return { code: 'too-many-avatars', reason: `a room may have ${avatarsPerRoom} avatars` };
+    }
+    const objection = this.#source.quota?.findObjection(rig, known);
+    if (objection) return objection;
+    if (!this.may('setup')) return { code: 'rate-limited', reason: 'avatars were added or changed too often' };
+    this.charge('setup', rig);
+    return undefined;
+  }
+}

@@ -1,0 +1,75 @@
+import { checkNumber } from '../../base/index.js';
+import { checkText } from '../../bits/index.js';
+import { type Disconnection, dismissal, encodeRecord, type RoomLanes, TEXT_BYTES } from '../../hosted/index.js';
+import type { Connection } from '../../net/index.js';
+import type { Position, RelayAvatar, RelayPlayer, RelayRoom } from '../api.js';
+
+/** How a player is reached: by their own connection, or through their node. */
+export interface MemberRoute {
+  /** Undefined for a player on another node. */
+  readonly lanes?: RoomLanes;
+  /** Bans them too, unless `banMs` is 0. */
+  kick(member: Member, reason: string, banMs: number): void;
+  /** Takes them out of the room at once. */
+  evict(member: Member, disconnection: Disconnection): void;
+}
+
+/** Who a player is. `attempt` counts their client's connections, so the higher of two is the live one. */
+export interface Identity {
+  readonly id: string;
+  readonly name: string;
+  readonly attempt: number;
+  readonly user?: string;
+  readonly context?: unknown;
+}
+
+/** A player in a room, on this node or another. */
+export class Member implements RelayPlayer {
+  readonly id: string;
+  readonly name: string;
+  readonly attempt: number;
+  readonly user: string | undefined;
+  readonly context: unknown;
+  readonly room: RelayRoom;
+  readonly route: MemberRoute;
+  /** Tells others that they have joined. */
+  readonly record: Uint8Array;
+  readonly avatars = new Set<RelayAvatar>();
+  viewpoint: Position | undefined;
+
+  constructor(room: RelayRoom, route: MemberRoute, identity: Identity) {
+    this.room = room;
+    this.route = route;
+    ({ id: this.id, name: this.name, attempt: this.attempt, user: this.user, context: this.context } = identity);
+    this.record = encodeRecord('join', { player: this.id, name: this.name, attempt: this.attempt });
+  }
+
+  /** Undefined for a player on another node. */
+  get lanes(): RoomLanes | undefined {
+    return this.route.lanes;
+  }
+
+  get connection(): Connection | undefined {
+    return this.lanes?.connection;
+  }
+
+  kick(reason = 'you were removed from the room'): void {
+    this.#sendAway(reason, 0);
+  }
+
+  ban(reason = 'you are banned', durationMs = Infinity): void {
+    this.#sendAway(reason, checkNumber('durationMs', durationMs, 1, Infinity));
+  }
+
+  #sendAway(reason: string, banMs: number): void {
+    // They may have connected again, here or at another node, since the game took hold of this.
+    const member = (this.room.players.get(this.id) as Member | undefined) ?? this;
+    member.route.kick(member, checkText('reason', reason, TEXT_BYTES.reason), banMs);
+  }
+}
+
+/** Sends a player away under a ban that the caller keeps, and the host does not. */
+export function evictBanned(player: RelayPlayer, reason: string): void {
+  const member = player as Member;
+  member.route.evict(member, dismissal('banned', reason));
+}

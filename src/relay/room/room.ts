@@ -1,0 +1,150 @@
+import { Library } from '../../avatar/index.js';
+import { Emitter } from '../../base/index.js';
+import { decodeBroadcast, type Disconnection, dismissal, encodeRecord, StandingListeners } from '../../hosted/index.js';
+import { type Authority, createAuthority } from '../../state/index.js';
+import type { RelayRoom, RelayRoomEvents } from '../api.js';
+import { AssetStore } from '../assets/asset-store.js';
+import { AvatarTable } from '../fan-out/avatar-table.js';
+import type { Services } from '../services.js';
+import { HostAvatars } from './host-avatars.js';
+import type { Member } from './member.js';
+import { createRoomHandle } from './room-handle.js';
+
+/** Whoever is sent something in each round: a player on this node, or the other nodes. */
+export interface Recipient {
+  sendRound(nowMs: number, tick: boolean): void;
+}
+
+/** The other nodes that share a room. */
+export interface OtherNodes extends Recipient {
+  sendRecord(record: Uint8Array): void;
+  close(): void;
+}
+
+/** The inside of one room: who is in it, what they have brought, and the round that sends it to the others. */
+export class HostRoom {
+  readonly services: Services;
+  readonly name: string;
+  /** The game's view of it. */
+  readonly handle: RelayRoom;
+  /** Everybody in it, and those of them who are on this node. */
+  readonly members = new Map<string, Member>();
+  readonly localPlayers = new Set<Recipient>();
+  readonly table = new AvatarTable();
+  readonly library = new Library();
+  readonly assets: AssetStore;
+  readonly hostAvatars: HostAvatars;
+  readonly listeners: StandingListeners<Member>;
+  readonly authority: Authority | undefined;
+  readonly events: Emitter<RelayRoomEvents>;
+  otherNodes: OtherNodes | undefined;
+  capacity: number;
+  /** A room that is `kept` stays while nobody is in it. */
+  state: 'open' | 'kept' | 'closed' = 'open';
+  readonly #onClose: () => void;
+  readonly #announced = new Set<Member>();
+
+  constructor(services: Services, name: string, onClose: () => void) {
+    const { settings, counters, faults } = services;
+    const { entities, rate } = settings;
+    this.services = services;
+    this.name = name;
+    this.capacity = settings.capacity;
+    this.#onClose = onClose;
+    this.events = new Emitter(faults.report);
+    this.assets = new AssetStore(settings.limits, counters, (record) => this.otherNodes?.sendRecord(record));
+    this.hostAvatars = new HostAvatars(this);
+    this.listeners = new StandingListeners(settings.messages);
+    this.authority = entities && createAuthority({ types: entities, rate });
+    this.handle = createRoomHandle(this);
+  }
+
+  get closed(): boolean {
+    return this.state === 'closed';
+  }
+
+  /** Lets go of an earlier connection of this player. False when the one that is here is the later. */
+  makeWay(id: string, attempt: number): boolean {
+    const earlier = this.members.get(id);
+    if (earlier && earlier.attempt >= attempt) return false;
+    earlier?.route.evict(earlier, dismissal('replaced', 'this player has connected again'));
+    return true;
+  }
+
+  add(member: Member): void {
+    const { lanes } = member;
+    if (lanes) for (const other of this.members.values()) lanes.sendRecord(other.record);
+    this.members.set(member.id, member);
+    if (lanes) this.listeners.attach(member);
+    this.#tell(member.record, lanes !== undefined);
+  }
+
+  /** Tells the game of a member who has been added. One who is sent away before that leaves unannounced too. */
+  announce(member: Member): void {
+    this.#announced.add(member);
+    this.events.emit('join', member);
+  }
+
+  /** Call it once their avatars have been removed. */
+  remove(member: Member): void {
+    this.members.delete(member.id);
+    this.listeners.detach(member);
+    this.assets.forget(member);
+    this.#tell(encodeRecord('leave', { player: member.id }), member.lanes !== undefined);
+    if (this.#announced.delete(member)) this.events.emit('leave', member);
+  }
+
+  /** `from` is undefined for a host. `local` is false for what another node has passed on. */
+  chat(from: Member | undefined, text: string, local: boolean): void {
+    this.#tell(encodeRecord('chat', { player: from?.id, text }), local);
+    if (from) this.events.emit('chat', from, text);
+  }
+
+  broadcast(from: Member | undefined, event: Uint8Array, local: boolean): void {
+    const { counters, loop } = this.services;
+    const decoded = decodeBroadcast(event);
+    if (!decoded) return counters.refuse('malformed');
+    const record = encodeRecord('broadcast', { player: from?.id, event });
+    for (const member of this.members.values()) if (member !== from) member.lanes?.sendVolatile(record, loop.nowMs);
+    if (local) this.otherNodes?.sendRecord(record);
+    if (from) this.events.emit('broadcast', from, decoded.name, decoded.data);
+  }
+
+  /** Runs one step of the game, which stands for the moment `timeMs`. An empty room closes instead. */
+  step(timeMs: number): void {
+    if (this.state === 'kept' || this.localPlayers.size > 0) {
+      this.events.emit('tick', 1 / this.services.settings.rate, timeMs);
+    } else this.close(dismissal('room-closed', 'the room is empty'));
+  }
+
+  /** Sends everybody what is new. With `tickMs`, the moment of the last step, that includes the entities. */
+  sendRound(nowMs: number, tickMs: number | undefined): void {
+    const { authority, table } = this;
+    const tick = tickMs !== undefined;
+    if (tick) this.hostAvatars.update(nowMs);
+    if (tick && authority) this.services.faults.attempt(() => authority.tick(nowMs, tickMs));
+    if (tick) this.assets.update(nowMs);
+    table.beginRound(nowMs);
+    for (const player of this.localPlayers) player.sendRound(nowMs, tick);
+    this.otherNodes?.sendRound(nowMs, tick);
+    table.endRound();
+  }
+
+  close(disconnection: Disconnection): void {
+    if (this.closed) return;
+    this.state = 'closed';
+    this.#onClose();
+    for (const member of this.members.values()) member.route.evict(member, disconnection);
+    this.hostAvatars.close();
+    this.otherNodes?.close();
+    this.events.emit('close');
+    this.events.clear();
+  }
+
+  #tell(record: Uint8Array, nodesToo: boolean): void {
+    // Everybody is about to go, and telling each of all the others would take the square of their number.
+    if (this.closed) return;
+    for (const member of this.members.values()) member.lanes?.sendRecord(record);
+    if (nodesToo) this.otherNodes?.sendRecord(record);
+  }
+}
