@@ -4,7 +4,7 @@ import type { Puppet } from './puppet.js';
 
 /** The moments of a clip, and the vertices of a model, that are looked at. */
 const MOMENTS = 120;
-const VERTICES = 400;
+const VERTICES = 800;
 /** Room for what lies between those. */
 const MARGIN = 1.1;
 /** The share of a pane's height, at its top, that its label covers. */

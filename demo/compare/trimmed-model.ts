@@ -4,7 +4,7 @@ import { AnimationClip, type KeyframeTrack, type Object3D, PropertyBinding, type
 import type { Clip } from './subject.js';
 
 /** Whether a track's value ever differs from its first. */
-export function moves(track: KeyframeTrack): boolean {
+function moves(track: KeyframeTrack): boolean {
   const size = track.getValueSize();
   return track.values.some((value, index) => Math.abs(value - track.values[index % size]!) > 1e-4);
 }
@@ -27,7 +27,7 @@ export function trimModel({ scene, bones, clips }: Motion): { model: Object3D; f
       !isBone && (aboveMoves || (moving.has(node) && !node.getObjectByProperty('isBone', true) && !holdsJoint(node)));
     node.remove(...node.children.filter((child) => !trim(child, isProp)));
     // A track finds a nameless node by its id, which a copy does not keep.
-    if (moving.has(node)) node.name ||= node.uuid;
+    if (isBone || moving.has(node)) node.name ||= node.uuid;
     // A skinned mesh's bounds are those of its first pose, and motion travels far from them.
     Object.assign(node, { castShadow: true, frustumCulled: false });
     if (isMesh) ignoreBlackVertices(node as SkinnedMesh);

@@ -9,16 +9,18 @@ import {
   CLIP_HELP,
   describeSize,
   type InputSettings,
-  openMotion,
+  openClips,
   readInputFlags,
   sampleClips,
 } from './motion-input.js';
+import { animateAvatar, needsMotion } from './still-avatar.js';
 import { formatTable } from './table.js';
 import { printable, type Terminal } from './terminal.js';
 
 const HELP = `Usage: posewire bench FILE... [options]
 
 Sends each clip through the encoder and the decoder, and prints bytes, error and lobby bandwidth.
+An avatar with no animation performs the clips of the other files, or else stock motion, for an estimate.
 
 ${CODEC_HELP}
   --delivery NAME    ordered (default), acked or lossy
@@ -53,6 +55,8 @@ interface Size {
 
 interface FileResult extends Pick<Motion, 'format' | 'units' | 'notes'>, Size, Figures {
   readonly file: string;
+  /** Whether the clips are stock motion, and not the user's own. */
+  readonly estimate: boolean;
   readonly clips: readonly (Size & Figures & { readonly name: string })[];
 }
 
@@ -72,17 +76,35 @@ export async function runBench(args: string[], terminal: Terminal): Promise<numb
 
   const results: FileResult[] = [];
   const errors: { file: string; message: string }[] = [];
-  for (const file of files) {
+  const attempt = async (file: string, work: () => Promise<void>): Promise<void> => {
     try {
       terminal.progress(`reading ${file}`);
-      const motion = await openMotion(file, readInput(file), input);
-      const result = aboutFile(file, () => measureFile(file, motion, input, settings, terminal));
-      results.push(result);
-      if (!values.json) terminal.print(formatFile(result, motion));
+      await work();
     } catch (error) {
       errors.push({ file, message: (error as Error).message });
       terminal.complain((error as Error).message);
     }
+  };
+  const measure = (file: string, motion: Motion, estimate: boolean): void => {
+    const result = { file, estimate, ...aboutFile(file, () => measureFile(file, motion, input, settings, terminal)) };
+    results.push(result);
+    if (!values.json) terminal.print(formatFile(result, motion));
+  };
+
+  const avatars = new Map<string, Motion>();
+  for (const file of files) {
+    await attempt(file, async () => {
+      const motion = await openClips(file, readInput(file), input);
+      if (needsMotion(motion, input)) avatars.set(file, motion);
+      else measure(file, motion, false);
+    });
+  }
+  const animated = results.map(({ file }) => file);
+  for (const [file, avatar] of avatars) {
+    await attempt(file, async () => {
+      const { motion, estimate } = await animateAvatar(file, avatar, animated, input);
+      measure(file, motion, estimate);
+    });
   }
   if (values.json) terminal.printJson({ settings, files: results, errors });
   else if (results.length > 0) terminal.print(formatLegend(settings));
@@ -95,7 +117,7 @@ function measureFile(
   input: InputSettings,
   settings: Settings,
   terminal: Terminal,
-): FileResult {
+): Omit<FileResult, 'file' | 'estimate'> {
   const { codec, maxError, delivery, players, rate } = settings;
   const withLobby = (measured: ClipMeasurement): Figures => ({
     ...measured,
@@ -112,7 +134,6 @@ function measureFile(
   const { format, units, notes } = motion;
   const largest = (key: keyof Size): number => clips.reduce((most, clip) => Math.max(most, clip[key]), 0);
   return {
-    file,
     format,
     bones: largest('bones'),
     morphTargets: largest('morphTargets'),
@@ -139,7 +160,7 @@ function formatFile(result: FileResult, motion: Motion): string {
     ...(result.clips.length > 1 ? [row('all clips', result)] : []),
   ];
   const heading = [
-    `${result.file}: ${describeSize(result.bones, result.morphTargets)}`,
+    `${result.file}: ${describeSize(result.bones, result.morphTargets)}${result.estimate ? ', an estimate from stock motion' : ''}`,
     ...assumptions(motion).map((line) => `  ${line}`),
   ];
   return `${heading.map(printable).join('\n')}\n\n${formatTable(rows, 1)}\n`;

@@ -8,7 +8,7 @@ import {
   CLIP_FLAGS,
   CLIP_HELP,
   lostInClips,
-  openMotion,
+  openClips,
   pickByName,
   readInputFlags,
   sampleClips,
@@ -19,7 +19,7 @@ import { printable, type Terminal } from './terminal.js';
 const HELP = `Usage: posewire export FILE -o OUT.glb [options]
 
 Writes a recording, or any other motion file, as a GLB of skeletons and animation, in metres and without meshes.
-A recording keeps the times of its own poses, unless --rate or --skip is given.
+A recording keeps the times of its own poses, unless --rate, --skip or --avatar is given.
 
 ${OUTPUT_HELP}
 ${CLIP_HELP}`;
@@ -33,11 +33,11 @@ export async function runExport(args: string[], terminal: Terminal): Promise<num
   if (/\.(gltf|fbx|bvh|vrm|pose)$/i.test(values.output ?? '')) {
     throw new UsageError(`export writes GLB, so give a name that ends in .glb, not ${describe(values.output)}`);
   }
-  const output = prepareOutput(file, values);
+  const output = prepareOutput([file, input.avatar ?? file], values);
 
   const bytes = readInput(file);
-  const motion = await openMotion(file, bytes, input);
-  const resamples = !isRecording(bytes) || (values.rate ?? values.skip) !== undefined;
+  const motion = await openClips(file, bytes, input);
+  const resamples = !isRecording(bytes) || (values.rate ?? values.skip ?? values.avatar) !== undefined;
   const { recording, glb } = aboutFile(file, () => {
     const whole = readRecording(resamples ? writePoseClips(sampleClips(motion, input, terminal), 'lossless') : bytes);
     const picked = { ...whole, tracks: pickByName(whole.tracks, ({ id }) => id, input.clip) };

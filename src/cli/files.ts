@@ -36,13 +36,13 @@ export const OUTPUT_HELP = `  -o, --output OUT   The file to write
 
 /** Checks the output before any long work is done, and returns its path and the function that writes it. */
 export function prepareOutput(
-  input: string,
+  inputs: readonly string[],
   { output: path, force }: { output?: string; force?: boolean },
 ): { path: string; write(bytes: Uint8Array): void } {
   if (!path) throw new UsageError('give the file to write, with -o');
   const existing = aboutFile(path, () => statSync(path, { throwIfNoEntry: false }));
   if (existing?.isDirectory()) throw new Error(`${path}: ${CAUSES.EISDIR}`);
-  if (existing && existsSync(input) && realpathSync(input) === realpathSync(path)) {
+  if (existing && inputs.some((input) => existsSync(input) && realpathSync(input) === realpathSync(path))) {
     throw new Error(`${path}: this is the file being read; write to another`);
   }
   if (existing && !force) throw new Error(`${path}: ${CAUSES.EEXIST}`);

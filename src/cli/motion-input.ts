@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe } from '../base/index.js';
-import { AXES, type Axis, loadMotion, type Motion, type MotionOptions } from '../motion/index.js';
+import { AXES, type Axis, lendMotion, loadMotion, type Motion, type MotionOptions } from '../motion/index.js';
 import { isRecording, type PoseClip, readRecording } from '../recording/index.js';
 import { choiceFlag, lengthFlag, numberFlag } from './arguments.js';
 import { readInput } from './files.js';
@@ -12,18 +12,25 @@ import type { Terminal } from './terminal.js';
 export const INPUT_FLAGS = { units: { type: 'string' }, skip: { type: 'string' }, up: { type: 'string' } } as const;
 
 /** The flags of a command that samples clips. */
-export const CLIP_FLAGS = { ...INPUT_FLAGS, clip: { type: 'string' }, rate: { type: 'string' } } as const;
+export const CLIP_FLAGS = {
+  ...INPUT_FLAGS,
+  clip: { type: 'string' },
+  rate: { type: 'string' },
+  avatar: { type: 'string' },
+} as const;
 
 export const INPUT_HELP = `  --units LENGTH     One unit of the file: m, cm, mm, in, ft, or a number of metres (default: worked out)
   --up AXIS          Which way is up in the file: y, z or x, or as in --up=-z (default: worked out)
   --skip SECONDS     Drop the start of each clip (default: only a T-pose put in front of the motion)`;
 
-export const CLIP_HELP = `  --clip NAME        Only this clip, or this avatar of a recording (default: all)
+export const CLIP_HELP = `  --avatar FILE      Play the clips on this model, in place of their own skeleton
+  --clip NAME        Only this clip, or this avatar of a recording (default: all)
   --rate HZ          Poses a second (default: 30)
 ${INPUT_HELP}`;
 
 /** How to read and sample a file. */
 export interface InputSettings extends MotionOptions {
+  readonly avatar: string | undefined;
   readonly clip: string | undefined;
   readonly rate: number;
 }
@@ -35,6 +42,7 @@ export function readInputFlags(values: { [Flag in keyof typeof CLIP_FLAGS]?: str
     up: choiceFlag('up', values.up?.toLowerCase(), Object.keys(AXES) as Axis[]),
     rate: numberFlag('rate', values.rate, 1, 1000) ?? 30,
     clip: values.clip,
+    avatar: values.avatar,
   };
 }
 
@@ -47,9 +55,21 @@ export function openMotion(path: string, bytes: Uint8Array, options: MotionOptio
   return loadMotion(bytes, path, { ...options, readFile });
 }
 
+/** Loads a motion file, and puts its clips on the `--avatar` if there is one. The other flags are about the file alone. */
+export async function openClips(path: string, bytes: Uint8Array, settings: InputSettings): Promise<Motion> {
+  const motion = await openMotion(path, bytes, settings);
+  if (settings.avatar === undefined) return motion;
+  const lent = await lendMotion(await openMotion(settings.avatar, readInput(settings.avatar), {}), { [path]: motion });
+  return {
+    ...lent,
+    format: motion.format,
+    units: motion.units,
+    notes: [`it is played on ${settings.avatar}`, ...lent.notes],
+  };
+}
+
 /** The items that `--clip` picks. Throws when there are none. */
 export function pickByName<T>(items: readonly T[], nameOf: (item: T) => string, name: string | undefined): T[] {
-  if (items.length === 0) throw new Error('it has a skeleton but no animation');
   const picked = items.filter((item) => name === undefined || nameOf(item) === name);
   if (picked.length > 0) return picked;
   const names = [...new Set(items.map(nameOf))].map(describe);
@@ -60,6 +80,7 @@ export function pickByName<T>(items: readonly T[], nameOf: (item: T) => string, 
 
 /** The picked clips, each sampled only when it is reached, so that one at a time is in memory. */
 export function* sampleClips(motion: Motion, settings: InputSettings, terminal: Terminal): Generator<PoseClip> {
+  if (motion.clips.length === 0) throw new Error(['it has a skeleton but no animation', ...motion.notes].join('; '));
   const clips = pickByName(motion.clips, ({ name }) => name, settings.clip);
   for (const [index, clip] of clips.entries()) {
     terminal.progress(`sampling ${clip.name} (${index + 1} of ${clips.length})`);

@@ -7,7 +7,7 @@ import {
   CLIP_FLAGS,
   CLIP_HELP,
   lostInClips,
-  openMotion,
+  openClips,
   readInputFlags,
   sampleClips,
 } from './motion-input.js';
@@ -34,10 +34,10 @@ export async function runRecord(args: string[], terminal: Terminal): Promise<num
     throw new UsageError('--lossless uses no codec, so it takes neither --codec nor --max-error');
   }
   const coding = values.lossless ? 'lossless' : readCodecFlags(values);
-  const output = prepareOutput(file, values);
+  const output = prepareOutput([file, input.avatar ?? file], values);
 
   const source = readInput(file);
-  const motion = await openMotion(file, source, input);
+  const motion = await openClips(file, source, input);
   const clips = sampleClips(motion, input, terminal);
   const bytes = aboutFile(file, () => writePoseClips(clips, coding, terminal.progressOf(`encoding ${file}`)));
   for (const line of [...assumptions(motion), ...lostInClips(source)]) terminal.complain(`${file}: ${line}`);

@@ -1,5 +1,6 @@
 import type { Bone, Camera, Light, Mesh, Object3D } from 'three';
 import { describe } from '../base/index.js';
+import { findHumanoidBones, isHumanoid } from '../humanoid/index.js';
 import { changes, type NodeTrack } from './node-tracks.js';
 
 /** A tree with a chain of this many joints is taken for a skeleton. */
@@ -8,6 +9,7 @@ const SKELETON_DEPTH = 3;
 /**
  * A file's bones, parents first: its skins' joints, and the nodes that a VRM lists. With neither, they are the nodes that
  * move and the bare nodes below them, less the markers, cameras and targets that a capture keeps beside its skeleton.
+ * Where nothing moves, they are those that a humanoid's names give.
  */
 export function findBones(root: Object3D, tracks: readonly NodeTrack[]): Object3D[] {
   const nodes: Object3D[] = [];
@@ -19,6 +21,10 @@ export function findBones(root: Object3D, tracks: readonly NodeTrack[]): Object3
   if (nodes.some(isListed)) {
     const isOnBody = (node: Object3D | null): boolean => node !== null && (isListed(node) || isOnBody(node.parent));
     return nodes.filter((node) => isListed(node) || (animated.has(node) && isOnBody(node) && !isEquipment(node)));
+  }
+  if (animated.size === 0 && isHumanoid(root)) {
+    const named = new Set(findHumanoidBones(root).values());
+    return nodes.filter((node) => named.has(node));
   }
   const found = new Set<Object3D>();
   for (const node of nodes) {

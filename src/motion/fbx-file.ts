@@ -41,7 +41,7 @@ function withLoaderGlobals<T>(warnings: string[], parse: () => T): T {
     return parse();
   } catch (cause) {
     const what =
-      cause instanceof TypeError
+      cause instanceof TypeError || cause instanceof RangeError
         ? ': an object that it refers to is missing or incomplete'
         : ` (${(cause as Error).message})`;
     throw new Error(`the FBX data is damaged${what}`, { cause });

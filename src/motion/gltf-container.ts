@@ -24,7 +24,7 @@ export interface GltfDocument {
   textures?: { source?: number; extensions?: Record<string, { source?: number }> }[];
   materials?: object[];
   meshes?: { primitives: { extensions?: object }[] }[];
-  nodes?: { children?: number[]; mesh?: number; skin?: number; extras?: Record<string, unknown> }[];
+  nodes?: { name?: string; children?: number[]; mesh?: number; skin?: number; extras?: Record<string, unknown> }[];
   scenes?: { nodes?: number[] }[];
   scene?: number;
 }

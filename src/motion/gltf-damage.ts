@@ -123,7 +123,7 @@ export function watchParser(parser: GLTFParser, json: GltfDocument, onDamage: (d
       if (type === 'bufferView') checkBufferView(json, index);
       return await load(type, index);
     } catch (cause) {
-      const told = cause instanceof TypeError ? '' : ` (${(cause as Error).message})`;
+      const told = cause instanceof TypeError || cause instanceof RangeError ? '' : ` (${(cause as Error).message})`;
       const what = `${type} ${index} lacks something that it needs, or has it in the wrong form${told}`;
       onDamage(cause instanceof GltfDamage ? cause : new GltfDamage(what, cause));
       return new Promise(() => {});

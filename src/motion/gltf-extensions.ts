@@ -32,6 +32,6 @@ export function markHumanBones({ extensions, nodes = [] }: GltfDocument): void {
     const humanBone = oldName
       ? oldName.replace('ThumbProximal', 'ThumbMetacarpal').replace('ThumbIntermediate', 'ThumbProximal')
       : key;
-    if (node) node.extras = { ...node.extras, humanBone };
+    if (node) Object.assign(node, { name: node.name || humanBone, extras: { ...node.extras, humanBone } });
   }
 }

@@ -6,6 +6,7 @@ import { FBX_MAGIC } from './fbx-outline.js';
 import { decodeFileText, startsWithText } from './file-text.js';
 import { readGltf } from './gltf-file.js';
 import { type Motion, MotionError, type MotionFormat, type MotionOptions } from './motion.js';
+import { fileStem } from './node-names.js';
 import { recordingMotion } from './recording-motion.js';
 import { sceneMotion } from './scene-motion.js';
 import { AXES } from './up-axis.js';
@@ -65,13 +66,7 @@ export async function loadMotion(
   try {
     const format = detectFormat(file, fileName);
     if (format === 'pose') return { format, ...recordingMotion(readRecording(file), options) };
-    if (format === 'bvh') {
-      const stem = fileName
-        .split(/[/\\]/)
-        .at(-1)!
-        .replace(/\.[^.]*$/, '');
-      return { format, ...sceneMotion(readBvh(file, stem), options) };
-    }
+    if (format === 'bvh') return { format, ...sceneMotion(readBvh(file, fileStem(fileName)), options) };
     const parsed = await (format === 'fbx' ? readFbx(file) : readGltf(file, options.readFile));
     return { format, ...sceneMotion(parsed, options) };
   } catch (cause) {

@@ -35,6 +35,8 @@ export interface Units {
 export interface MotionClip {
   readonly name: string;
   readonly durationSeconds: number;
+  /** False for a clip that holds one pose, as exporters write a model's rest pose. */
+  readonly moves: boolean;
   /** The motion's `rig`, except in a recording of several skeletons. */
   readonly rig: Rig;
   /** The same motion for an `AnimationMixer` on the motion's `scene`. */

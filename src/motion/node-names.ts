@@ -14,3 +14,11 @@ export function createNodeNamer(): (name: string) => string {
     return unique;
   };
 }
+
+/** A file's name without its folder and extension, which is what its only clip may be called. */
+export function fileStem(fileName: string): string {
+  return fileName
+    .split(/[/\\]/)
+    .at(-1)!
+    .replace(/\.[^.]*$/, '');
+}

@@ -55,6 +55,14 @@ function createClip(recorded: Track, parents: ParentResolver, figure: Figure, sk
     get durationSeconds() {
       return Math.max(wholeSeconds() - skipSeconds, 0);
     },
+    get moves() {
+      const read = track().openPoses();
+      const [first, pose] = [read(0, rig.rest.slice()), rig.rest.slice()];
+      for (let frame = 1; frame < track().frameCount; frame++) {
+        if (read(frame, pose).some((value, at) => value !== first[at])) return true;
+      }
+      return false;
+    },
     get animation() {
       return (animation ??= createAnimation());
     },

@@ -6,7 +6,7 @@ import { findBones, noteLeftOut } from './bone-finder.js';
 import { findLeadingRestPose } from './leading-rest-pose.js';
 import { MorphWeights } from './morph-weights.js';
 import type { Motion, MotionClip, MotionOptions, ParsedFile } from './motion.js';
-import { bindTracks, type ClipTracks, type NodeTrack, withEarlySteps } from './node-tracks.js';
+import { bindTracks, changes, type ClipTracks, type NodeTrack, withEarlySteps } from './node-tracks.js';
 import { SceneSkeleton } from './scene-skeleton.js';
 import { inferUnits } from './units.js';
 import { AXES, inferUp } from './up-axis.js';
@@ -99,6 +99,7 @@ function createClip(skeleton: SceneSkeleton, whole: AnimationClip, tracks: ClipT
     name,
     rig,
     durationSeconds,
+    moves: [...tracks.moves, ...tracks.morphs].some(changes),
     animation: startAt(whole, start),
     sample: (rate = 30) => {
       const frames = sampleEvenly(rig, durationSeconds, rate, (seconds) => skeleton.poseAt(tracks, start + seconds));

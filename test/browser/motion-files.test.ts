@@ -1,7 +1,7 @@
 import { readRecording } from 'posewire/recording';
 import { afterAll, beforeAll, expect, it } from 'vitest';
 import { launchChromium, servePage } from '../support/browser.js';
-import { bvhText, fbxBinary, gltfParts } from '../support/motion-files.js';
+import { addBlendShapes, bvhText, fbxBinary, gltfParts } from '../support/motion-files.js';
 
 let browser;
 let server;
@@ -47,6 +47,39 @@ it('shows the textures that came with a glTF file, notes the others, and request
     notes: [expect.stringContaining('gone.png'), expect.stringContaining('remote.png')],
   });
   expect(requests.filter((url) => url.startsWith('http') && !url.endsWith('.js'))).toEqual([]);
+});
+
+it("decodes an FBX file's own texture, bottom row first as WebGL takes it", async () => {
+  const png = await page.evaluate(async () => {
+    const paint = new OffscreenCanvas(1, 2).getContext('2d');
+    paint.fillStyle = 'red';
+    paint.fillRect(0, 1, 1, 1);
+    return [...new Uint8Array(await (await paint.canvas.convertToBlob()).arrayBuffer())];
+  });
+  const file = fbxBinary((tree) => {
+    const [, , [, , objects], [, , connections]] = addBlendShapes(tree, { shapes: 1 });
+    const image = [
+      ['RelativeFilename', ['skin.png']],
+      ['Content', [Uint8Array.from(png)]],
+    ];
+    objects.push(
+      ['Video', [60n, 'Video::skin', 'Clip'], image],
+      ['Texture', [61n, 'Texture::skin', ''], [['FileName', ['skin.png']]]],
+    );
+    objects.push(['Material', [62n, 'Material::skin', ''], [['ShadingModel', ['phong']]]]);
+    connections.push(['C', ['OO', 60n, 61n]], ['C', ['OP', 61n, 62n, 'DiffuseColor']], ['C', ['OO', 62n, 50n]]);
+    return tree;
+  });
+  const firstPixel = await page.evaluate(
+    async (bytes) => {
+      const { scene } = await window.posewire.loadMotion(Uint8Array.from(bytes), 'a.fbx');
+      const paint = new OffscreenCanvas(1, 2).getContext('2d');
+      paint.drawImage(scene.getObjectByName('Face').material.map.image, 0, 0);
+      return [...paint.getImageData(0, 0, 1, 1).data];
+    },
+    [...file],
+  );
+  expect(firstPixel).toEqual([255, 0, 0, 255]);
 });
 
 it.each([

@@ -7,7 +7,7 @@ import { readPoseClip } from 'posewire/recording';
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
 import { writeSampleRoom } from '../../bench/recording/sample-room.js';
 import { runCommandLine } from '../../src/cli/command-line.js';
-import { morphsOnly, personBvh } from '../support/awkward-files.js';
+import { GltfBuilder, morphsOnly, personBvh } from '../support/awkward-files.js';
 import { bvhText, fbxBinary, gltfParts, handError, packGlb } from '../support/motion-files.js';
 
 let folder;
@@ -110,6 +110,44 @@ describe('bench', () => {
     const { out, err } = await posewire('bench', walk, '--json');
     expect(err).toMatch(/measuring My Walk.*: \d+%/);
     expect(JSON.parse(out).files).toHaveLength(1);
+  });
+});
+
+describe('an avatar with no animation', () => {
+  const person = () => new GltfBuilder().person().mesh('Face', 'Head').listHumanBones('VRMC_vrm');
+  const bench = async (...args) => JSON.parse((await posewire('bench', ...args, '--json')).out);
+
+  it('gets an estimate from stock motion, marked as one, even where its rest pose is a clip', async () => {
+    const avatar = put('me.vrm', person().animate('Head', 'rotation', [0, 0, 0, 1, 0, 0, 0, 1]).glb());
+    const { code, out } = await posewire('bench', avatar, '--clip', 'walk');
+    expect([code, out]).toEqual([
+      0,
+      expect.stringMatching(/17 bones, an estimate from stock motion[^]*\n {2}walk +160 +\d\d\./),
+    ]);
+  });
+
+  it('performs the files that come with it', async () => {
+    const [avatar, wave] = [put('me.vrm', person().glb()), put('wave.bvh', personBvh())];
+    const performed = { bones: 17, estimate: false, clips: [{ name: 'wave', frames: 31 }] };
+    expect((await bench(avatar, wave, walk)).files).toMatchObject([
+      { file: wave },
+      { file: walk },
+      { file: avatar, ...performed },
+    ]);
+    expect((await bench(wave, '--avatar', avatar)).files).toMatchObject([performed]);
+    await posewire('record', wave, '--avatar', avatar, '-o', path('a.pose'));
+    expect(readPoseClip(readFileSync(path('a.pose'))).rig.boneCount).toBe(17);
+    expect((await posewire('record', wave, '--avatar', avatar, '-fo', avatar)).err).toContain('the file being read');
+    expect((await posewire('bench', walk, '--avatar', avatar)).err).toContain('My Walk.BVH does not fit the avatar');
+  });
+
+  it('is refused with advice when it is no humanoid', async () => {
+    const file = new GltfBuilder().node('Tail').mesh('Fur', 'Tail');
+    file.json.skins = [{ joints: [0] }];
+    expect(await posewire('bench', put('tail.glb', file.glb()))).toMatchObject({
+      code: 1,
+      err: expect.stringContaining('give its own animation files'),
+    });
   });
 });
 

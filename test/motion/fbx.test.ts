@@ -1,5 +1,7 @@
 import { loadMotion } from 'posewire/motion';
 import { describe, expect, it } from 'vitest';
+import { mutate } from '../../bench/fuzz/support/mutation.js';
+import { createRandom } from '../../src/base/index.js';
 import { addBlendShapes, fbxBinary, fbxText, handError } from '../support/motion-files.js';
 
 const load = (content) => loadMotion(Buffer.from(content), 'a.fbx');
@@ -66,5 +68,17 @@ describe.each([
 it('says in its own words that an object is missing', async () => {
   await expect(load(fbxText().replace(/.*C: "OO",11,10\n/, ''))).rejects.toThrow(
     /damaged: an object that it refers to is missing/,
+  );
+});
+
+it("reads a damaged binary file, or refuses it in the file's terms", async () => {
+  const file = fbxBinary((tree) => addBlendShapes(tree, { shapes: 2, repeats: 2 }));
+  const random = createRandom(1);
+  const messages: string[] = [];
+  for (let input = 0; input < 400; input++)
+    await load(mutate(file, random)).catch(({ message }) => messages.push(message));
+  expect(messages.length).toBeGreaterThan(100);
+  expect(messages.filter((message) => /Cannot |not a function|undefined|DataView|array length/i.test(message))).toEqual(
+    [],
   );
 });

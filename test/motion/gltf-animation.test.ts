@@ -88,7 +88,9 @@ describe('KHR_animation_pointer', () => {
       clips: [],
       notes: [expect.stringMatching(words)],
     });
-    await expect(load(fading())).rejects.toThrow(words);
+    await expect(load(new GltfBuilder().mesh('Face').animate('/materials/0/alphaCutoff', '', [0, 1]))).rejects.toThrow(
+      words,
+    );
   });
 });
 

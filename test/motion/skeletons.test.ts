@@ -31,6 +31,12 @@ describe('with no skin, the bones are', () => {
     expect([robot.rig.names.includes('Drone'), robot.notes]).toEqual([true, []]);
   });
 
+  it("those of a humanoid's names, where nothing moves", async () => {
+    expect(
+      (await load(new GltfBuilder().node('Stage').person('Stage').mesh('Hat', 'Head'))).rig.names.toSorted(),
+    ).toEqual(NAMES);
+  });
+
   it.each(['VRM', 'VRMC_vrm'])('those that %s lists', async (extension) => {
     const { rig, clips } = await load(new GltfBuilder().person().mesh('Face', 'Head').listHumanBones(extension));
     expect([rig.names.toSorted(), clips]).toEqual([NAMES, []]);

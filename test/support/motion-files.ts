@@ -221,6 +221,7 @@ export function fbxBinary(change = (tree) => tree) {
   const encodeValue = (value) => {
     const out = new ByteWriter();
     if (typeof value === 'bigint') return out.u8(0x4c).u32(Number(value)).u32(0).take();
+    if (value instanceof Uint8Array) return out.u8(0x52).u32(value.length).bytes(value).take();
     if (typeof value === 'number') return out.u8(0x44).f64(value).take();
     if (Array.isArray(value)) {
       const array = new Uint8Array(Float64Array.from(value).buffer);
