@@ -7,6 +7,7 @@ import { promisify } from 'node:util';
 import { build, preview } from 'vite';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import { launchChromium } from '../support/browser.js';
+import { mannequinAsVrm } from '../support/visitor-files.js';
 
 const root = fileURLToPath(new URL('../..', import.meta.url));
 const manifest = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
@@ -99,6 +100,9 @@ describe.each([
     const command = join(game, 'node_modules/.bin/posewire');
     expect(await run(game, command, '--version')).toContain(manifest.version);
     expect(await run(game, command, 'bench', join(root, 'fixtures/mannequin.glb'), '--json')).toContain('"walk"');
+    writeFileSync(join(game, 'still.vrm'), mannequinAsVrm());
+    expect(await run(game, command, 'bench', 'still.vrm', '--clip', 'idle')).toContain('an estimate from stock motion');
+    expect(readFileSync(join(game, 'node_modules/posewire/fixtures/README.md'), 'utf8')).toContain('## Credits');
   });
 
   it.each([
