@@ -1,9 +1,9 @@
 import { createDecoder, createEncoder, decodeRig, encodeRig, type Rig } from 'posewire/codec';
 import { createRandom } from '../../src/base/index.js';
-import { ByteWriter } from '../../src/bits/index.js';
 import { rigBytes } from '../../src/pose/rig.js';
 import { mutate } from './support/mutation.js';
 import { sampleRig } from './support/sample-rig.js';
+import { store } from './support/stored.js';
 
 /** Mutated descriptions. One that is accepted must keep its hash, and give finite poses whatever packets follow. */
 export function fuzz(seed: number, inputs: number): number {
@@ -24,12 +24,6 @@ export function fuzz(seed: number, inputs: number): number {
     if (fault) throw new Error(`seed ${seed}, input ${input}: ${fault}`);
   }
   return input;
-}
-
-/** A description of these canonical bytes, as one deflate block that is not compressed. */
-function store(plain: Uint8Array): Uint8Array {
-  const block = new ByteWriter().u8(1).u16(plain.length).u16(~plain.length).bytes(plain).take();
-  return new ByteWriter().varint(plain.length).blob(block).take();
 }
 
 function faultIn(rig: Rig, source: Rig, random: () => number): string | undefined {

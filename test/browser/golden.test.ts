@@ -17,5 +17,5 @@ afterAll(() => Promise.all([browser?.close(), server?.close()]));
 
 it.each(GOLDEN_STREAMS)('Chromium decodes $name', async (stream) => {
   const decoded = await page.evaluate((index) => window.decodeGolden(index), GOLDEN_STREAMS.indexOf(stream));
-  expectGolden(stream, decoded, stream.codec === 'predictive');
+  expectGolden(stream, decoded, stream.codec !== 'delta');
 });

@@ -3,12 +3,17 @@ import { PACKET_SHAPES, packetShape } from '../support/pose-traffic.js';
 import { expectGolden } from './golden/expectations.js';
 import { decodeStream, GOLDEN_STREAMS, GOLDEN_TABLES_SHA256 } from './golden/streams.js';
 import { tablesChecksum } from './golden/tables-checksum.js';
-import { createSpecDecoder, readRig } from './spec-decoder/index.js';
+import { createSpecDecoder, readClip, readRig } from './spec-decoder/index.js';
 
-function decodeBySpec({ description, packets }) {
+function decodeBySpec({ description, clips, packets }) {
   const rig = readRig(description);
-  const decoder = createSpecDecoder(rig);
-  return { hash: rig.hash, results: packets.map((packet) => decoder.decode(packet)) };
+  const list = clips?.map(readClip);
+  const decoder = createSpecDecoder(rig, { clips: list });
+  return {
+    hash: rig.hash,
+    clipHashes: list?.map(({ hash }) => hash),
+    results: packets.map((packet) => decoder.decode(packet)),
+  };
 }
 
 it('keeps the trained tables of version 1', () => {
@@ -16,12 +21,12 @@ it('keeps the trained tables of version 1', () => {
 });
 
 it.each(GOLDEN_STREAMS)('the library decodes $name', (stream) => {
-  expectGolden(stream, decodeStream(stream), stream.codec === 'predictive');
+  expectGolden(stream, decodeStream(stream), stream.codec !== 'delta');
 });
 
 it.each(GOLDEN_STREAMS)('the spec decoder decodes $name', (stream) => {
-  const { hash, results } = decodeBySpec(stream);
-  expectGolden(stream, { hash, poses: results.map((result) => result.pose ?? result.code) }, false);
+  const { results, ...hashes } = decodeBySpec(stream);
+  expectGolden(stream, { ...hashes, poses: results.map((result) => result.pose ?? result.code) }, false);
 });
 
 it.each(['predictive', 'delta'])('has %s packets of every kind and shape, and past a wrap', (codec) => {

@@ -10,7 +10,7 @@ type Receive = (packet: Uint8Array) => { ok: true; sequence: number } | { ok: fa
 export function sendFrames(rig: Rig, frames: readonly Pose[], options: EncoderOptions, link, receive: Receive) {
   const { seed = 1, loss = 0, lateness = 0, ackFrames = 0, ackJitter = 0, ackEvery = 1 } = link;
   const random = createRandom(seed);
-  const encoder = createEncoder(rig, options);
+  const encoder = link.encoder ?? createEncoder(rig, options);
   const due: (() => void)[][] = frames.map(() => []);
   const later = (frame: number, action: () => void) => due[Math.floor(frame)]?.push(action);
 

@@ -3,8 +3,8 @@ import type { Lattice } from '../predictive/lattice.js';
 
 /** A bone changes sides once the other would have saved about this many bits, which is what a change costs. */
 const SWITCH_BITS = 48;
-/** Bits a frame that count for a side from which a bone does not move at all, and against any change. */
-const [STILL_BITS, DOUBT_BITS] = [6, 0.25];
+/** Bits a frame that count for a side from which a bone does not move at all, and against going back to the base. */
+const [STILL_BITS, DOUBT_BITS] = [6, 1.5];
 /** Shares of `maxError`: a bone this near the base is on it, and one whose step changes by less is resting. */
 const [NEAR_SHARE, RESTING_SHARE] = [1, 0.2];
 
@@ -110,7 +110,7 @@ export class BoneWatcher {
     const isOnBase = this.isAtBase[bone] && this.isTurnedAsBase[bone];
     if (isOnBase && !this.isFree[bone]) return void (this.#savings[bone] = 0);
     const gain = (isOnBase ? -STILL_BITS : this.#bits(this.#following, bone)) - this.#bits(this.#free, bone);
-    const savings = Math.max(0, this.#savings[bone]! + (this.isFree[bone] ? -gain : gain) - DOUBT_BITS);
+    const savings = Math.max(0, this.#savings[bone]! + (this.isFree[bone] ? -gain - DOUBT_BITS : gain));
     if (savings > SWITCH_BITS) this.isFree[bone]! ^= 1;
     this.#savings[bone] = savings > SWITCH_BITS ? 0 : savings;
   }

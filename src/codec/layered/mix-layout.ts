@@ -44,7 +44,8 @@ export function findEntry(mix: FrameMix, key: number): number {
 
 /** The time of the entry at `at` after `ticks`, if its speed has gone evenly to `speed`. */
 export function timeAfter(mix: FrameMix, at: number, speed: number, ticks: number): number {
-  return mix[at + TIME]! + Math.round(((mix[at + SPEED]! + speed) * ticks) / (2 * UNIT));
+  const time = mix[at + TIME]! + Math.round(((mix[at + SPEED]! + speed) * ticks) / (2 * UNIT));
+  return Math.max(-LARGEST, Math.min(time, LARGEST));
 }
 
 /** The weight of the entry at `at` after `ticks` of its own fade, or else of `fade`. */

@@ -7,7 +7,7 @@ const LAP = 16_384;
 const modulo = (a: number, b: number) => ((a % b) + b) % b;
 
 export interface Format {
-  /** 0 is `delta` and 1 is `predictive`. */
+  /** 0 is `delta`, 1 is `predictive`, and 2 is that against clips. */
   codec: number;
   setting: number;
   rigHash: number;

@@ -52,8 +52,8 @@ function boneShapes({ bones }: SpecRig): Shape[] {
   return shapes;
 }
 
-/** Every bone's steps for a keyframe's setting. */
-export function latticeSteps(rig: SpecRig, setting: number, refinement: number): Steps[] {
+/** Every bone's steps for a keyframe's setting. `isLayered` makes a root's finer, as clips.md says. */
+export function latticeSteps(rig: SpecRig, setting: number, refinement: number, isLayered = false): Steps[] {
   const E = setting / 1e6;
   let f = 1;
   for (let i = 0; i < refinement; i++) f *= 0.75;
@@ -69,19 +69,22 @@ export function latticeSteps(rig: SpecRig, setting: number, refinement: number):
     const move = Math.min((root ? 0.6 : 0.7) * E, (0.97 * E - radius * worst) / 0.866);
     let scale = 1 / 256;
     while (scale * reach > 0.5 * E && scale > 2 ** -20) scale /= 2;
+    const turn = isLayered && root ? (0.6 * E) / Math.min(reach, 16) : Infinity;
     return {
       align,
-      moveStep: (move / (rig.bones[parent]?.unit ?? 1)) * (root ? Math.max(f, 0.125) : f),
-      swingStep: (swing / 4) * f,
-      twistStep: (twist / 4) * f,
+      moveStep:
+        ((isLayered && root ? Math.min(move, 0.5 * E) : move) / (rig.bones[parent]?.unit ?? 1)) *
+        (root ? Math.max(f, 0.125) : f),
+      swingStep: (Math.min(swing, turn) / 4) * f,
+      twistStep: (Math.min(twist, 2 * turn) / 4) * f,
       scaleStep: scale / 2 ** (refinement >> 1),
     };
   });
 }
 
 /** "From frame to pose". */
-export function latticePose(rig: SpecRig, setting: number, point: LatticePoint): Float32Array {
-  const steps = latticeSteps(rig, setting, point.refinement);
+export function latticePose(rig: SpecRig, setting: number, point: LatticePoint, isLayered = false): Float32Array {
+  const steps = latticeSteps(rig, setting, point.refinement, isLayered);
   const places = rig.bones.flatMap(({ position, rotation }, bone) => {
     const { align, moveStep, swingStep, twistStep } = steps[bone];
     const [a, b, c] = point.turns[bone].map((value, axis) => value * (axis < 2 ? swingStep : twistStep));

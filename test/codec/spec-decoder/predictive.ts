@@ -2,7 +2,7 @@
 import { times } from './bytes.js';
 import { guessTriple, type Mode, pickMode } from './guesses.js';
 import type { Header } from './header.js';
-import { latticePose, latticeSteps } from './lattice.js';
+import { latticePose, latticeSteps, type Steps } from './lattice.js';
 import { RangeDecoder } from './range-decoder.js';
 import { demand } from './refusal.js';
 import type { SpecRig } from './rig.js';
@@ -22,8 +22,8 @@ interface Part {
   fineness: Triples;
 }
 
-function listParts(rig: SpecRig, setting: number): Part[] {
-  const steps = latticeSteps(rig, setting, 0);
+/** `steps` are those at refinement 0. */
+export function listParts(rig: SpecRig, steps: Steps[]): Part[] {
   const turns = steps.map(({ swingStep, twistStep }) =>
     [swingStep, swingStep, twistStep].map((step) => fine(0.01 / step)),
   );
@@ -65,16 +65,25 @@ function readPart(decoder: RangeDecoder, { kind, fineness }: Part, mode: Mode, h
 export function readPredictiveFrame(
   rig: SpecRig,
   setting: number,
-  { body, age, gap }: Header,
+  header: Header,
   references: PredictiveFrame[],
 ): PredictiveFrame {
-  const decoder = new RangeDecoder(body);
+  return readParts(new RangeDecoder(header.body), listParts(rig, latticeSteps(rig, setting, 0)), header, references);
+}
+
+/** "Reading a frame", from wherever the decoder stands. */
+export function readParts(
+  decoder: RangeDecoder,
+  layout: Part[],
+  { age, gap }: Header,
+  references: PredictiveFrame[],
+): PredictiveFrame {
   const refinement = decoder.flag(4088) ? decoder.raw(6) : (references[0]?.refinement ?? 0);
   demand(refinement <= 40);
   const firstOther = references.findIndex((frame) => frame.refinement !== refinement);
   const usable = firstOther < 0 ? references : references.slice(0, firstOther);
   const mode = pickMode(usable.length, age, gap);
-  const parts = listParts(rig, setting).map((part, index) => {
+  const parts = layout.map((part, index) => {
     const history =
       usable.length > 0 ? usable.map((frame) => frame.parts[index]) : [part.fineness.map(() => [0, 0, 0])];
     return part.fineness.length > 0 && decoder.flag(part.chance) ? readPart(decoder, part, mode, history) : history[0];

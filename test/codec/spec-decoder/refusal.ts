@@ -1,4 +1,4 @@
-export type RefusalCode = 'malformed' | 'wrong-rig' | 'wrong-version' | 'missing-reference' | 'stale';
+export type RefusalCode = 'malformed' | 'wrong-rig' | 'wrong-version' | 'missing-reference' | 'stale' | 'needs-clips';
 
 /** Thrown from wherever a packet turns out to be unusable, and caught in `decode`. */
 export class Refusal {

@@ -1,6 +1,8 @@
 // docs/formats/pose-packets.md, "Receiving"
+import type { SpecClip } from './clip.js';
 import { deltaPose, readDeltaFrame } from './delta.js';
 import { type Format, type Header, readHeader } from './header.js';
+import { type LayeredFrame, layeredPose, readLayeredFrame } from './layered.js';
 import { type PredictiveFrame, predictivePose, readPredictiveFrame } from './predictive.js';
 import { demand, Refusal, type RefusalCode } from './refusal.js';
 import type { SpecRig } from './rig.js';
@@ -22,13 +24,14 @@ export type SpecResult =
   | { ok: false; code: RefusalCode };
 
 function isKnown({ codec, setting }: Format): boolean {
-  return codec === 0 ? setting === 0 : codec === 1 && setting >= 100 && setting <= 50_000;
+  return codec === 0 ? setting === 0 : codec <= 2 && setting >= 100 && setting <= 50_000;
 }
 
 function readFrame(rig: SpecRig, stream: Stream, header: Header): Frame {
   const references = header.references.map((sequence) => stream.frames.get(sequence));
   demand(references.every(Boolean), 'missing-reference');
   const { codec, setting } = stream.format!;
+  if (codec === 2) return readLayeredFrame(rig, setting, header, references as LayeredFrame[]);
   return codec === 0
     ? readDeltaFrame(rig, header.body, references[0] as number[] | undefined)
     : readPredictiveFrame(rig, setting, header, references as PredictiveFrame[]);
@@ -67,8 +70,16 @@ function take(rig: SpecRig, stream: Stream, header: Header, acceptLate: boolean)
   for (const held of stream.frames.keys()) if (held < stream.floor) stream.frames.delete(held);
 }
 
-/** A receiver for one sender's packets. A result's sequence number is the whole one. */
-export function createSpecDecoder(rig: SpecRig, { acceptLate = false } = {}) {
+function poseOf(rig: SpecRig, { codec, setting }: Format, frame: Frame, clips?: SpecClip[]): Float32Array {
+  if (codec === 2) return layeredPose(rig, setting, frame as LayeredFrame, clips!);
+  return Array.isArray(frame) ? deltaPose(rig, frame) : predictivePose(rig, setting, frame);
+}
+
+/** A receiver for one sender's packets, who may have a list of `clips`. A result's sequence number is the whole one. */
+export function createSpecDecoder(
+  rig: SpecRig,
+  { acceptLate = false, clips = undefined as SpecClip[] | undefined } = {},
+) {
   let stream: Stream = { frames: new Map(), newest: -1, confirmed: -1, floor: 0 };
   let strays: number[] = [];
 
@@ -88,10 +99,11 @@ export function createSpecDecoder(rig: SpecRig, { acceptLate = false } = {}) {
         const header = readHeader(packet, stream.newest);
         const first = header.inner ?? header;
         demand(!first.format || first.format.rigHash === rig.hash, 'wrong-rig');
+        demand(first.format?.codec !== 2 || clips, 'needs-clips');
         if (isThirdStray(first)) next.confirmed = -1;
         take(rig, next, header, acceptLate);
         const frame = next.frames.get(header.sequence)!;
-        const pose = Array.isArray(frame) ? deltaPose(rig, frame) : predictivePose(rig, next.format!.setting, frame);
+        const pose = poseOf(rig, next.format!, frame, clips);
         [stream, strays] = [next, []];
         return { ok: true, sequence: header.sequence, pose, refinement: (frame as PredictiveFrame).refinement };
       } catch (error) {
