@@ -5,8 +5,8 @@ import type { LocalAvatar, PublishOptions } from '../three/index.js';
 import { useSession } from './session.js';
 
 /**
- * Publishes an object, or the one in a ref, while the component is mounted. `meta` may change from render to render;
- * the other options are read once. Returns the handle for `teleport` and `emit`, once there is one.
+ * Publishes an object, or the one in a ref, while the component is mounted. `meta` and `mixer` may change from render
+ * to render; the other options are read once. Returns the handle for `teleport` and `emit`, once there is one.
  */
 export function usePublish(
   target: Object3D | RefObject<Object3D | null> | null | undefined,
@@ -41,7 +41,7 @@ export function usePublish(
       current?.me.unpublish();
       published.current = undefined;
     } else if (current) {
-      current.me.setObject(object);
+      current.me.setObject(object, { mixer: options.mixer });
       if (meta !== current.meta) current.me.setMeta(options.meta ?? {});
       current.meta = meta;
     } else {

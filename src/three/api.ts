@@ -1,4 +1,4 @@
-import type { Camera, Object3D } from 'three';
+import type { AnimationMixer, Camera, Object3D } from 'three';
 import type { Subscribe } from '../base/index.js';
 import type { CodecOptions } from '../codec/index.js';
 import type { Rig } from '../pose/index.js';
@@ -42,6 +42,8 @@ export interface PoseSyncOptions extends StreamOptions, Partial<BroadcastRoomOpt
 export interface PublishOptions extends StreamOptions {
   /** Up to 2 KiB of JSON that `spawn` receives, such as a name and a `model`. */
   readonly meta?: Meta;
+  /** The mixer that poses the object. Its clips then travel once, and poses cost only for how they differ from them. */
+  readonly mixer?: AnimationMixer;
   /** Nodes not to send. One that has an unmasked node below it is sent all the same. */
   readonly mask?: Mask;
   /** Carry animated scale from the start. Without it, the rig is sent again when a scale first changes. */
@@ -69,8 +71,8 @@ export interface LocalAvatar {
   emit(name: string, data?: Json): void;
   /** Rides an anchor or a node of another avatar, or nothing with null. Undefined follows the scene graph again. */
   setParent(parent: Object3D | null | undefined): void;
-  /** Sends another object as the same avatar. */
-  setObject(object: Object3D): void;
+  /** Sends another object as the same avatar. A `mixer` key, even an undefined one, replaces the mixer. */
+  setObject(object: Object3D, options?: Pick<PublishOptions, 'mixer'>): void;
   unpublish(): void;
 }
 

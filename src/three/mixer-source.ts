@@ -11,6 +11,7 @@ import {
   PING_PONG,
   REPEAT,
 } from '../clip/index.js';
+import type { CodecName } from '../codec/index.js';
 import { animationOf, ClipBake, originalsOf, type Subject } from './clip-baker.js';
 import { type Action, activeActions, isNodeNumber, originalValue, type Property } from './mixer-internals.js';
 
@@ -23,10 +24,17 @@ const FULL = 0.9999;
 
 const budget = { timeMs: NaN, nodes: 0 };
 
-/** Returns `mixer` if it is one or undefined, and throws otherwise. */
-export function checkMixer(mixer: AnimationMixer | undefined): AnimationMixer | undefined {
-  if (mixer === undefined || typeof mixer?.clipAction === 'function') return mixer;
-  throw new TypeError(`mixer must be an AnimationMixer, got ${describe(mixer)}`);
+/** Returns the `mixer` option, or undefined for none. Throws if it is no mixer, or the codec cannot use one. */
+export function checkMixer(
+  mixer: AnimationMixer | undefined,
+  codec: CodecName | undefined,
+): AnimationMixer | undefined {
+  if (mixer === undefined || mixer === null) return undefined;
+  if (typeof mixer.clipAction !== 'function')
+    throw new TypeError(`mixer must be an AnimationMixer, got ${describe(mixer)}`);
+  if (codec === 'delta')
+    throw new RangeError("mixer needs the 'predictive' codec: leave out either it or codec: 'delta'");
+  return mixer;
 }
 
 /** Tells a publication what an `AnimationMixer` is playing, in clips that it bakes as they are first played. */

@@ -1,10 +1,11 @@
-import { Matrix4, type Object3D, Vector3 } from 'three';
+import { type AnimationMixer, Matrix4, type Object3D, Vector3 } from 'three';
 import { checkNumber, describe, explain } from '../base/index.js';
 import { resolveEncoderOptions } from '../codec/index.js';
-import { RIG_LIMITS, type Rig } from '../pose/index.js';
+import { type Pose, RIG_LIMITS, type Rig } from '../pose/index.js';
 import { isCell, type Json, type Meta, type Parent, type Publication, type Room } from '../room/index.js';
 import type { LocalAvatar, PublishOptions } from './api.js';
 import { cellAt, isOutOfReach } from './far-cell.js';
+import { checkMixer, MixerSource } from './mixer-source.js';
 import { checkMask, checkObject, frameNode, watchTree } from './node-tree.js';
 import { PoseReader, RESERVED_SHARE } from './pose-reader.js';
 import { oncePerCode, type Report } from './report.js';
@@ -44,6 +45,7 @@ export class PublishedObject implements LocalAvatar, Actor {
     this.#sender.report(code, `published object ${describe(this.object.name || this.id)}: ${message}`, cause),
   );
   #reader: PoseReader;
+  #mix: MixerSource | undefined;
   #hasTreeChanged: () => boolean;
   #chosenParent: Object3D | null | undefined;
   #parent: Parent = null;
@@ -61,6 +63,7 @@ export class PublishedObject implements LocalAvatar, Actor {
     checkMask(options.unscaled, 'unscaled');
     this.#sender = sender;
     this.#options = { ...options, maxError };
+    this.#mix = this.#sourceOf(options.mixer);
     this.object = this.#checkFree(object);
     sender.stage.space.update();
     this.#reader = new PoseReader(this.object, sender.stage, this.#options);
@@ -71,6 +74,7 @@ export class PublishedObject implements LocalAvatar, Actor {
       codec,
       keyframeInterval,
       grid,
+      mix: this.#mix,
       maxError: Math.max(maxError * (1 - RESERVED_SHARE), FINEST_ERROR),
     };
     this.#publication = sender.room.publish(this.rig, stream);
@@ -108,10 +112,15 @@ export class PublishedObject implements LocalAvatar, Actor {
     this.#chosenParent = parent;
   }
 
-  setObject(given: Object3D): void {
-    const { stage, published } = this.#sender;
-    if (!published.has(this) || checkObject('object', given) === this.object) return;
-    const object = this.#checkFree(given);
+  setObject(given: Object3D, options: Pick<PublishOptions, 'mixer'> = {}): void {
+    if (!this.#sender.published.has(this)) return;
+    const mix = 'mixer' in options ? this.#sourceOf(options.mixer) : this.#mix;
+    if (checkObject('object', given) !== this.object) this.#replaceObject(this.#checkFree(given));
+    if (mix !== this.#mix) (this.#publication as { setMix?(mix: unknown): void }).setMix?.((this.#mix = mix));
+  }
+
+  #replaceObject(object: Object3D): void {
+    const { stage } = this.#sender;
     stage.space.update();
     const reader = new PoseReader(object, stage, this.#options);
     this.#publication.setRig(reader.rig);
@@ -164,6 +173,7 @@ export class PublishedObject implements LocalAvatar, Actor {
     this.#sentMs = timeMs;
     this.#reader.read(toParent);
     if (this.#rigCredit >= 1 && (this.#hasTreeChanged() || this.#reader.isOutgrown())) this.#renewRig();
+    this.#followMixer(timeMs);
     const { broken, pose } = this.#reader;
     if (broken !== undefined)
       this.#reportOnce('bad-pose', `node ${describe(broken)} was not finite, and kept its last value`);
@@ -174,6 +184,24 @@ export class PublishedObject implements LocalAvatar, Actor {
       if (pose !== this.#reader.pose) return;
       this.#reportOnce('unsendable-pose', `a pose was not sent: ${explain(error)}`, error);
     }
+  }
+
+  #followMixer(timeMs: number): void {
+    if (!this.#mix) return;
+    const reader = this.#reader;
+    const read = (): Pose => (reader.read(toParent), reader.pose);
+    if (this.#mix.update({ rig: reader.rig, maxError: this.#options.maxError, read }, timeMs)) read();
+  }
+
+  #sourceOf(given: AnimationMixer | undefined): MixerSource | undefined {
+    const mixer = checkMixer(given, this.#options.codec);
+    if (!mixer || mixer === this.#mix?.mixer) return mixer && this.#mix;
+    return new MixerSource(mixer, (name) =>
+      this.#reportOnce(
+        'unsendable-clip',
+        `clip ${describe(name)} is too large or not finite, so poses travel without it`,
+      ),
+    );
   }
 
   /** What it rides, or else its cell, the world or a new cell: the first that is here and in reach. */
