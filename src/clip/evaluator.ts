@@ -8,12 +8,15 @@ import { advance, interpolateMixes, measureGap, moment } from './mix-timeline.js
 
 /** A step below this, in metres or in a quaternion's units, only corrects rounding. */
 const SMALL_STEP = 0.005;
+/** Values this close differ only by float32's rounding. */
+const SAME = 2e-6;
 
 const start = /* @__PURE__ */ new PackedMix();
 const between = /* @__PURE__ */ new PackedMix(2 * CLIP_LIMITS.mixEntries);
 /** As long as the largest pose. */
 const first = /* @__PURE__ */ new Float32Array(11_264);
 const second = /* @__PURE__ */ new Float32Array(11_264);
+const unmixed = /* @__PURE__ */ new Float64Array(11_264);
 
 /**
  * Writes the whole pose `amount` of the way from `from`, after it has run on for `runOnMs`, to `to`. Above 1 it
@@ -39,6 +42,49 @@ export function evaluatePose(
   if (isAtStart) compose(rig, clips, start, from, from, out);
   else evaluateBetween(rig, clips, from, to, out);
   return true;
+}
+
+/**
+ * As `evaluatePose`, but gives two poses for the caller to blend by `amount`. They agree wherever a clip has a say. The
+ * rest, such as roots and a wheel that the game spins, have their two ends, which a caller may join better than by a line.
+ */
+export function evaluateSpan(
+  rig: Rig,
+  clips: ClipList,
+  from: LayeredPose,
+  to: LayeredPose,
+  amount: number,
+  runOnMs: number,
+  outFrom: Pose,
+  outTo: Pose,
+): boolean {
+  const isWhole = evaluatePose(rig, clips, from, to, amount, runOnMs, outFrom);
+  outTo.set(outFrom);
+  if (isWhole && from !== to) {
+    moment.amount = amount;
+    for (let bone = 0; bone < rig.boneCount; bone++) {
+      const at = BONE_LENGTH * bone;
+      if ((from.states[bone]! | to.states[bone]!) === ON_BASE) continue;
+      addStep(unmixed, rig.rest, from.pose, to.pose, at, true);
+      let k = at;
+      while (k < at + BONE_LENGTH && Math.abs(unmixed[k]! - outFrom[k]!) < SAME) k++;
+      if (k === at + BONE_LENGTH) copyEnds(from.pose, to.pose, at, k, outFrom, outTo);
+    }
+    for (let at = rig.scaleOffset; at < rig.poseLength; at++) {
+      const value = from.pose[at]! + (to.pose[at]! - from.pose[at]!) * amount;
+      if (Math.abs(value - outFrom[at]!) < SAME) copyEnds(from.pose, to.pose, at, at + 1, outFrom, outTo);
+    }
+  }
+  copyRoots(rig, from.pose, outFrom);
+  copyRoots(rig, to.pose, outTo);
+  return isWhole;
+}
+
+function copyEnds(from: Pose, to: Pose, begin: number, end: number, outFrom: Pose, outTo: Pose): void {
+  for (let at = begin; at < end; at++) {
+    outFrom[at] = from[at]!;
+    outTo[at] = to[at]!;
+  }
 }
 
 /** Copies the root bones, which no clip moves. */

@@ -1,7 +1,7 @@
 export { basePose } from './base-pose.js';
 export { type Clip, type ClipList, isClipHash, MOVE, SCALE, TURN, WEIGHT, widthOf } from './clip.js';
 export { type ClipDefinition, decodeClip, defineClip, type TrackDefinition } from './clip-format.js';
-export { copyRoots, evaluatePose } from './evaluator.js';
+export { copyRoots, evaluatePose, evaluateSpan } from './evaluator.js';
 export { FREE, LayeredPose, ON_BASE, STEPPED } from './layered-pose.js';
 export { CLIP_LIMITS } from './limits.js';
 export {

@@ -1,7 +1,7 @@
 import { Quaternion } from 'three';
 import { describe, expect, it } from 'vitest';
 import { loadFixture } from '../../fixtures/index.js';
-import { ADDITIVE, defineClip, evaluatePose, ONCE, PING_PONG, TURN } from '../../src/clip/index.js';
+import { ADDITIVE, defineClip, evaluatePose, evaluateSpan, ONCE, PING_PONG, TURN } from '../../src/clip/index.js';
 import { blendPoses, createErrorMeter } from '../../src/pose/index.js';
 import { mixStream } from '../codec/mix-stream.js';
 import { crossFading, playing, poseOf, randomClip } from '../support/random-clips.js';
@@ -91,6 +91,29 @@ it('turns between two keys at an even speed, however far apart they are', () => 
     const [, y, , w] = poseOf(rig, [playing(clip, 0.2)]).subarray(10, 14);
     expect(Math.abs(2 * Math.atan2(y, w) - (0.2 * degrees * Math.PI) / 180)).toBeLessThan(2e-5);
   }
+});
+
+it('gives a span the two ends of what no clip moves, and one value for the rest', () => {
+  const [hips, head] = ['hips', 'head'].map((name) => rig.names.indexOf(name));
+  const sway = defineClip({
+    duration: 1,
+    times: [0, 1],
+    stepBits: [15, 0, 0, 0],
+    tracks: [{ kind: TURN, index: hips, values: [0, 0, 0, 1, 0, 1, 0, 1] }],
+  });
+  const stream = mixStream(rig);
+  const [from, to] = [0, 0.5].map((time) => {
+    const pose = poseOf(rig, [playing(sway, time)]).fill(time, 0, 1);
+    pose.set([time, 0, 0, 1], 7 * head + 3);
+    stream.play([playing(sway, time)], time);
+    return stream.send(pose);
+  });
+  const [a, b] = [rig.rest.slice(), rig.rest.slice()];
+  evaluateSpan(rig, stream.clips, from.layers, to.layers, 0.3, 0, a, b);
+  const differs = (bone: number) => a.subarray(7 * bone, 7 * bone + 7).some((value, k) => value !== b[7 * bone + k]);
+  expect([0, hips, head].map(differs)).toEqual([true, false, true]);
+  blendPoses(rig, a, b, 0.3, a);
+  expect(meter.measure(a, stream.show(from, to, 0.3))).toBeLessThan(1e-5);
 });
 
 it('gives the root alone when either frame lacks a clip', () => {
