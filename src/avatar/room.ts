@@ -14,7 +14,8 @@ export interface Publication {
   isDue(timeMs: number): boolean;
   /**
    * Queues the pose of `timeMs` for the next `update`. `pose` is not kept. Throws on a pose that cannot be coded.
-   * If poses have a clock of their own, `roomTimeMs` gives recorders the same moment on the room's.
+   * `timeMs` may start anywhere, but must run at the pace of the room's clock, in slow motion too. If it is on a clock
+   * of its own, `roomTimeMs` gives recorders the same moment on the room's.
    */
   send(pose: Pose, timeMs: number, parent?: Parent, roomTimeMs?: number): void;
   /** Makes the next pose a jump, with nothing shown in between. */

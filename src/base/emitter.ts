@@ -1,7 +1,8 @@
 import { checkFunction } from './argument-checks.js';
+import { catchRejection } from './rejection.js';
 
 type EventMap<Events> = Record<keyof Events, unknown[]>;
-type Listener = (...args: unknown[]) => void;
+type Listener = (...args: unknown[]) => unknown;
 
 /** Adds a listener, and returns the function that removes it. */
 export type Subscribe<Events extends EventMap<Events>> = <Name extends keyof Events>(
@@ -14,7 +15,7 @@ export class Emitter<Events extends EventMap<Events>> {
   readonly #listeners = new Map<keyof Events, readonly Listener[]>();
   readonly #onThrow: ((error: unknown, name: keyof Events) => void) | undefined;
 
-  /** With `onThrow`, a listener that throws stops neither the other listeners nor the code that emits. */
+  /** With `onThrow`, a listener that throws or rejects stops neither the other listeners nor the code that emits. */
   constructor(onThrow?: (error: unknown, name: keyof Events) => void) {
     this.#onThrow = onThrow;
   }
@@ -41,7 +42,8 @@ export class Emitter<Events extends EventMap<Events>> {
     if (!listeners) return;
     for (const listener of listeners) {
       try {
-        listener(...args);
+        const result = listener(...args);
+        if (result && this.#onThrow) catchRejection(result, (error) => this.#onThrow!(error, name));
       } catch (error) {
         if (!this.#onThrow) throw error;
         this.#onThrow(error, name);

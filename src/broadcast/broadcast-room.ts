@@ -8,6 +8,7 @@ import {
   type RoomStats,
 } from '../avatar/index.js';
 import {
+  catchRejection,
   checkChoice,
   checkFunction,
   checkInteger,
@@ -15,6 +16,7 @@ import {
   checkTime,
   describe,
   explain,
+  tagged,
   Uptime,
 } from '../base/index.js';
 import { type Ask, AskQueue, HELLO, MAX_OPEN_REQUESTS } from './asks.js';
@@ -36,7 +38,7 @@ const DISTRUST_MS = 20_000;
 
 /** What `createBroadcastRoom` takes. */
 export interface BroadcastRoomOptions {
-  /** Gets bytes to every other player. The bytes are yours to keep. */
+  /** Gets bytes to every other player. The bytes are yours to keep. If it throws or rejects, they count as lost. */
   send(bytes: Uint8Array<ArrayBuffer>): void;
   /** Return false while the socket is closed or backed up. Poses are then skipped, not queued. */
   canSend?(): boolean;
@@ -90,7 +92,11 @@ export function createBroadcastRoom(options: BroadcastRoomOptions): BroadcastRoo
   const isLossy = (): boolean => delivery === 'lossy' || isLosing();
   const canSend = (): boolean => {
     try {
-      return Boolean(gameCanSend());
+      const answer = gameCanSend();
+      if (catchRejection(answer, () => {})) {
+        core.report('send-failed', 'canSend must return a boolean, and it returned a promise', undefined, 'canSend');
+      }
+      return Boolean(answer);
     } catch (error) {
       core.report('send-failed', `canSend threw, so nothing is being sent: ${explain(error)}`, error, 'canSend');
       return false;
@@ -187,7 +193,7 @@ export function createBroadcastRoom(options: BroadcastRoomOptions): BroadcastRoo
     core.close();
   }
 
-  return {
+  const room: BroadcastRoom = {
     avatars: core.avatars,
     stats: createStats(core, traffic, table, outbox),
     on: core.events.on,
@@ -220,6 +226,7 @@ export function createBroadcastRoom(options: BroadcastRoomOptions): BroadcastRoo
       if (!closed) core.guard.batch(close);
     },
   };
+  return tagged('Room', room);
 }
 
 function checkLimits({

@@ -1,4 +1,4 @@
-import { explain } from '../base/index.js';
+import { catchRejection, explain } from '../base/index.js';
 import { ByteWriter } from '../bits/index.js';
 import { splitPayload } from '../net/index.js';
 import type { RoomCore } from '../avatar/index.js';
@@ -19,14 +19,14 @@ export interface OutboxSettings {
   readonly peerId: number;
   readonly maxPacketBytes: number;
   isLossy(): boolean;
-  send(packet: Uint8Array<ArrayBuffer>): void;
-  /** Sees each message of a packet for which `send` threw. */
+  send(packet: Uint8Array<ArrayBuffer>): unknown;
+  /** Sees each message of a packet for which `send` failed. */
   onUnsent(message: Message): void;
 }
 
 /** Gathers a tick's messages into as few packets as hold them, and hands those to the game's socket. */
 export class Outbox {
-  /** The recent share of packets for which `send` threw. */
+  /** The recent share of packets for which `send` failed. */
   failureShare = 0;
   readonly #settings: OutboxSettings;
   readonly #capacity: number;
@@ -94,21 +94,25 @@ export class Outbox {
   }
 
   #send(messages: readonly Message[]): void {
-    const { core, traffic, peerId, send, onUnsent } = this.#settings;
+    const { traffic, peerId, send } = this.#settings;
     const packet = encodePacket(this.#writer, peerId, messages);
     // Read now: `send` may transfer the buffer to a worker.
     const bytes = packet.length;
     this.failureShare *= FAILURE_DECAY;
     try {
-      send(packet);
+      catchRejection(send(packet), (error) => this.#fail(messages, error));
     } catch (error) {
-      this.failureShare += 1 - FAILURE_DECAY;
-      core.refuse('send-failed');
-      core.report('send-failed', `send threw, so packets are being lost: ${explain(error)}`, error);
-      for (const message of messages) onUnsent(message);
-      return;
+      return this.#fail(messages, error);
     }
     traffic.countPacket('sent', bytes);
     for (const { kind, body } of messages) traffic.countBody('sent', kind, body.length);
+  }
+
+  #fail(messages: readonly Message[], error: unknown): void {
+    const { core, onUnsent } = this.#settings;
+    this.failureShare = Math.min(1, this.failureShare + 1 - FAILURE_DECAY);
+    core.refuse('send-failed');
+    core.report('send-failed', `send threw, so packets are being lost: ${explain(error)}`, error);
+    for (const message of messages) onUnsent(message);
   }
 }

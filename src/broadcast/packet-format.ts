@@ -6,11 +6,11 @@ import { ByteReader, ByteWriter, crc32, varintLength } from '../bits/index.js';
 export const BROADCAST_VERSION = 1;
 
 /** No UTF-8 text starts with this byte. */
-const MAGIC = 0xf7;
+export const MAGIC = 0xf7;
 /** The second byte of a packet that holds only poses: the short form, which is nearly all the traffic. */
-const PLAIN = 0xb0 + BROADCAST_VERSION;
+export const PLAIN = 0xb0 + BROADCAST_VERSION;
 /** The second byte of any other packet. It has a version and a checksum, so that chance never changes who is here. */
-const SEALED = 0x70;
+export const SEALED = 0x70;
 const SEALED_OVERHEAD_BYTES = 11;
 
 /** The kinds of message, by their number on the wire. */

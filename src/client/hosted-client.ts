@@ -1,5 +1,5 @@
 import { Publisher, RoomCore } from '../avatar/index.js';
-import { checkFunction, checkNumber, checkTime, Emitter } from '../base/index.js';
+import { checkFunction, checkNumber, checkTime, Emitter, tagged } from '../base/index.js';
 import { checkText } from '../bits/index.js';
 import {
   type Attachment,
@@ -39,6 +39,7 @@ const FAREWELL: Disconnection = /* @__PURE__ */ Object.freeze({
 });
 
 class Client implements HostedClient {
+  readonly [Symbol.toStringTag] = 'HostedClient';
   readonly room: HostedRoom;
   readonly #parts: ClientParts;
   readonly #hello: { readonly secret: Uint8Array; readonly room: string; readonly name: string };
@@ -84,7 +85,7 @@ class Client implements HostedClient {
       assets: new AssetExchange(core),
       entities,
     };
-    this.room = this.#createRoom(id);
+    this.room = tagged('Room', this.#createRoom(id));
   }
 
   get deadlineMs(): number {

@@ -42,6 +42,7 @@ export function createEncoder(rig: Rig, options: EncoderOptions = {}): Encoder {
 
 /** The stream logic of a sender, whatever its codec. */
 export class StreamEncoder implements Encoder {
+  readonly [Symbol.toStringTag] = 'Encoder';
   readonly maxPacketBytes: number;
   readonly #rig: Rig;
   /** The rig's hash as a signed integer, which is passed on without being boxed. */

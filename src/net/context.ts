@@ -1,4 +1,4 @@
-import { Emitter, explain } from '../base/index.js';
+import { catchRejection, Emitter, explain } from '../base/index.js';
 import type { CloseCode, ConnectionEvents, ConnectionState } from './connection.js';
 import type { Link } from './link.js';
 import { SendBudget } from './send-budget.js';
@@ -61,9 +61,14 @@ export class Context {
     this.meter.packets.sent++;
     this.meter.headers.sent += headerBytes;
     try {
-      link.send(packet);
+      const result: unknown = link.send(packet);
+      if (result) catchRejection(result, (error) => this.#onLinkError(link, error));
     } catch (error) {
-      if (link.ordered) this.linkFailure = `the link could not send: ${explain(error)}`;
+      this.#onLinkError(link, error);
     }
+  }
+
+  #onLinkError(link: Link, error: unknown): void {
+    if (link.ordered) this.linkFailure ??= `the link could not send: ${explain(error)}`;
   }
 }

@@ -29,6 +29,7 @@ import { LANE_COUNT, PACKET } from './wire.js';
 
 /** The connection's life from handshake to close, and the one door through which its parts are driven. */
 class Endpoint implements Connection {
+  readonly [Symbol.toStringTag] = 'Connection';
   closure: Closure | undefined;
   readonly on: Subscribe<ConnectionEvents>;
   readonly #context: Context;

@@ -2,6 +2,7 @@ import type { Transfer, TransferOutcome } from './connection.js';
 
 /** The `Transfer` that users hold, at either end. */
 export class TransferProgress implements Transfer {
+  readonly [Symbol.toStringTag] = 'Transfer';
   readonly name: string;
   readonly label: string;
   readonly totalBytes: number;

@@ -1,4 +1,4 @@
-import { checkTime, Ticker } from '../base/index.js';
+import { checkTime, tagged, Ticker } from '../base/index.js';
 import { checkText } from '../bits/index.js';
 import { dismissal, TEXT_BYTES } from '../hosted/index.js';
 import type { BanList } from './admission/ban-list.js';
@@ -126,5 +126,5 @@ export function createHost<Context = void>(options: HostOptions<Context> = {}): 
     },
   };
   banLists.set(host, moderator.bans);
-  return host as Host<Context>;
+  return tagged('Host', host as Host<Context>);
 }

@@ -61,6 +61,7 @@ export function createReplay(source: Recording | Uint8Array | ArrayBuffer, optio
 }
 
 class ReplayRoom implements Replay, Playhead {
+  readonly [Symbol.toStringTag] = 'Replay';
   readonly recording: Recording;
   readonly avatars = new Map<string, ReplayedAvatar>();
   readonly stats: RoomStats = {

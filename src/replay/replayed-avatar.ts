@@ -29,6 +29,7 @@ export function eventsBetween({ events }: Track, fromMs: number, toMs: number, c
 
 /** An avatar of a recording, which shows whatever moment the playhead is at. */
 export class ReplayedAvatar implements RemoteAvatar {
+  readonly [Symbol.toStringTag] = 'RemoteAvatar';
   readonly id: string;
   readonly peer: string;
   meta: Meta;

@@ -47,6 +47,7 @@ const MAX_HELD_PACKETS = 2 ** 18;
 const LOSS_DETECTION_MS = 30;
 
 class Simulator implements SimulatedLink {
+  readonly [Symbol.toStringTag] = 'SimulatedLink';
   readonly ordered: boolean;
   conditions: Conditions;
   readonly stats = { sent: 0, sentBytes: 0, delivered: 0, lost: 0, overflowed: 0, duplicated: 0 };

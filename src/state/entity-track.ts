@@ -44,6 +44,7 @@ const sampleOf = (timeMs: number, values: readonly CellValue[], state?: unknown)
 
 /** One entity at a replica: the frames that deltas refer to, and the samples that its view is drawn from. */
 export class EntityTrack implements EntityView, Identity {
+  readonly [Symbol.toStringTag] = 'EntityView';
   readonly id: number;
   readonly layout: Layout;
   readonly generation: number;

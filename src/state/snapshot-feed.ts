@@ -50,6 +50,7 @@ interface SentSnapshot {
 
 /** Sends one client what has changed since what it acknowledged. */
 export class SnapshotFeed implements Client {
+  readonly [Symbol.toStringTag] = 'Client';
   readonly connection: Connection;
   pendingCount = 0;
   readonly #source: FeedSource;

@@ -22,6 +22,7 @@ export interface Entity<T = unknown> {
 
 /** An entity, and what the last tick made of it. */
 export class WorldEntity<T = unknown> implements Entity<T>, Sendable {
+  readonly [Symbol.toStringTag] = 'Entity';
   readonly id: number;
   readonly layout: Layout;
   state: T;

@@ -2,6 +2,7 @@
 // through a Proxy a class cannot reach its private fields. So a handle never uses `this`. Its tag also makes Vue leave
 // it unwrapped, so that it stays equal to itself and gives out three's objects bare.
 
+import { tagged } from '../base/index.js';
 import type { Avatar, LocalAvatar } from './api.js';
 
 /** A handle with the named members of `source`. Methods are bound to it, and the rest is read from it when asked. */
@@ -10,7 +11,7 @@ export function createHandle<Source, Name extends keyof Source>(
   source: Source,
   names: readonly Name[],
 ): Pick<Source, Name> {
-  const handle = Object.defineProperty({}, Symbol.toStringTag, { value: tag });
+  const handle = tagged(tag, {});
   for (const name of names) {
     const isMethod = typeof Object.getOwnPropertyDescriptor(Object.getPrototypeOf(source), name)?.value === 'function';
     const access = isMethod

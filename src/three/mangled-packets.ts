@@ -1,12 +1,9 @@
 // A transport that was made for text or JSON delivers our packets as something else. Nobody would ever appear, and
 // since the game's own messages are ignored, nothing would say why.
 
-/** A broadcast packet starts with this byte and one of two more. The sealed kind goes on with its version. */
-const MAGIC = 0xf7;
-const PLAIN = 0xb1;
-const SEALED = 0x70;
-const VERSION = 1;
-/** With the sender's id. */
+import { BROADCAST_VERSION as VERSION, MAGIC, PLAIN, SEALED } from '../room/index.js';
+
+/** The start of a broadcast packet, up to the end of its sender's id. */
 const HEADER_BYTES = 6;
 /** How much of a text, and how many fields of an envelope, are looked at, and how many headers are remembered. */
 const TEXT_LENGTH = 96;

@@ -28,6 +28,7 @@ export interface DataChannelOptions {
  * before it opens are lost. Whatever goes wrong shows as `close`, which is `refused` when it never can open.
  */
 export class DataChannelLink implements LiveLink {
+  readonly [Symbol.toStringTag] = 'Link';
   readonly ordered = false;
   readonly #events = new Emitter<LiveLinkEvents>();
   readonly on = this.#events.on;

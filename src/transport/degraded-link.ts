@@ -17,6 +17,7 @@ export interface DegradedLink extends LiveLink {
 
 /** Until it is given conditions it costs nothing: packets pass straight through. */
 class Degrader implements DegradedLink {
+  readonly [Symbol.toStringTag] = 'Link';
   readonly ordered: boolean;
   readonly #events = new Emitter<LiveLinkEvents>();
   readonly on = this.#events.on;

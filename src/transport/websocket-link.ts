@@ -24,6 +24,7 @@ const OPEN = 1;
 
 /** Packets travel as binary messages. Text is left for signalling. */
 export class WebSocketLink implements LiveLink {
+  readonly [Symbol.toStringTag] = 'Link';
   readonly ordered = true;
   readonly #events = new Emitter<SocketEvents>();
   readonly on = this.#events.on;

@@ -25,6 +25,7 @@ interface Intake {
 
 /** Somebody else's avatar on a client: it buffers what its stream decodes, and says what to show. */
 export class ReceivedAvatar implements RemoteAvatar, StreamSink {
+  readonly [Symbol.toStringTag] = 'RemoteAvatar';
   readonly id: string;
   readonly peer: string;
   readonly job = 'show';

@@ -36,6 +36,7 @@ export interface Carriage {
 
 /** The sending side of an avatar: turns the game's calls into messages, which its publisher takes. */
 export class PublishedAvatar implements Publication, LibraryUser {
+  readonly [Symbol.toStringTag] = 'Publication';
   readonly id: string;
   /** It is `new` until its first pose. Once it has `ended`, its last messages can still be taken. */
   state: 'new' | 'live' | 'ended' = 'new';

@@ -45,6 +45,7 @@ export interface LinkHost extends PlayerHost {
 
 /** One client's link, from its first packet through its admission to its end. */
 export class ClientLink implements HostPeer, PlayerLink {
+  readonly [Symbol.toStringTag] = 'HostPeer';
   readonly #events: Emitter<{ join: [RelayPlayer]; close: [Disconnection] }>;
   readonly on: HostPeer['on'];
   readonly connection: Connection;
@@ -149,7 +150,7 @@ export class ClientLink implements HostPeer, PlayerLink {
       send(packet) {
         packets.sent++;
         bytes.sent += packet.length;
-        link.send(packet);
+        return link.send(packet);
       },
     };
   }

@@ -52,6 +52,7 @@ export interface AvatarServices {
 
 /** One avatar as its sender describes and poses it, held so that each receiver can be sent what it can decode. */
 export class RelayedAvatar implements RelayAvatar, StreamSink {
+  readonly [Symbol.toStringTag] = 'RelayAvatar';
   readonly job = 'relay';
   readonly id: string;
   readonly peer: string;

@@ -25,6 +25,7 @@ export interface Identity {
 
 /** A player in a room, on this node or another. */
 export class Member implements RelayPlayer {
+  readonly [Symbol.toStringTag] = 'RelayPlayer';
   readonly id: string;
   readonly name: string;
   readonly attempt: number;

@@ -1,5 +1,5 @@
 import { Library } from '../../avatar/index.js';
-import { Emitter } from '../../base/index.js';
+import { Emitter, tagged } from '../../base/index.js';
 import { decodeBroadcast, type Disconnection, dismissal, encodeRecord, StandingListeners } from '../../hosted/index.js';
 import { type Authority, createAuthority } from '../../state/index.js';
 import type { RelayRoom, RelayRoomEvents } from '../api.js';
@@ -56,7 +56,7 @@ export class HostRoom {
     this.hostAvatars = new HostAvatars(this);
     this.listeners = new StandingListeners(settings.messages);
     this.authority = entities && createAuthority({ types: entities, rate });
-    this.handle = createRoomHandle(this);
+    this.handle = tagged('RelayRoom', createRoomHandle(this));
   }
 
   get closed(): boolean {
