@@ -1,6 +1,13 @@
 import { createPoseSync } from 'posewire';
 import type { PoseClip } from 'posewire/recording';
-import { AnimationClip, AnimationMixer, QuaternionKeyframeTrack, Scene, VectorKeyframeTrack } from 'three';
+import {
+  AnimationClip,
+  AnimationMixer,
+  PerspectiveCamera,
+  QuaternionKeyframeTrack,
+  Scene,
+  VectorKeyframeTrack,
+} from 'three';
 import { clone } from 'three/addons/utils/SkeletonUtils.js';
 import type { Mannequin } from '../../fixtures/mannequin.js';
 import { fastestMicroseconds } from '../timing.js';
@@ -15,41 +22,75 @@ interface Crowd {
   frame(): void;
 }
 
+/** Where the crowd stands, and from how far it is watched. */
+const SPACING_METRES = 1.5;
+const CAMERA_METRES = 100;
+
 /** The cost of one frame for `count` avatars of each kind, over `rounds` turns of `frames` frames. */
 export async function timeCrowds(
   loadModel: () => Promise<Mannequin>,
   clips: PoseClip[],
   { count, rounds, frames }: { count: number; rounds: number; frames: number },
-): Promise<{ avatars: number; 'posewire ms': number; 'mixer ms': number; ratio: number }> {
+): Promise<{
+  avatars: number;
+  'posewire ms': number;
+  'mixer ms': number;
+  ratio: number;
+  'out of view ms': number;
+  'of in view': number;
+}> {
   const play = (crowd: Crowd) => (): void => {
     for (let left = frames; left > 0; left--) crowd.frame();
   };
-  const remote = createRemoteCrowd(await loadModel(), clips, count, rounds * frames);
+  const [seen, unseen] = createRemoteCrowds(await loadModel(), clips, count, rounds * frames);
   const local = createMixerCrowd(await loadModel(), clips, count);
-  const { posewire, mixer } = fastestMicroseconds({ posewire: play(remote), mixer: play(local) }, rounds);
+  const { posewire, mixer, behind } = fastestMicroseconds(
+    { posewire: play(seen), mixer: play(local), behind: play(unseen) },
+    rounds,
+  );
   return {
     avatars: count,
     'posewire ms': posewire / frames / 1000,
     'mixer ms': mixer / frames / 1000,
     ratio: posewire / mixer,
+    'out of view ms': behind / frames / 1000,
+    'of in view': behind / posewire,
   };
 }
 
 /** Avatars take the clips in turn, each from another frame. */
 const firstFrame = (avatar: number): number => 7 * avatar;
 
-/** Remote avatars, one for each peer. The packets of `frames` frames are made beforehand, so only receiving is timed. */
-function createRemoteCrowd(model: Mannequin, clips: PoseClip[], count: number, frames: number): Crowd {
+/**
+ * Remote avatars, one for each peer, on a screen that faces them and on one that faces away. The packets of `frames`
+ * frames are made beforehand, so only receiving is timed.
+ */
+function createRemoteCrowds(model: Mannequin, clips: PoseClip[], count: number, frames: number): [Crowd, Crowd] {
   let nowMs = 0;
   const clock = (): number => nowMs;
-  const scene = new Scene();
   const arrivals: [Uint8Array, number][][] = [];
-  const receiver = createPoseSync({
-    clock,
-    send: (bytes) => senders.forEach((sender) => sender.receive(bytes)),
-    spawn: () => scene.add(clone(model.scene)).children.at(-1),
+  const screens = [0, Math.PI].map((turn) => {
+    const scene = new Scene();
+    const camera = new PerspectiveCamera();
+    camera.position.z = CAMERA_METRES;
+    camera.rotation.y = turn;
+    const sync = createPoseSync({
+      clock,
+      camera,
+      send: (bytes) => senders.forEach((sender) => sender.receive(bytes)),
+      spawn: () => scene.add(clone(model.scene)).children.at(-1),
+    });
+    sync.on('error', (error) => console.error(error));
+    let shown = 0;
+    const frame = (): void => {
+      nowMs = FRAME_MS * shown;
+      for (const [bytes, peer] of arrivals[shown++]!) sync.receive(bytes, peer);
+      sync.update();
+    };
+    const isReady = (): boolean =>
+      scene.children.length === count && [...sync.avatars.values()].every(({ culled }) => culled === turn > 0);
+    return { scene, frame, isReady };
   });
-  receiver.on('error', (error) => console.error(error));
   const senders = Array.from({ length: count }, (_, peer) => {
     const sender = createPoseSync({
       clock,
@@ -60,6 +101,7 @@ function createRemoteCrowd(model: Mannequin, clips: PoseClip[], count: number, f
     return sender;
   });
 
+  const side = Math.ceil(Math.sqrt(count));
   let sent = 0;
   const send = (): void => {
     nowMs = FRAME_MS * sent;
@@ -69,24 +111,19 @@ function createRemoteCrowd(model: Mannequin, clips: PoseClip[], count: number, f
       if ((sent + peer) % 2) return;
       const poses = clips[peer % clips.length]!.frames;
       model.setPose(poses[(firstFrame(peer) + (sent >> 1)) % poses.length]!);
+      model.scene.position.set((peer % side) - side / 2, 0, Math.floor(peer / side)).multiplyScalar(SPACING_METRES);
       sender.capture();
     });
     sent++;
   };
-  let shown = 0;
-  const frame = (): void => {
-    nowMs = FRAME_MS * shown;
-    for (const [bytes, peer] of arrivals[shown++]!) receiver.receive(bytes, peer);
-    receiver.update();
-  };
-  while (sent < JOIN_FRAMES || scene.children.length < count) {
-    if (sent > 20 * JOIN_FRAMES) throw new Error(`only ${scene.children.length} of ${count} avatars joined`);
+  while (sent < JOIN_FRAMES || !screens.every(({ isReady }) => isReady())) {
+    if (sent > 20 * JOIN_FRAMES) throw new Error(`not all of ${count} avatars were shown, and culled only from behind`);
     send();
-    frame();
+    for (const { frame } of screens) frame();
   }
   for (let left = frames; left > 0; left--) send();
   senders.length = 0;
-  return { scene, frame };
+  return [screens[0]!, screens[1]!];
 }
 
 /** The same motion on local avatars, each with its own mixer. */

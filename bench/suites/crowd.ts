@@ -3,9 +3,10 @@ import { timeCrowds } from '../plugin/crowds.js';
 import type { Suite, Table, Target } from '../suite.js';
 
 const SIZES = [
-  { count: 100, limit: 1, rounds: 60, frames: 6 },
+  { count: 100, limit: 0.7, rounds: 60, frames: 6 },
   { count: 1000, limit: 1.25, rounds: 40, frames: 2 },
 ];
+const OUT_OF_VIEW_SHARE = 0.35;
 
 export const suite: Suite = {
   about: "Showing a crowd of remote avatars, beside three's AnimationMixer",
@@ -24,10 +25,14 @@ export const suite: Suite = {
         rule: '<=',
         limit,
       });
+      if (size.count !== 100) continue;
+      const name = `${size.count} avatars out of view, against in view`;
+      targets.push({ name, unit: 'x', measured: row['of in view'], rule: '<=', limit: OUT_OF_VIEW_SHARE });
     }
     const note =
       'Each avatar is the 72-bone mannequin from its own peer, playing the fixtures out of step at 30 Hz and 1 mm. ' +
-      'posewire is timed over sync.receive and sync.update: parsing, decoding, playout and writing bones. The mixers ' +
+      'posewire is timed over sync.receive and sync.update: parsing, decoding, playout and writing bones, with ' +
+      'a camera that faces the crowd and one that faces away. The mixers ' +
       'play the same frames, one each, with constant tracks stripped. They run in turns, and the fastest round of ' +
       "each counts. Neither includes the renderer's work: matrices, skinning and culling bounds.";
     return { tables: [{ title: 'Cost of one 60 Hz frame', rows, note }], targets };
