@@ -20,6 +20,8 @@ export class Culler {
   /** The writer of the last frame, and its sample if the bones were skipped. */
   #writer: PoseWriter | undefined;
   #skipped: Sample | undefined;
+  /** Whether something has asked for the bones since the last frame, as a rider will again in this one. */
+  #isWanted = false;
   /** How much further this screen's model reaches than the sender's, once that has been measured. */
   #extraMetres: number | undefined;
   /** How far the bones reach as they were left. Undefined if they were last written in view. */
@@ -36,11 +38,13 @@ export class Culler {
 
   write(writer: PoseWriter, object: Object3D, sample: Sample): void {
     const isNew = writer !== this.#writer;
-    if (isNew) this.#extraMetres = this.#leftMetres = undefined;
+    if (isNew) this.#extraMetres = undefined;
     this.#writer = writer;
     this.#skipped = undefined;
     writer.writeVisibility(sample);
-    const mayCull = this.isEnabled && this.#view.isKnown && !isNew;
+    const mayCull = this.isEnabled && this.#view.isKnown && !isNew && !this.#isWanted;
+    this.#isWanted = false;
+    if (!mayCull) this.#leftMetres = undefined;
     if (mayCull && (isHidden(object) || this.#isOutOfView(writer, object, sample))) {
       this.#skipped = sample;
       writer.writePlace(sample, this.#rootOf);
@@ -50,10 +54,10 @@ export class Culler {
   /** Writes the bones that were skipped, if `writer` is still the one that skipped them. */
   catchUp(writer: PoseWriter | undefined): void {
     const sample = this.#skipped;
+    this.#isWanted = true;
     if (!sample || !writer || writer !== this.#writer) return;
     this.#skipped = undefined;
     writer.write(sample, this.#rootOf);
-    this.#leftMetres = reachOf(writer.rig, sample);
   }
 
   /** Whether neither this sample nor the bones as they were left would show. */

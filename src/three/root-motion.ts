@@ -9,6 +9,8 @@ const COAST_MS = 100;
 const SETTLE_MS = 300;
 
 const end = /* @__PURE__ */ createTransform();
+/** The place of the frame before. */
+const last = /* @__PURE__ */ createTransform();
 const turn = /* @__PURE__ */ new Quaternion();
 const fromFrame = /* @__PURE__ */ new Matrix4();
 const toFrame = /* @__PURE__ */ new Matrix4();
@@ -44,7 +46,6 @@ export function blendBone(
 export class RootMotion {
   readonly place: Transform = createTransform();
   readonly #bone: number;
-  readonly #last = createTransform();
   readonly #velocity = new Vector3();
   readonly #gap = createTransform();
   #parent: Parent = null;
@@ -64,6 +65,8 @@ export class RootMotion {
     const from = fromParent && stage.frameOf(fromParent, fromFrame);
     const to = toParent === fromParent ? from : toParent && stage.frameOf(toParent, toFrame);
     if (from === undefined || to === undefined) return false;
+    last.position.copy(this.place.position);
+    last.quaternion.copy(this.place.quaternion);
     blendBone(rig, sample, this.#bone, this.place, from, to);
 
     const parent = amount < 1 ? fromParent : toParent;
@@ -78,12 +81,10 @@ export class RootMotion {
       else if (!stage.isOnTimeline(this.#parent, peer) || !stage.isOnTimeline(toParent, peer))
         this.#coast(elapsedMs, nowMs);
       this.#closeGap(nowMs);
-      if (elapsedMs > 0) this.#velocity.subVectors(this.place.position, this.#last.position).divideScalar(elapsedMs);
+      if (elapsedMs > 0) this.#velocity.subVectors(this.place.position, last.position).divideScalar(elapsedMs);
     }
     this.#parent = parent;
     this.#lastMs = nowMs;
-    this.#last.position.copy(this.place.position);
-    this.#last.quaternion.copy(this.place.quaternion);
     return true;
   }
 
@@ -92,8 +93,8 @@ export class RootMotion {
     this.#changeMs = Math.min(this.#changeMs, nowMs);
     if (nowMs - this.#changeMs > COAST_MS) return;
     this.#gapMs = nowMs;
-    this.#gap.position.copy(this.#last.position).addScaledVector(this.#velocity, elapsedMs).sub(this.place.position);
-    this.#gap.quaternion.copy(this.place.quaternion).invert().premultiply(this.#last.quaternion);
+    this.#gap.position.copy(last.position).addScaledVector(this.#velocity, elapsedMs).sub(this.place.position);
+    this.#gap.quaternion.copy(this.place.quaternion).invert().premultiply(last.quaternion);
   }
 
   #closeGap(nowMs: number): void {

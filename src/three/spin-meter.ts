@@ -11,6 +11,8 @@ const COUNT_PERIOD = 16;
 const SPIN_RADIANS_PER_SECOND = 15;
 /** How far a step may be from what the last one's speed gives, to count as more of the same. */
 const STEADY_RADIANS = 0.6;
+/** Over a longer step, a speed that fits is chance. */
+const MAX_STEP_TURNS = 2;
 
 const change = /* @__PURE__ */ new Quaternion();
 const axis = /* @__PURE__ */ new Vector3();
@@ -54,7 +56,7 @@ export class SpinMeter {
   /** A step goes the short way round, unless a longer way keeps up the speed, as it does through a dropped frame. */
   #count(shortest: number, elapsedMs: number): void {
     const nearest = shortest + TURN * Math.round((expected.dot(axis) - shortest) / TURN);
-    const isSteady = expected.addScaledVector(axis, -nearest).length() < STEADY_RADIANS;
+    const isSteady = Math.abs(nearest) < MAX_STEP_TURNS * TURN && expected.addScaledVector(axis, -nearest).length() < STEADY_RADIANS;
     const angle = isSteady ? nearest : shortest;
     this.#velocity.copy(axis).multiplyScalar(angle / elapsedMs);
     if (isSteady || !isAboutFace(Math.cos(angle / 2))) this.turns.addScaledVector(axis, angle / TURN);

@@ -6,6 +6,9 @@ import { morphNames, type Trait } from './rig-traits.js';
 export class WeightWriter {
   /** A node has several weights when it is hidden by wrappers that only the sender has. */
   readonly #flags: { node: Object3D; weights: number[]; shown: boolean | undefined }[] = [];
+  /** Where each of those weights is, or its complement while it hides. Nearly every frame needs no more than this. */
+  readonly #flagWeights: number[];
+  #isNew = true;
   readonly #morphs: { mesh: Mesh; index: number; at: number; gain: number }[] = [];
 
   constructor(traits: readonly Trait[], weightOffset: number, nodesOf: (trait: Trait) => readonly Object3D[]) {
@@ -22,13 +25,23 @@ export class WeightWriter {
       }
     });
     for (const [node, weights] of flagsByNode) this.#flags.push({ node, weights, shown: undefined });
+    this.#flagWeights = [...new Set([...flagsByNode.values()].flat())];
   }
 
   writeVisibility({ from, to, amount }: Sample): void {
     const pose = amount < 1 ? from : to;
+    const flagWeights = this.#flagWeights;
+    let hasChanged = this.#isNew;
+    for (let i = 0; i < flagWeights.length; i++) {
+      const known = flagWeights[i]!;
+      if (known >= 0 ? pose[known]! > 0.5 : pose[~known]! <= 0.5) continue;
+      flagWeights[i] = ~known;
+      hasChanged = true;
+    }
+    if (!hasChanged) return;
+    this.#isNew = false;
     for (const flag of this.#flags) {
-      let visible = true;
-      for (const at of flag.weights) visible &&= pose[at]! > 0.5;
+      const visible = flag.weights.every((at) => pose[at]! > 0.5);
       // Only a change is written, so that the game can still hide a distant avatar.
       if (visible !== flag.shown) flag.node.visible = flag.shown = visible;
     }
