@@ -26,35 +26,33 @@ interface Crowd {
 const SPACING_METRES = 1.5;
 const CAMERA_METRES = 100;
 
+/** What a screen makes of the crowd. With `unshown`, `spawn` gives no objects, which leaves receiving and playout. */
+const VIEWS = ['in view', 'out of view', 'unshown'] as const;
+type View = (typeof VIEWS)[number];
+
+type Cost = Record<'avatars' | `${View | 'mixer'} ms` | 'in view / mixer' | 'out of view / in view', number>;
+
 /** The cost of one frame for `count` avatars of each kind, over `rounds` turns of `frames` frames. */
 export async function timeCrowds(
   loadModel: () => Promise<Mannequin>,
   clips: PoseClip[],
   { count, rounds, frames }: { count: number; rounds: number; frames: number },
-): Promise<{
-  avatars: number;
-  'posewire ms': number;
-  'mixer ms': number;
-  ratio: number;
-  'out of view ms': number;
-  'of in view': number;
-}> {
+): Promise<Cost> {
   const play = (crowd: Crowd) => (): void => {
     for (let left = frames; left > 0; left--) crowd.frame();
   };
-  const [seen, unseen] = createRemoteCrowds(await loadModel(), clips, count, rounds * frames);
-  const local = createMixerCrowd(await loadModel(), clips, count);
-  const { posewire, mixer, behind } = fastestMicroseconds(
-    { posewire: play(seen), mixer: play(local), behind: play(unseen) },
-    rounds,
-  );
+  const [seen, unseen, unshown] = createRemoteCrowds(await loadModel(), clips, count, rounds * frames).map(play);
+  const mixer = play(createMixerCrowd(await loadModel(), clips, count));
+  const times = fastestMicroseconds({ seen: seen!, mixer, unseen: unseen!, unshown: unshown! }, rounds);
+  const perFrame = (microseconds: number): number => microseconds / frames / 1000;
   return {
     avatars: count,
-    'posewire ms': posewire / frames / 1000,
-    'mixer ms': mixer / frames / 1000,
-    ratio: posewire / mixer,
-    'out of view ms': behind / frames / 1000,
-    'of in view': behind / posewire,
+    'mixer ms': perFrame(times.mixer),
+    'in view ms': perFrame(times.seen),
+    'out of view ms': perFrame(times.unseen),
+    'unshown ms': perFrame(times.unshown),
+    'in view / mixer': times.seen / times.mixer,
+    'out of view / in view': times.unseen / times.seen,
   };
 }
 
@@ -62,23 +60,23 @@ export async function timeCrowds(
 const firstFrame = (avatar: number): number => 7 * avatar;
 
 /**
- * Remote avatars, one for each peer, on a screen that faces them and on one that faces away. The packets of `frames`
+ * Remote avatars, one for each peer, on a screen for each of `VIEWS`. The packets of `frames`
  * frames are made beforehand, so only receiving is timed.
  */
-function createRemoteCrowds(model: Mannequin, clips: PoseClip[], count: number, frames: number): [Crowd, Crowd] {
+function createRemoteCrowds(model: Mannequin, clips: PoseClip[], count: number, frames: number): Crowd[] {
   let nowMs = 0;
   const clock = (): number => nowMs;
   const arrivals: [Uint8Array, number][][] = [];
-  const screens = [0, Math.PI].map((turn) => {
+  const screens = VIEWS.map((view) => {
     const scene = new Scene();
     const camera = new PerspectiveCamera();
     camera.position.z = CAMERA_METRES;
-    camera.rotation.y = turn;
+    camera.rotation.y = view === 'out of view' ? Math.PI : 0;
     const sync = createPoseSync({
       clock,
       camera,
       send: (bytes) => senders.forEach((sender) => sender.receive(bytes)),
-      spawn: () => scene.add(clone(model.scene)).children.at(-1),
+      spawn: () => (view === 'unshown' ? undefined : scene.add(clone(model.scene)).children.at(-1)),
     });
     sync.on('error', (error) => console.error(error));
     let shown = 0;
@@ -88,7 +86,9 @@ function createRemoteCrowds(model: Mannequin, clips: PoseClip[], count: number, 
       sync.update();
     };
     const isReady = (): boolean =>
-      scene.children.length === count && [...sync.avatars.values()].every(({ culled }) => culled === turn > 0);
+      sync.avatars.size === count &&
+      scene.children.length === (view === 'unshown' ? 0 : count) &&
+      [...sync.avatars.values()].every(({ culled }) => culled === (view === 'out of view'));
     return { scene, frame, isReady };
   });
   const senders = Array.from({ length: count }, (_, peer) => {
@@ -123,7 +123,7 @@ function createRemoteCrowds(model: Mannequin, clips: PoseClip[], count: number, 
   }
   for (let left = frames; left > 0; left--) send();
   senders.length = 0;
-  return [screens[0]!, screens[1]!];
+  return screens;
 }
 
 /** The same motion on local avatars, each with its own mixer. */

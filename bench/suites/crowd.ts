@@ -21,18 +21,18 @@ export const suite: Suite = {
       targets.push({
         name: `${size.count} avatars, against the mixer`,
         unit: 'x',
-        measured: row.ratio,
+        measured: row['in view / mixer'],
         rule: '<=',
         limit,
       });
       if (size.count !== 100) continue;
       const name = `${size.count} avatars out of view, against in view`;
-      targets.push({ name, unit: 'x', measured: row['of in view'], rule: '<=', limit: OUT_OF_VIEW_SHARE });
+      targets.push({ name, unit: 'x', measured: row['out of view / in view'], rule: '<=', limit: OUT_OF_VIEW_SHARE });
     }
     const note =
       'Each avatar is the 72-bone mannequin from its own peer, playing the fixtures out of step at 30 Hz and 1 mm. ' +
       'posewire is timed over sync.receive and sync.update: parsing, decoding, playout and writing bones, with ' +
-      'a camera that faces the crowd and one that faces away. The mixers ' +
+      'a camera that faces the crowd and one that faces away. Unshown is the same with no objects to pose. The mixers ' +
       'play the same frames, one each, with constant tracks stripped. They run in turns, and the fastest round of ' +
       "each counts. Neither includes the renderer's work: matrices, skinning and culling bounds.";
     return { tables: [{ title: 'Cost of one 60 Hz frame', rows, note }], targets };

@@ -1,7 +1,7 @@
 import { useFrame } from '@react-three/fiber';
 import { type RefObject, useEffect, useLayoutEffect, useReducer, useRef, useState } from 'react';
 import type { Object3D } from 'three';
-import type { LocalAvatar, PublishOptions } from '../three/index.js';
+import { type LocalAvatar, type PublishOptions, suspended } from '../three/index.js';
 import { useSession } from './session.js';
 
 /**
@@ -26,6 +26,15 @@ export function usePublish(
 
   // `useFrame` subscribes in a layout effect, so it goes to the back of the line each time that Suspense reveals it.
   useLayoutEffect(() => session?.updateLast(), [session]);
+
+  // Suspense undoes layout effects just before it hides their objects.
+  const shown = handle?.object;
+  useLayoutEffect(() => {
+    if (!shown) return undefined;
+    suspended.delete(shown);
+    return () => void suspended.set(shown, shown.visible);
+  }, [shown]);
+  useEffect(() => () => void (shown && suspended.delete(shown)), [shown]);
 
   // A ref changes without telling anyone, and a child that has loaded fills it with no render of this component.
   const readTarget = (): Object3D | null | undefined => (target && 'current' in target ? target.current : target);

@@ -6,6 +6,9 @@ import { carriers, measureReach } from './mesh-reach.js';
 import type { PoseWriter } from './pose-writer.js';
 import type { View } from './view.js';
 
+/** A model may reach this many times as far as it did when it was measured, by raising its arms. */
+const STRETCH = 1.3;
+
 const matrix = /* @__PURE__ */ new Matrix4();
 const point = /* @__PURE__ */ new Vector3();
 /** For each bone: the length of the chain from its root, and the most that the scales down to it stretch anything. */
@@ -69,7 +72,7 @@ export class Culler {
     // The frame in which it leaves the view is still written, so that no limb is left behind in it.
     this.#leftMetres = metres;
     if (leftMetres === undefined) return false;
-    this.#extraMetres ??= Math.max(this.#measure(writer, object) - metres, 0);
+    this.#extraMetres ??= Math.max(STRETCH * this.#measure(writer, object) - metres, 0);
     if (this.#sees(writer, Math.max(metres, leftMetres) + this.#extraMetres)) return false;
     this.#leftMetres = leftMetres;
     return true;

@@ -3,6 +3,7 @@ export type { Avatar, LocalAvatar, PoseSync, PoseSyncOptions, PublishOptions } f
 export { freeTree, ownSkeletons, removeLabels } from './freeing.js';
 export { createPoseSync } from './pose-sync.js';
 export { isSaneScale, morphNames, readTraits } from './rig-traits.js';
+export { suspended } from './suspense.js';
 export { createTransform, isUsable, localTransform, setLocalTransform, type Transform } from './transforms.js';
 export { carriers, isSkinned, measureReach } from './mesh-reach.js';
 export { plainName } from './node-tree.js';

@@ -40,7 +40,7 @@ export function checkObject(name: string, value: Object3D): Object3D {
 /** A node that was read from reactive state is a Proxy, and equals no node of the scene. Its neighbours know better. */
 function unwrap(node: Object3D): Object3D {
   const { parent, children } = Object.getOwnPropertyDescriptors(node);
-  const near = [...(parent?.value?.children ?? []), children?.value?.[0]?.parent];
+  const near = [children?.value?.[0]?.parent, ...(parent?.value?.children ?? [])];
   return near.find((other) => other?.id === node.id) ?? node;
 }
 

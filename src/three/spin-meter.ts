@@ -56,7 +56,8 @@ export class SpinMeter {
   /** A step goes the short way round, unless a longer way keeps up the speed, as it does through a dropped frame. */
   #count(shortest: number, elapsedMs: number): void {
     const nearest = shortest + TURN * Math.round((expected.dot(axis) - shortest) / TURN);
-    const isSteady = Math.abs(nearest) < MAX_STEP_TURNS * TURN && expected.addScaledVector(axis, -nearest).length() < STEADY_RADIANS;
+    const isSteady =
+      Math.abs(nearest) < MAX_STEP_TURNS * TURN && expected.addScaledVector(axis, -nearest).length() < STEADY_RADIANS;
     const angle = isSteady ? nearest : shortest;
     this.#velocity.copy(axis).multiplyScalar(angle / elapsedMs);
     if (isSteady || !isAboutFace(Math.cos(angle / 2))) this.turns.addScaledVector(axis, angle / TURN);

@@ -3,11 +3,7 @@ import type { Pose } from '../pose/index.js';
 import type { NodeTree } from './node-tree.js';
 import { morphNames, type Trait } from './rig-traits.js';
 import { type SpinMeter, wrapTurns } from './spin-meter.js';
-
-/** What React Three Fiber keeps on an object. */
-interface FiberObject {
-  readonly __r3f?: { readonly isHidden?: boolean; readonly previousVisible?: boolean };
-}
+import { isVisible } from './suspense.js';
 
 /** Lists the traits of a tree, and reads the weights that stand for them. */
 export class WeightReader {
@@ -64,10 +60,4 @@ export class WeightReader {
   isOutgrown(): boolean {
     return !this.#assumedVisible.every(isVisible);
   }
-}
-
-/** While Suspense shows a fallback, fiber hides what it stands in for. That is this screen's affair. */
-function isVisible(node: Object3D): boolean {
-  const fiber = (node as FiberObject).__r3f;
-  return fiber?.isHidden ? (fiber.previousVisible ?? true) : node.visible;
 }

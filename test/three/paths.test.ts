@@ -167,3 +167,24 @@ describe('a scale', () => {
     expect(named(watcher.shown, 'Wheel').scale.x).toBe(0);
   });
 });
+
+test('what a flipped avatar holds changes sides with it, and is never in between', () => {
+  const game = createGame();
+  const [sender, watcher] = [
+    game.join(),
+    game.join(({ meta }) => (meta.model ? createStick('Sword', 1) : createFigure())),
+  ];
+  const source = createFigure();
+  sender.publish(source);
+  sender.publish(hang(named(source, 'Hand'), createStick('', 1), 'Sword', 0.2, 0.1), { meta: { model: 'sword' } });
+  game.settle();
+  for (let flip = 0; flip < 6; flip++) {
+    source.scale.x *= -1;
+    game.run(317, undefined, () => {
+      const sword = named(watcher.scene, 'Sword');
+      const side = Math.sign(positionOf(named(watcher.scene, 'Hand')).x);
+      expect(positionOf(sword).distanceTo(new Vector3(0.9 * side, 1.6, 0))).toBeLessThan(0.01);
+      expect(sword.localToWorld(new Vector3(0, 1, 0)).y).toBeCloseTo(2.6, 1);
+    });
+  }
+});
