@@ -8,8 +8,8 @@ import { type BoneMap, REQUIRED } from './standard-bones.js';
 /** The pose in which a model's skin was bound. All in the space of the model's root. */
 export interface BindPose {
   readonly matrices: ReadonlyMap<Object3D, Matrix4>;
-  /** The box around its vertices. */
-  readonly box: Box3;
+  /** Measures the box around its vertices. */
+  measureBox(): Box3;
   /** False when the skin's space is scaled, as a quantised mesh's is. It is then shifted too, by nobody knows what. */
   readonly isPlaced: boolean;
   /** The numbers that it was worked out from, which every copy of the model has. */
@@ -24,7 +24,7 @@ export function readBindPose(model: Object3D, bones: BoneMap<Object3D>): BindPos
     .filter(isSkinned)
     .filter((skin) => share(skin) > 0)
     .sort((a, b) => share(b) - share(a));
-  const { matrices, box } = joinSkins(skins);
+  const { matrices, spaces } = joinSkins(skins);
   if (!isSound(matrices, bones)) return undefined;
   const sources = nodes.flatMap((node) => matrices.get(node)?.elements ?? []);
 
@@ -43,14 +43,18 @@ export function readBindPose(model: Object3D, bones: BoneMap<Object3D>): BindPos
 
   const { placement, isPlaced } = place(model, bones, matrices, skins[0]!);
   for (const matrix of matrices.values()) matrix.premultiply(placement);
-  return { matrices, box: box.applyMatrix4(placement), isPlaced, sources };
+  const measureBox = (): Box3 =>
+    skins.reduce((box, { geometry, bindMatrix }, at) => {
+      const own = new Box3().setFromBufferAttribute(geometry.attributes.position as BufferAttribute);
+      return box.union(own.applyMatrix4(placement.clone().multiply(spaces[at]!).multiply(bindMatrix)));
+    }, new Box3());
+  return { matrices, measureBox, isPlaced, sources };
 }
 
 /** Each skin may have a space of its own. A bone that it shares with an earlier one brings it into the first's. */
-function joinSkins(skins: SkinnedMesh[]): { matrices: Map<Object3D, Matrix4>; box: Box3 } {
+function joinSkins(skins: SkinnedMesh[]): { matrices: Map<Object3D, Matrix4>; spaces: Matrix4[] } {
   const matrices = new Map<Object3D, Matrix4>();
-  const box = new Box3();
-  for (const { skeleton, geometry, bindMatrix } of skins) {
+  const spaces = skins.map(({ skeleton }) => {
     const inverses = skeleton.bones
       .map((bone, index) => ({ bone, inverse: skeleton.boneInverses[index]! }))
       .filter(({ bone, inverse }) => bone && Math.abs(inverse?.determinant()) > 0);
@@ -59,11 +63,9 @@ function joinSkins(skins: SkinnedMesh[]): { matrices: Map<Object3D, Matrix4>; bo
     for (const { bone, inverse } of inverses) {
       if (!matrices.has(bone)) matrices.set(bone, inverse.clone().invert().premultiply(toFirst));
     }
-    const position = geometry.attributes.position as BufferAttribute | undefined;
-    if (position?.getX)
-      box.union(new Box3().setFromBufferAttribute(position).applyMatrix4(toFirst.multiply(bindMatrix)));
-  }
-  return { matrices, box };
+    return toFirst;
+  });
+  return { matrices, spaces };
 }
 
 /** Turning a joint does not move it in its parent's space, so in any pose most joints lie the way that the skin says. */

@@ -28,9 +28,13 @@ export function findBones(model: Object3D, given: HumanoidBones = {}): BoneMap<O
     nodes.filter((node) => (node as Bone).isBone),
     nodes.filter((node) => !isSkinned(node)),
   ];
-  return pools
-    .map((pool) => new BoneSearch(model, pool, chosen).run())
-    .reduce((best, found) => (missingBones(found).length < missingBones(best).length ? found : best));
+  let best: BoneMap<Object3D> = new Map();
+  for (const pool of pools) {
+    const found = new BoneSearch(model, pool, chosen).run();
+    if (missingBones(found).length < missingBones(best).length) best = found;
+    if (missingBones(best).length === 0) break;
+  }
+  return best;
 }
 
 /** The required bones that are not among these. */

@@ -3,8 +3,20 @@ import type { Side } from './standard-bones.js';
 /** What skeletons call each part, the surest word first. One word may name different parts in different skeletons. */
 export const TERMS = {
   hips: ['hips', 'hip', 'pelvis'],
-  spine: ['spine', 'chest', 'upperchest', 'abdomen', 'waist', 'torso', 'back', 'thorax', 'ribcage'],
-  neck: ['neck', 'necktwist'],
+  spine: [
+    'spine',
+    'chest',
+    'upperchest',
+    'abdomen',
+    'waist',
+    'torso',
+    'back',
+    'lowerback',
+    'upperback',
+    'thorax',
+    'ribcage',
+  ],
+  neck: ['neck', 'necktwist', 'lowerneck'],
   head: ['head'],
   jaw: ['jaw', 'jawroot', 'lowerjaw'],
   Eye: ['eye'],
@@ -79,6 +91,7 @@ export function readBoneName(name: string): BoneName | undefined {
       if (term) return found(term, mark);
     }
   }
-  const finger = words[last] === 'finger' && NUMBERED_FINGERS[Number(digits?.[0])];
-  return finger ? found(finger, side, `${Number(digits!.slice(1)) + 1}`) : undefined;
+  const code = words.includes('finger') ? words[words.indexOf('finger') + 1] : undefined;
+  const finger = NUMBERED_FINGERS[Number(code?.[0])];
+  return finger ? found(finger, side, `${Number(code!.slice(1)) + 1}`) : undefined;
 }

@@ -42,7 +42,12 @@ export function guessFrames(matrices: BoneMap<Matrix4>): BoneMap<Quaternion> {
   const guessArm = (side: Side): void => {
     const [upper, lower, hand] = armOf(side);
     const out = X.clone().multiplyScalar(side === 'left' ? 1 : -1);
-    if (matrices.has(`${side}Shoulder`)) set(`${side}Shoulder`, inherited(`${side}Shoulder`));
+    const shoulder = `${side}Shoulder` as const;
+    if (matrices.has(shoulder)) {
+      // Collarbones slope and sweep back as their modellers please, so only one far from sideways counts as turned.
+      const turned = aimed(shoulder, out, upper);
+      set(shoulder, turned.angleTo(inherited(shoulder)) > Math.PI / 4 ? turned : inherited(shoulder));
+    }
     // In a T, an elbow bends forwards.
     const hinge = way(lower, hand).cross(way(upper, lower)).multiplyScalar(out.x);
     const isBent = way(upper, lower).angleTo(way(lower, hand)) > BENT_RADIANS && hinge.length() > 0.1;
@@ -55,11 +60,13 @@ export function guessFrames(matrices: BoneMap<Matrix4>): BoneMap<Quaternion> {
     const [thigh, shin] = [way(upper, lower), way(lower, foot)];
     const toes = matrices.has(`${side}Toes`) ? way(foot, `${side}Toes`) : undefined;
     const down = Y.clone().negate();
-    let left = X.clone().applyQuaternion(aimed(upper, down, lower));
+    const unturned = X.clone().applyQuaternion(aimed(upper, down, lower));
+    let left = unturned;
     if (thigh.angleTo(shin) > BENT_RADIANS) left = thigh.clone().cross(shin);
     else if (toes && toes.angleTo(shin) > BENT_RADIANS) left = toes.clone().cross(shin);
-    set(upper, frameOf(thigh.negate(), left));
-    set(lower, aimed(lower, down, foot));
+    // No hip turns a leg back to front, but the pose with no joint turned may do so to a shin.
+    set(upper, frameOf(thigh.negate(), left.dot(unturned) > 0 ? left : unturned));
+    set(lower, frameOf(shin.negate(), left));
     if (!toes) return set(foot, inherited(foot));
 
     const slope = new Quaternion().setFromAxisAngle(X, FOOT_SLOPE_RADIANS);

@@ -6,6 +6,7 @@ import {
   localTransform,
   measureReach,
   setLocalTransform,
+  type Transform,
 } from '../three/index.js';
 import type { Body } from './body.js';
 import { placeOf } from './frames.js';
@@ -21,11 +22,11 @@ const NEAR_SHARE = 0.4;
  * What a model's other bones do while it shows another model's pose. Those between standard bones, and twist bones, go
  * back to rest. Those that hang outside the skeleton, as Rigify's face and palms can, follow the nearest standard bone.
  */
-export function carryHelpers(body: Body, reference: ReferencePose, isMasked: (node: Object3D) => boolean): Step[] {
+export function carryHelpers(body: Body, reference: ReferencePose, isFree: (node: Object3D) => boolean): Step[] {
   const { model, build } = body;
   const standard = [...build.bones.values()];
   const others = descendants(model).filter(
-    (node) => reference.locals.has(node) && !standard.includes(node) && !isMasked(node),
+    (node) => reference.locals.has(node) && !standard.includes(node) && isFree(node),
   );
   const isInside = (node: Object3D): boolean => standard.some((bone) => isBelow(node, bone));
   const holdsBone = (node: Object3D): boolean => standard.some((bone) => isBelow(bone, node));
@@ -59,7 +60,7 @@ export function carryHelpers(body: Body, reference: ReferencePose, isMasked: (no
     });
 }
 
-export function transformOf(matrix: Matrix4): ReturnType<typeof createTransform> {
+export function transformOf(matrix: Matrix4): Transform {
   const transform = createTransform();
   matrix.decompose(transform.position, transform.quaternion, transform.scale);
   return transform;

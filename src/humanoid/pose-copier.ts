@@ -30,7 +30,7 @@ export function createPoseCopier(source: Performer, target: Performer): PoseCopi
     driven: new Set(offsets.keys()),
     offsetOf: (node: Object3D): Vector3 | undefined => offsets.get(node),
   };
-  const helpers = carryHelpers(body, reference, () => false);
+  const helpers = carryHelpers(body, reference, () => true);
   const follower = new Retargeter(body, sender, false).createFollower(helpers);
   return {
     nodes: [...body.build.bones.values(), ...helpers.map(({ link }) => link.node)],

@@ -37,6 +37,7 @@ export class Retargeter {
     this.#ratio = build.size / sender.size;
     // A bone that the sender lacks travels at its parent's place.
     for (const [bone, standIn] of standIns) {
+      if (!sender.driven.has(standIn)) standIn.quaternion.identity();
       const offset = sender.offsetOf(standIn);
       if (offset && offset.lengthSq() > 0) this.#senderOffsets.set(bone, offset);
     }

@@ -73,11 +73,13 @@ function ankleHeight(bones: BoneMap<Object3D>, reference: ReferencePose, toesDro
   const up = Y.clone().applyQuaternion(frames.get('hips')!);
   const ankles = SIDES.map((side) => bones.get(`${side}Foot`)!);
   const ankle = Math.min(...ankles.map((node) => placeOf((bindPose?.matrices ?? matrices).get(node)!).dot(up)));
-  const floors = bindPose?.isPlaced === false ? [] : [0];
-  if (bindPose) floors.push(Math.min(bindPose.box.min.dot(up), bindPose.box.max.dot(up)));
   // Boots and paws can be large beside short legs, but the floor is never far above the toes.
-  const least = Math.max(toesDrop || 0, 0) - 0.04 * leg;
-  return floors.map((floor) => ankle - floor).find((height) => height >= least && height < guess + 0.3 * leg) ?? guess;
+  const isLikely = (height: number): boolean =>
+    height >= Math.max(toesDrop || 0, 0) - 0.04 * leg && height < guess + 0.3 * leg;
+  if (bindPose?.isPlaced !== false && isLikely(ankle)) return ankle;
+  const box = bindPose?.measureBox();
+  const aboveVertices = box ? ankle - Math.min(box.min.dot(up), box.max.dot(up)) : NaN;
+  return isLikely(aboveVertices) ? aboveVertices : guess;
 }
 
 /** Metres per unit of the root's own space. The scale that it has now is taken as its natural one. */

@@ -27,6 +27,9 @@ export function measureExtents(
   const measure = (mesh: Object3D): void => {
     const reach = measureReach(mesh);
     if (!reach) return;
+    // An adapter that knows each mesh carries its morph targets on its stand-in, or on that of the whole model.
+    const adapter = tree.adapters.find(({ joints }) => joints.has(mesh));
+    const holders = adapter ? [adapter.standIn, adapter.joints.get(mesh)!] : [mesh];
     carriers(mesh).forEach((carrier, index) => {
       let owner: Object3D | null = carrier;
       while (owner && !tree.bones.has(owner)) owner = owner.parent;
@@ -41,7 +44,7 @@ export function measureExtents(
       }
       const radius = distance + reach.radii[index] * unit;
       if (radius > radii[bone]!) radii[bone] = Math.min(radius, RIG_LIMITS.radiusMetres);
-      morphs.set(mesh, Math.max(morphs.get(mesh) ?? 0, reach.morphs[index]! * unit || 0));
+      for (const node of holders) morphs.set(node, Math.max(morphs.get(node) ?? 0, reach.morphs[index]! * unit || 0));
     });
   };
   for (const top of [root, ...tree.skins.keys()]) walk(top, roots, measure);

@@ -5,11 +5,13 @@ import type { Mask } from './api.js';
 import { Model } from './model.js';
 import { PoseWriter } from './pose-writer.js';
 import type { Report } from './report.js';
+import { LEAST_SKELETON } from './skeleton-check.js';
 import type { Stage } from './stage.js';
 import { walk } from './tree-walk.js';
 
 /** How many unmatched names an error lists. */
 const LISTED_NAMES = 12;
+const USE_THE_ADAPTER = 'To show one humanoid on another, use adaptHumanoid from posewire/humanoid at both ends.';
 
 /** An object from `spawn`, kept bound to its avatar's rig while either of the two changes. */
 export class BoundObject {
@@ -66,13 +68,19 @@ export class BoundObject {
   }
 
   /** Says what keeps the object from showing the whole rig, if anything does. */
-  reportMismatch({ unmatched, rig, rootOnly }: PoseWriter, report: Report): void {
+  reportMismatch({ unmatched, rig, rootOnly, isOtherSkeleton }: PoseWriter, report: Report): void {
     if (this.#model.hasOutsideBones) {
       report('outside-bones', 'has a skinned mesh whose bones are elsewhere: copy models with SkeletonUtils.clone');
     } else if (unmatched.length > 0 && !rootOnly) {
       const names =
         unmatched.slice(0, LISTED_NAMES).map(describe).join(', ') + (unmatched.length > LISTED_NAMES ? ', …' : '');
-      report('unmatched-bones', `has ${unmatched.length} of ${rig.boneCount} nodes with no match here: ${names}`);
+      const advice = isOtherSkeleton || unmatched.length >= LEAST_SKELETON ? `. ${USE_THE_ADAPTER}` : '';
+      report(
+        'unmatched-bones',
+        `has ${unmatched.length} of ${rig.boneCount} nodes with no match here: ${names}${advice}`,
+      );
+    } else if (isOtherSkeleton) {
+      report('different-skeleton', `has another skeleton than the object that shows it. ${USE_THE_ADAPTER}`);
     }
   }
 

@@ -1,6 +1,6 @@
 import type { Bone, Camera, Mesh, Object3D, SkinnedMesh } from 'three';
 import { describe } from '../base/index.js';
-import { type Adapter, adapters } from './adapter.js';
+import { type Adapter, adapters, originals, OWN_NODE_MARK } from './adapter.js';
 import type { Mask } from './api.js';
 import { findOutsideBones, takeOutsideBones } from './outside-bones.js';
 import { type Roots, walk } from './tree-walk.js';
@@ -51,13 +51,13 @@ export function checkMask(mask: Mask | undefined, name = 'mask'): Mask | undefin
   throw new TypeError(`${name} must be an array of names or a function, got ${describe(mask)}`);
 }
 
-/** The mask as a test of any node of `root`. */
+/** The mask as a test of any node of `root`. A stand-in answers to its own name, and to that of the node that it is for. */
 export function maskTest(mask: Mask | undefined, root: Object3D): (node: Object3D) => boolean {
-  if (typeof mask === 'function') return mask;
+  if (typeof mask === 'function') return (node) => mask(originals.get(node) ?? node);
   const names = new Set(mask?.map((name) => plainName(shortName(name))));
   const test = (node: Object3D | null): boolean =>
     node !== null && node !== root.parent && (names.has(plainName(nameOf(node))) || test(node.parent));
-  return names.size > 0 ? test : () => false;
+  return names.size > 0 ? (node) => test(node) || test(originals.get(node) ?? null) : () => false;
 }
 
 /**
@@ -74,6 +74,7 @@ export function listTree(root: Object3D, roots: Roots, isMasked?: (node: Object3
   const visit = (real: Object3D, parent: Object3D | undefined, depth: number): number => {
     const adapter = adapters.get(real);
     if (adapter) found.push(adapter);
+    adapter?.prepare(roots, isMasked);
     const node = adapter?.standIn ?? real;
     if (adapter) models.set(node, real);
     const tops = [...outside.keys()].filter((top) => outside.get(top) === node);
@@ -97,6 +98,12 @@ export function listTree(root: Object3D, roots: Roots, isMasked?: (node: Object3
   }
   const parents = kept.map(({ parent }) => bones.get(parent!) ?? -1);
   return { nodes, names: nodes.map(nameOf), parents, bones, adapters: found, models, skins };
+}
+
+/** The bone that a rider of `node` names. A node that only the sender's own model has leaves that to the bones above it. */
+export function riddenBone(tree: NodeTree, node: Object3D): number | undefined {
+  const bone = tree.bones.get(node);
+  return tree.names[bone!]?.startsWith(OWN_NODE_MARK) && tree.nodes[bone!] !== node ? undefined : bone;
 }
 
 /** Something that lies where a listed node does, for other avatars to ride. */

@@ -114,7 +114,8 @@ export class PoseReader {
     const { traits } = weights;
     nodes.forEach((node, bone) => {
       if (bone === 0 || this.#folds[bone] !== 1) weights.add(bone, 'scale', this.#folds[bone]!);
-      for (const { standIn, size } of tree.adapters) if (standIn === node) weights.add(bone, 'size', size);
+      for (const { standIn, size, signature } of tree.adapters)
+        if (standIn === node) weights.add(bone, 'size', size, signature);
       if (this.sentScales.has(node)) weights.add(bone, 'unscaled', 1);
       if (options.visibility !== false) weights.addVisibility(bone, previous && previous.#weights);
       const gain = Math.ceil(((morphs.get(node) ?? 0) * WEIGHT_STEP) / 2 / this.#noiseMetres);
@@ -164,6 +165,7 @@ export class PoseReader {
   /** Whether the last pose read has something that this rig cannot carry, or carries badly. */
   isOutgrown(): boolean {
     if (this.#weights.isOutgrown() || this.#countSpinning() > this.#spinning) return true;
+    if (this.tree.adapters.some((adapter) => adapter.isOutgrown())) return true;
     return this.rig.scales ? this.#scales.some((scale) => Math.abs(scale) > MAX_GROWTH) : this.hasRescaled();
   }
 

@@ -1,14 +1,17 @@
 import { Matrix4, Object3D, type SkinnedMesh, Vector3 } from 'three';
 import { BONE_LENGTH, type Rig } from '../pose/index.js';
 import type { Sample } from '../room/index.js';
+import { followRig } from './adapter-binding.js';
+import { type Follower, OWN_NODE_MARK } from './adapter.js';
 import type { Mask } from './api.js';
 import { matchBones } from './bone-matching.js';
 import { BoneWriter, type DirectBone } from './bone-writer.js';
 import { CurvedPaths } from './curved-paths.js';
 import { ancestors, type LooseBone, LooseWriter, type RootOf } from './loose-writer.js';
-import { frameNode, listTree, maskTest, type NodeTree } from './node-tree.js';
+import { frameNode, listTree, maskTest, type NodeTree, riddenBone } from './node-tree.js';
 import { isSaneScale, readTraits, SCALE_NOISE, type Trait } from './rig-traits.js';
 import { matchRoots } from './root-matching.js';
+import { isOtherSkeleton } from './skeleton-check.js';
 import type { Stage } from './stage.js';
 import { localTransform } from './transforms.js';
 import { WeightWriter } from './weight-writer.js';
@@ -24,6 +27,8 @@ export class PoseWriter {
   readonly rootOnly: boolean;
   /** Names of the bones that have no node here, and no node below them either. */
   readonly unmatched: readonly string[];
+  /** Whether the bones that match are clearly those of another skeleton. */
+  readonly isOtherSkeleton: boolean;
   /** The root bones whose places it will ask for. */
   readonly roots: readonly number[];
   readonly #nodes: (Object3D | undefined)[];
@@ -35,9 +40,8 @@ export class PoseWriter {
   readonly #loose: LooseWriter;
   /** The loose nodes that give the object its place. */
   readonly #outer: LooseWriter;
-  readonly #outerNodes: Set<Object3D>;
   readonly #weights: WeightWriter;
-  readonly #senderSizes: number[];
+  readonly #followers: Follower[];
   /** Whether the last frame wrote every bone. */
   #isContinuous = false;
 
@@ -60,7 +64,10 @@ export class PoseWriter {
 
     const matched = [...nodes.keys()].filter((bone) => nodes[bone]);
     const aboveMatches = ancestors(rig, matched);
-    this.unmatched = rig.names.filter((_, bone) => !nodes[bone] && !aboveMatches.has(bone));
+    this.unmatched = rig.names.filter(
+      (name, bone) =>
+        !nodes[bone] && !aboveMatches.has(bone) && !(tree.adapters.length > 0 && name.startsWith(OWN_NODE_MARK)),
+    );
 
     const isMasked = maskTest(rootOnly ? (node) => node !== nodes[0] : mask, object);
     const carriesVisibility = traits.some(({ kind }) => kind === 'visible');
@@ -97,15 +104,15 @@ export class PoseWriter {
     this.#direct = new BoneWriter(direct, rig.poseLength);
     this.#loose = new LooseWriter(rig, loose, stage.space);
     this.#outer = new LooseWriter(rig, outer, stage.space);
-    this.#outerNodes = new Set(outer.map(({ node }) => node));
     this.roots = this.#loose.roots;
+    this.isOtherSkeleton = tree.adapters.length === 0 && isOtherSkeleton(rig, direct);
 
+    // An adapter spells its morph targets as the sender does, so this comes before they are looked up.
+    const screen = { driven: this.#driven, isMasked };
+    this.#followers = tree.adapters.map((adapter) => followRig(adapter, rig, rigTraits, nodes, screen));
     const morphable = tree.nodes.filter((node) => (node as SkinnedMesh).morphTargetInfluences && !isMasked(node));
     this.#weights = new WeightWriter(traits, rig.weightOffset, (trait) =>
       trait.bone < 0 ? morphable : this.#nodesOf(trait).filter((node) => this.#driven.has(node)),
-    );
-    this.#senderSizes = tree.adapters.map(
-      ({ standIn, size }) => traits.find(({ bone, kind }) => kind === 'size' && nodes[bone] === standIn)?.value ?? size,
     );
   }
 
@@ -124,7 +131,10 @@ export class PoseWriter {
     this.#direct.write(sample.from, sample.to, sample.amount, rig.scales ? rig.scaleOffset : undefined);
     this.#loose.write(sample, rootOf);
     this.#weights.writeMorphs(sample);
-    this.#writeAdapters(this.#driven);
+    for (const follower of this.#followers) {
+      follower.writeRoot();
+      follower.writeRest();
+    }
     if (sample.jumped || !this.#isContinuous) for (const adapter of this.tree.adapters) adapter.settle();
     this.#isContinuous = true;
   }
@@ -132,7 +142,7 @@ export class PoseWriter {
   /** Moves the object as a whole, and leaves what is in it as it was. */
   writePlace(sample: Sample, rootOf: RootOf): void {
     this.#outer.write(sample, rootOf);
-    this.#writeAdapters(this.#outerNodes);
+    for (const follower of this.#followers) follower.writeRoot();
     this.#isContinuous = false;
   }
 
@@ -141,18 +151,13 @@ export class PoseWriter {
   }
 
   boneOf(node: Object3D): number | undefined {
-    const listed = this.tree.nodes[this.tree.bones.get(node)!];
+    const listed = this.tree.nodes[riddenBone(this.tree, node)!];
     const bone = !listed ? -1 : listed === this.#wrapper ? 0 : this.#nodes.indexOf(listed);
     return bone < 0 ? undefined : bone;
   }
 
   nodeOf(bone: number): Object3D | undefined {
     return (bone === 0 && this.#wrapper) || frameNode(this.tree, this.#nodes[bone]);
-  }
-
-  #writeAdapters(driven: ReadonlySet<Object3D>): void {
-    const { adapters } = this.tree;
-    for (let i = 0; i < adapters.length; i++) adapters[i]!.write(driven, this.#senderSizes[i]!);
   }
 
   /** The nodes that a trait acts on. A wrapper that only the sender has hides the topmost nodes inside it. */

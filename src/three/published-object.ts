@@ -6,7 +6,7 @@ import { isCell, type Json, type Meta, type Parent, type Publication, type Room 
 import type { LocalAvatar, PublishOptions } from './api.js';
 import { cellAt, isOutOfReach } from './far-cell.js';
 import { checkMixer, MixerSource } from './mixer-source.js';
-import { checkMask, checkObject, frameNode, watchTree } from './node-tree.js';
+import { checkMask, checkObject, frameNode, riddenBone, watchTree } from './node-tree.js';
 import { PoseReader, RESERVED_SHARE } from './pose-reader.js';
 import { oncePerCode, type Report } from './report.js';
 import type { Actor, Stage } from './stage.js';
@@ -140,7 +140,7 @@ export class PublishedObject implements LocalAvatar, Actor {
   }
 
   boneOf(node: Object3D): number | undefined {
-    return this.#reader.tree.bones.get(node);
+    return riddenBone(this.#reader.tree, node);
   }
 
   nodeOf(bone: number): Object3D | undefined {

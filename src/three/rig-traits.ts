@@ -7,7 +7,7 @@ import { shortName } from './node-tree.js';
  * - `visible`: the weight is 1 while the node is visible, and 0 otherwise.
  * - `morph`: the weight is the named morph target's influence times `value`, which makes its steps finer.
  * - `scale`: the weight is unused. The node has a static scale of `value`, which is folded into positions.
- * - `size`: the weight is unused. `value` is the size of the model that an adapter stands in for.
+ * - `size`: the weight is unused. `value` is the size of the model that an adapter stands in for, and `name` its signature.
  * - `unscaled`: the weight is unused. The node's scale is each screen's own.
  * - `spin`: the weight counts the node's turns about its own axis `name`. They come in threes: x, y and z.
  *

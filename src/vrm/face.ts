@@ -1,13 +1,18 @@
 import type { Object3D } from 'three';
+import { listBlendShapes, nameShapes, shapeKey } from '../humanoid/index.js';
 import type { VrmModel } from './vrm-model.js';
 
 /** Degrees of gaze per unit of weight. Weights step by 1/256, so this resolves an eighth of a degree. */
 const GAZE_DEGREES = 32;
 
 const GAZE_EXPRESSION = /^look(Up|Down|Left|Right)$/;
+/** How the keys of ARKit's 52 blend shapes start. */
+const ARKIT_SHAPE = /^(eye(blink|look|squint|wide)|jaw|mouth|brow|cheek|nosesneer|tongueout)/;
 
 /** Copies a model's expressions and gaze to and from a stand-in. */
 export interface Face {
+  /** Spells the stand-in's names as a sender does. */
+  spellAs(senderNames: readonly string[]): void;
   read(): void;
   /** Returns whether the model's own `lookAt` now turns its eyes, in place of the sender's eye bones. */
   write(): boolean;
@@ -16,20 +21,27 @@ export interface Face {
 /** Gives `standIn` one morph target for each expression and gaze angle, which is how they travel. */
 export function createFace(vrm: VrmModel, standIn: Object3D): Face {
   const { expressionManager, lookAt } = vrm;
-  const expressions = [...(expressionManager?.expressions ?? [])];
+  const declared = expressionManager?.expressions ?? [];
+  const keys = new Set(declared.map(({ expressionName }) => shapeKey(expressionName)));
+  // Many models have ARKit's shapes on their meshes, with no expression for them.
+  const shapes = listBlendShapes(vrm.scene.getObjectsByProperty('isMesh', true)).filter(
+    ({ name }) => ARKIT_SHAPE.test(shapeKey(name)) && !keys.has(shapeKey(name)),
+  );
+  const expressions = [...declared, ...shapes];
   const angles = lookAt ? (['yaw', 'pitch'] as const) : [];
   const names = [
-    ...expressions.map(({ expressionName }) => expressionName),
+    ...declared.map(({ expressionName }) => expressionName),
+    ...shapes.map(({ name }) => name),
     ...angles.map((angle) => `lookAt.${angle}`),
   ];
   const weights = names.map(() => 0);
-  const morphTargetDictionary = Object.fromEntries(names.map((name, index) => [name, index]));
-  Object.assign(standIn, { morphTargetInfluences: weights, morphTargetDictionary });
+  Object.assign(standIn, { morphTargetInfluences: weights });
 
   // Only changes are written, so that the game can still drive what the sender's model does not have or use.
   const written = names.map(() => NaN);
   const followsGaze = names.map((name) => GAZE_EXPRESSION.test(name));
   return {
+    spellAs: (senderNames) => void nameShapes(standIn, names, senderNames),
     read() {
       expressions.forEach(({ weight }, index) => (weights[index] = weight));
       angles.forEach((angle, index) => (weights[expressions.length + index] = lookAt![angle] / GAZE_DEGREES));

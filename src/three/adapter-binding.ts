@@ -1,0 +1,28 @@
+import { type Object3D, Vector3 } from 'three';
+import { BONE_LENGTH, type Rig } from '../pose/index.js';
+import type { Adapter, Follower, ShownSender } from './adapter.js';
+import type { RigTraits } from './rig-traits.js';
+
+/** Tells an adapter what a rig says of its sender. `nodes` has each bone's match. */
+export function followRig(
+  adapter: Adapter,
+  rig: Rig,
+  { traits, units }: RigTraits,
+  nodes: readonly (Object3D | undefined)[],
+  screen: Pick<ShownSender, 'driven' | 'isMasked'>,
+): Follower {
+  const own = traits.filter(({ bone }) => bone < 0 || nodes[bone] === adapter.standIn);
+  const size = own.find(({ kind }) => kind === 'size');
+  return adapter.follow({
+    ...screen,
+    size: size?.value ?? adapter.size,
+    signature: size?.name ?? '',
+    shapes: own.filter(({ kind }) => kind === 'morph').map(({ name }) => name),
+    offsetOf(node) {
+      const bone = nodes.indexOf(node);
+      // Without a size, the rig was made by something else, whose axes may be any.
+      if (bone < 0 || !size) return undefined;
+      return new Vector3().fromArray(rig.rest, BONE_LENGTH * bone).divideScalar(units?.[rig.parents[bone]!] ?? 1);
+    },
+  });
+}
