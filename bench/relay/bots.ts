@@ -6,7 +6,7 @@ import { connectRoom, type PeerConnectionClass } from 'posewire/transport';
 import { wrapTime } from '../../src/playout/index.js';
 import { encodeDescription } from '../../src/avatar/messages.js';
 import { BundleWriter, encodeEntry } from '../../src/hosted/bundle.js';
-import { encodeRecord, HOSTED_VERSION, rigRecords, SECRET_BYTES } from '../../src/hosted/records.js';
+import { encodeRecord, HOSTED_VERSION, resourceRecords, SECRET_BYTES } from '../../src/hosted/records.js';
 import { RoomLanes } from '../../src/hosted/room-lanes.js';
 import { DataChannelLink } from '../../src/transport/data-channel-link.js';
 import { WebSocketLink } from '../../src/transport/websocket-link.js';
@@ -81,7 +81,7 @@ export function createCheapBot({ url, index, rig, tape, RTCPeerConnection }: Cas
       parent: null,
       meta: { index },
     });
-    for (const record of rigRecords(rig)) lanes.sendRecord(record);
+    for (const record of resourceRecords(rig)) lanes.sendRecord(record);
     lanes.sendRecord(encodeRecord('describe', { slot: 0, description }));
     if (!RTCPeerConnection) return;
     const channel = new DataChannelLink(link, { RTCPeerConnection });

@@ -1,5 +1,5 @@
 export { type CellAnchor, cellOf, isCell, placeOf } from './cell.js';
-export { bytesOf, Library } from './library.js';
+export { bytesOf, isClip, Library, type Resource } from './library.js';
 export { HEARTBEAT_MS, ROOM_LIMITS } from './limits.js';
 export {
   type AvatarEvent,
@@ -8,6 +8,7 @@ export {
   type Description,
   encodeEvent,
   encodePoseMessage,
+  isExtended,
   POSE_HEADER_BYTES,
   type PoseHeader,
   type PoseMessage,
@@ -35,4 +36,5 @@ export type {
   Sample,
   Traffic,
 } from './room.js';
+export type { MixedPublication } from './send/publication.js';
 export { type Announcement, Publisher, type PublisherOutlet } from './send/publisher.js';

@@ -2,6 +2,7 @@
 
 import { checkInteger, describe } from '../base/index.js';
 import { ByteReader, ByteWriter, checkText } from '../bits/index.js';
+import { CLIP_LIMITS, LEAST_CLIP_HASH } from '../clip/index.js';
 import { TIME_BITS } from '../playout/index.js';
 import { RIG_LIMITS } from '../pose/index.js';
 import { ROOM_LIMITS } from './limits.js';
@@ -16,7 +17,7 @@ export const REVISION_MASK = 15;
 
 /** All that a receiver must know about an avatar to make sense of its poses. */
 export interface Description {
-  /** Rises with every change. */
+  /** Rises with every change but a longer list of clips. */
   readonly revision: number;
   /** Rises when the poses start afresh, with a new encoder. */
   readonly stream: number;
@@ -24,6 +25,27 @@ export interface Description {
   readonly rate: number;
   readonly parent: Parent;
   readonly meta: Meta;
+  /** Present when its poses are coded against clips: their hashes, which poses name by index. It only ever grows. */
+  readonly clips?: readonly number[];
+}
+
+/** The bits that say which extensions follow a description's meta. */
+const HAS_CLIPS = 1;
+
+/** Whether the avatar uses anything that version 1 lacks. A carriage then keeps it from peers of that version. */
+export function isExtended({ clips }: Description): boolean {
+  return clips !== undefined;
+}
+
+/** Whether `description` takes the place of `known`. A longer list of clips takes no new revision. */
+export function isNewer(description: Description, known: Description): boolean {
+  const revisions = description.revision - known.revision;
+  return (revisions || (description.clips?.length ?? 0) - (known.clips?.length ?? 0)) > 0;
+}
+
+/** The hashes of all that an avatar needs from its room's library. */
+export function hashesOf({ rigHash, clips = [] }: Description): number[] {
+  return [rigHash, ...clips];
 }
 
 /** What goes with each pose on the wire. */
@@ -80,12 +102,17 @@ export function decodePoseMessage(bytes: Uint8Array, start = 0, end = bytes.leng
   };
 }
 
-export function encodeDescription({ revision, stream, rigHash, rate, parent, meta }: Description): Uint8Array {
+export function encodeDescription(description: Description): Uint8Array {
+  const { revision, stream, rigHash, rate, parent, meta, clips } = description;
   const out = new ByteWriter().varint(revision).varint(stream).u32(rigHash).f32(rate);
   if (parent === null) out.varint(0);
   else if ('anchor' in parent) out.varint(1).text(parent.anchor);
   else out.varint(2 + parent.bone).text(parent.avatar);
-  return out.text(JSON.stringify(meta)).take();
+  out.text(JSON.stringify(meta));
+  if (isExtended(description)) out.u8(clips ? HAS_CLIPS : 0);
+  if (clips) out.varint(clips.length);
+  for (const hash of clips ?? []) out.varint(hash - LEAST_CLIP_HASH);
+  return out.take();
 }
 
 export function decodeDescription(bytes: Uint8Array): Description | undefined {
@@ -101,8 +128,15 @@ export function decodeDescription(bytes: Uint8Array): Description | undefined {
     parent = parentKind === 1 ? { anchor: id } : { avatar: id, bone: parentKind - 2 };
   }
   const meta = reader.json(ROOM_LIMITS.metaBytes);
+  const extensions = reader.remaining > 0 ? readExtensions(reader) : {};
   if (!reader.finished || !isMeta(meta) || !(rate >= 1 && rate <= ROOM_LIMITS.rate)) return undefined;
-  return { revision, stream, rigHash, rate, parent, meta };
+  return { revision, stream, rigHash, rate, parent, meta, ...extensions };
+}
+
+function readExtensions(reader: ByteReader): Pick<Description, 'clips'> {
+  if (reader.u8() !== HAS_CLIPS) reader.fail();
+  const length = reader.varint(CLIP_LIMITS.listClips);
+  return { clips: Array.from({ length }, () => LEAST_CLIP_HASH + reader.varint(LEAST_CLIP_HASH - 1)) };
 }
 
 /** Throws on a name or data that is over its limit. */

@@ -7,15 +7,16 @@ import type { RemoteAvatar, RoomEvents } from './room.js';
 export class RoomCore {
   /** The remote avatars that have joined. */
   readonly avatars = new Map<string, RemoteAvatar>();
-  readonly library = new Library();
+  readonly library = new Library(this);
   /** Packets and poses refused, by code. */
   readonly refused: Record<string, number> = {};
   /** Listeners wait here while a packet is read or written, so they never find the room half changed. */
   readonly guard = new ReentryGuard();
   /** A game's listener runs inside `receive`, which never throws, so what it throws becomes an `error` event. */
   readonly events = new Emitter<RoomEvents>((error, name) => name !== 'error' && this.reportThrow(error, name));
-  /** What the remote avatars count against `ROOM_LIMITS.poseMemoryBytes`. */
+  /** What the remote avatars and the library's clips count against `ROOM_LIMITS.poseMemoryBytes`. */
   poseMemoryBytes = 0;
+  clipBytes = 0;
   /** How far the game's clock is ahead of the link's, where the link has one of its own. */
   clockSkewMs = 0;
   readonly #reported = new Set<string>();
@@ -36,9 +37,9 @@ export class RoomCore {
     });
   }
 
-  /** Whether there is memory for one more remote avatar or rig. The first time that there is not, it says so. */
+  /** Whether there is memory for one more remote avatar, rig or clip. The first time that there is not, it says so. */
   hasMemory(): boolean {
-    if (this.poseMemoryBytes < ROOM_LIMITS.poseMemoryBytes) return true;
+    if (this.poseMemoryBytes + this.clipBytes < ROOM_LIMITS.poseMemoryBytes) return true;
     this.report('too-many-bones', "an avatar is not shown, since the room's avatars have too many bones together");
     return false;
   }

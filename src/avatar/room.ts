@@ -92,7 +92,7 @@ export interface PoseRecord {
   readonly teleported: boolean;
   /** The pose has stopped changing. It holds until one send interval before the next pose that is not still. */
   readonly still: boolean;
-  /** For a local pose: what the game gave, and the codec's packet for it. */
+  /** For a local pose: what the game gave, and the codec's packet for it, which has 0 bytes while clips run on. */
   readonly sent?: { readonly source: Pose; readonly bytes: number; readonly keyframe: boolean };
 }
 

@@ -1,4 +1,5 @@
 import { ByteReader, ByteWriter } from '../bits/index.js';
+import { isClipHash } from '../clip/index.js';
 import { EVERY_SLOT, type Message } from './packet-format.js';
 
 /** Different things that a room asks for at a time. */
@@ -9,16 +10,24 @@ const LOSS_MARK = 1;
 /** Asks everyone for all their avatars. It is how a newcomer, even one that publishes nothing, is seen to arrive. */
 export const HELLO: Message = { kind: 'ask', slot: EVERY_SLOT, body: /* @__PURE__ */ new Uint8Array(0) };
 
-/** What one room wants of another: an avatar's description and a keyframe, a rig, or care for poses that get lost. */
+/** What one room wants of another: an avatar's description and a keyframe, a rig or clip, or care for poses that get lost. */
 export type Ask =
   | { readonly kind: 'avatar'; readonly peerId: number; readonly slot: number }
-  | { readonly kind: 'rig'; readonly peerId: number; readonly hash: number }
+  | { readonly kind: 'resource'; readonly peerId: number; readonly hash: number }
   | { readonly kind: 'loss'; readonly peerId: number };
 
 export function encodeAsk(ask: Ask): Message {
   const out = new ByteWriter(8).u32(ask.peerId);
   if (ask.kind === 'avatar') return { kind: 'ask', slot: ask.slot, body: out.take() };
-  if (ask.kind === 'rig') return { kind: 'ask-rig', slot: 0, body: out.u32(ask.hash).take() };
+  if (ask.kind === 'resource') {
+    const extended = isClipHash(ask.hash);
+    return {
+      kind: 'ask-resource',
+      slot: 0,
+      body: (extended ? out.varint(ask.hash) : out.u32(ask.hash)).take(),
+      extended,
+    };
+  }
   return { kind: 'ask', slot: EVERY_SLOT, body: out.u8(LOSS_MARK).take() };
 }
 
@@ -28,7 +37,8 @@ export function decodeAsk({ kind, slot, body }: Message): Ask | 'hello' | undefi
   const reader = new ByteReader(body);
   const peerId = reader.u32() | 0;
   let ask: Ask | undefined = { kind: 'avatar', peerId, slot };
-  if (kind === 'ask-rig') ask = { kind: 'rig', peerId, hash: reader.u32() };
+  if (kind === 'ask-resource')
+    ask = { kind: 'resource', peerId, hash: body.length === 8 ? reader.u32() : reader.varint() };
   else if (body.length === 5) ask = reader.u8() === LOSS_MARK ? { kind: 'loss', peerId } : undefined;
   return reader.finished ? ask : undefined;
 }

@@ -22,12 +22,13 @@ import {
 import { type Ask, AskQueue, HELLO, MAX_OPEN_REQUESTS } from './asks.js';
 import { createOutlet } from './avatar-outlet.js';
 import { type AvatarLimits, AvatarQuota } from './avatar-quota.js';
+import { ClipPacer } from './clip-pacer.js';
 import { Departures } from './departures.js';
 import { Inbox } from './inbox.js';
 import { Outbox } from './outbox.js';
 import { EVERY_SLOT, goodbye, isBroadcastPacket, nameOfAvatar, nameOfPeer } from './packet-format.js';
 import { PeerTable } from './peer-table.js';
-import { RigSender } from './rig-sender.js';
+import { ResourceSender } from './resource-sender.js';
 import { TrafficMeter } from './traffic-meter.js';
 
 const SWEEP_MS = 250;
@@ -115,8 +116,9 @@ export function createBroadcastRoom(options: BroadcastRoomOptions): BroadcastRoo
     quota: new AvatarQuota(limits),
     requests: new Requests(MAX_OPEN_REQUESTS),
   });
-  const rigSender = new RigSender(maxPacketBytes);
-  const publisher = new Publisher({
+  const pacer = new ClipPacer(() => publisher, isLossy);
+  const resources = new ResourceSender(maxPacketBytes, pacer);
+  const publisher: Publisher = new Publisher({
     core,
     peer: nameOfPeer(peerId),
     firstSlot: 1,
@@ -124,6 +126,9 @@ export function createBroadcastRoom(options: BroadcastRoomOptions): BroadcastRoo
     canSend,
     get delivery() {
       return isLossy() ? 'lossy' : 'ordered';
+    },
+    get clipWaitMs() {
+      return pacer.quietMs;
     },
     get isLosing() {
       return isLosing();
@@ -142,7 +147,15 @@ export function createBroadcastRoom(options: BroadcastRoomOptions): BroadcastRoo
     },
   });
   // A sealed packet is the one kind that every version can recognise, so a hello tells the other version too.
-  const inbox = new Inbox({ core, traffic, table, peerId, onAsk, onOtherVersion: () => (greeted = false) });
+  const inbox = new Inbox({
+    core,
+    traffic,
+    table,
+    peerId,
+    onAsk,
+    onResource: (hash, nowMs) => pacer.onPart(hash, nowMs),
+    onOtherVersion: () => (greeted = false),
+  });
 
   function refresh(slot: number): void {
     if (slot === EVERY_SLOT) publisher.refreshAll();
@@ -151,6 +164,7 @@ export function createBroadcastRoom(options: BroadcastRoomOptions): BroadcastRoo
 
   function onAsk(ask: Ask | 'hello', nowMs: number): void {
     if (ask === 'hello') return publisher.refreshAll();
+    if (ask.kind === 'resource') pacer.onAsked(ask.hash, nowMs);
     if (ask.peerId !== peerId) {
       const other = table.peers.get(ask.peerId);
       // One notice serves for all who hear it.
@@ -158,8 +172,8 @@ export function createBroadcastRoom(options: BroadcastRoomOptions): BroadcastRoo
     } else if (ask.kind === 'loss') toldOfLossAtMs = nowMs;
     else if (ask.kind === 'avatar') refresh(ask.slot);
     else {
-      const rig = publisher.findRig(ask.hash);
-      if (rig) rigSender.request(rig, nowMs);
+      const resource = publisher.find(ask.hash);
+      if (resource) resources.request(resource, nowMs);
     }
   }
 
@@ -173,16 +187,16 @@ export function createBroadcastRoom(options: BroadcastRoomOptions): BroadcastRoo
     if (!greeted) outbox.addNews(HELLO, nowMs);
     greeted = true;
     outbox.addRepeats(nowMs);
-    publisher.sendTo(createOutlet(outbox, rigSender, nowMs), nowMs);
+    publisher.sendTo(createOutlet(outbox, resources, pacer, nowMs), nowMs);
     for (const message of asks.takeAll()) outbox.add(message);
-    rigSender.fill(outbox, nowMs);
+    resources.fill(outbox, nowMs);
     outbox.flush();
   }
 
   function close(): void {
     closed = true;
     publisher.unpublishAll();
-    publisher.sendTo(createOutlet(outbox, rigSender, latestMs), latestMs);
+    publisher.sendTo(createOutlet(outbox, resources, pacer, latestMs), latestMs);
     // The first packet is not counted until `send` returns, and `send` may be what closes the room.
     const hasSpoken = greeted || traffic.packets.sent > 0;
     for (let left = !hasSpoken ? 0 : isLossy() ? LOSSY_GOODBYES : 1; left > 0; left--) {

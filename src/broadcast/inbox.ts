@@ -1,4 +1,5 @@
 import type { RoomCore } from '../avatar/index.js';
+import { ByteReader } from '../bits/index.js';
 import { type Ask, decodeAsk } from './asks.js';
 import { BROADCAST_VERSION, PacketReader } from './packet-format.js';
 import type { PeerTable } from './peer-table.js';
@@ -13,6 +14,8 @@ export interface InboxSettings {
   readonly peerId: number;
   /** Somebody wants something of this room or of another. */
   onAsk(ask: Ask | 'hello', nowMs: number): void;
+  /** Somebody has sent a part of the rig or clip with this hash. */
+  onResource(hash: number, nowMs: number): void;
   /** The first packet of a version that this room cannot read. */
   onOtherVersion(): void;
 }
@@ -70,7 +73,7 @@ export class Inbox {
     if (kind === 'pose') return peer?.takePose(slot, bytes, start, end, size, nowMs);
     const body = bytes.subarray(start, end);
     // Anyone may ask: a peer that has just reconnected needs the others before they know it again.
-    if (kind === 'ask' || kind === 'ask-rig') {
+    if (kind === 'ask' || kind === 'ask-resource') {
       const ask = decodeAsk({ kind, slot, body });
       return ask ? this.#settings.onAsk(ask, nowMs) : 'malformed';
     }
@@ -79,7 +82,9 @@ export class Inbox {
     if (kind === 'event') return peer.takeEvent(slot, body, size, nowMs);
     if (kind === 'leave') return this.#settings.table.leave(peer, slot);
     if (kind === 'part') return this.#readPart(peer, body, nowMs);
-    if (peer.isPresent) peer.receiver.takePart(body, nowMs);
+    if (!peer.isPresent) return;
+    peer.receiver.takePart(body, nowMs);
+    this.#settings.onResource(new ByteReader(body).varint(), nowMs);
   }
 
   #readPart(peer: Peer, part: Uint8Array, nowMs: number): string | void {

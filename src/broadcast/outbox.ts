@@ -24,6 +24,12 @@ export interface OutboxSettings {
   onUnsent(message: Message): void;
 }
 
+/** The packets of one kind that a tick has filled, and the room left in the last. */
+interface Batch {
+  readonly packets: Message[][];
+  spareBytes: number;
+}
+
 /** Gathers a tick's messages into as few packets as hold them, and hands those to the game's socket. */
 export class Outbox {
   /** The recent share of packets for which `send` failed. */
@@ -31,8 +37,8 @@ export class Outbox {
   readonly #settings: OutboxSettings;
   readonly #capacity: number;
   readonly #writer = new ByteWriter();
-  #packets: Message[][] = [];
-  #spareBytes = 0;
+  readonly #extended: Batch = { packets: [], spareBytes: 0 };
+  readonly #usual: Batch = { packets: [], spareBytes: 0 };
   #repeating: { readonly message: Message; dueMs: number; repeats: number }[] = [];
   #splitMessages = 0;
 
@@ -42,25 +48,28 @@ export class Outbox {
   }
 
   /** How many bytes of messages can still go without making this tick take one more packet. */
-  get spareBytes(): number {
-    return this.#packets.length > 0 ? this.#spareBytes : this.#capacity;
+  spareBytes(extended: boolean): number {
+    const { packets, spareBytes } = extended ? this.#extended : this.#usual;
+    return packets.length > 0 ? spareBytes : this.#capacity;
   }
 
   /** Queues a message, in parts if no packet can hold it. */
   add(message: Message): void {
+    const { extended } = message;
     const bytes = messageBytes(message);
     if (bytes > this.#capacity) {
       const whole = writeMessages(this.#writer, [message]).take();
       const parts = splitPayload(this.#splitMessages++ % 2 ** 14, whole, this.#capacity - PART_OVERHEAD_BYTES);
-      for (const body of parts) this.add({ kind: 'part', slot: 0, body });
+      for (const body of parts) this.add({ kind: 'part', slot: 0, body, extended });
       return;
     }
-    if (this.#packets.length === 0 || bytes > this.#spareBytes) {
-      this.#packets.push([]);
-      this.#spareBytes = this.#capacity;
+    const batch = extended ? this.#extended : this.#usual;
+    if (batch.packets.length === 0 || bytes > batch.spareBytes) {
+      batch.packets.push([]);
+      batch.spareBytes = this.#capacity;
     }
-    this.#packets.at(-1)!.push(message);
-    this.#spareBytes -= bytes;
+    batch.packets.at(-1)!.push(message);
+    batch.spareBytes -= bytes;
   }
 
   /** Queues a message that no later one makes up for. */
@@ -87,10 +96,10 @@ export class Outbox {
   }
 
   flush(): void {
-    if (this.#packets.length === 0) return;
-    const packets = this.#packets;
-    this.#packets = [];
-    for (const messages of packets) this.#send(messages);
+    // An extended avatar's description must come before its rig, which travels in the usual packets.
+    for (const { packets } of [this.#extended, this.#usual]) {
+      if (packets.length > 0) for (const messages of packets.splice(0)) this.#send(messages);
+    }
   }
 
   #send(messages: readonly Message[]): void {

@@ -14,7 +14,7 @@ export const SEALED = 0x70;
 const SEALED_OVERHEAD_BYTES = 11;
 
 /** The kinds of message, by their number on the wire. */
-export const KINDS = ['pose', 'description', 'event', 'leave', 'ask', 'ask-rig', 'rig', 'part'] as const;
+export const KINDS = ['pose', 'description', 'event', 'leave', 'ask', 'ask-resource', 'resource', 'part'] as const;
 
 export type Kind = (typeof KINDS)[number];
 
@@ -26,6 +26,8 @@ export interface Message {
   readonly kind: Kind;
   readonly slot: number;
   readonly body: Uint8Array;
+  /** Whether it means nothing to version 1, and must go in a packet which that version drops whole. */
+  readonly extended?: boolean;
 }
 
 /** The goodbye for one slot, or every one. */
@@ -43,6 +45,9 @@ export function nameOfAvatar(peerId: number, slot: number): string {
   return `${nameOfPeer(peerId)}-${slot}`;
 }
 
+/** In a plain packet, a pose of this kind makes the packet an extended one. */
+const EXTENDED_POSE = 1;
+
 const tagOf = ({ kind, slot }: Message): number => (slot * KINDS.length + KINDS.indexOf(kind)) * 2;
 
 /** The most that a message adds to a packet. */
@@ -56,21 +61,26 @@ export function packetCapacity(maxPacketBytes: number): number {
 }
 
 /** Appends messages. The last says so in its tag, in place of a length. */
-export function writeMessages(out: ByteWriter, messages: readonly Message[]): ByteWriter {
+export function writeMessages(out: ByteWriter, messages: readonly Message[], kindOffset = 0): ByteWriter {
   messages.forEach((message, index) => {
-    if (index === messages.length - 1) out.varint(tagOf(message) + 1).bytes(message.body);
-    else out.varint(tagOf(message)).blob(message.body);
+    const tag = tagOf(message) + 2 * kindOffset;
+    if (index === messages.length - 1) out.varint(tag + 1).bytes(message.body);
+    else out.varint(tag).blob(message.body);
   });
   return out;
 }
 
-/** A packet of one or more messages. `out` is scratch. */
+/**
+ * A packet of one or more messages, all extended or none. `out` is scratch. An extended packet starts as any other, so
+ * that version 1 does not take it for the game's own, and then differs so that it looks damaged to that version.
+ */
 export function encodePacket(out: ByteWriter, peerId: number, messages: readonly Message[]): Uint8Array<ArrayBuffer> {
   const plain = messages.every(({ kind }) => kind === 'pose');
   out.u8(MAGIC).u8(plain ? PLAIN : SEALED);
   if (!plain) out.u8(BROADCAST_VERSION);
-  writeMessages(out.u32(peerId), messages);
-  if (!plain) out.u32(crc32(out.view()));
+  const { extended } = messages[0]!;
+  writeMessages(out.u32(peerId), messages, plain && extended ? EXTENDED_POSE : 0);
+  if (!plain) out.u32(crc32(out.view()) ^ (extended ? -1 : 0));
   return out.take();
 }
 
@@ -92,6 +102,7 @@ export class PacketReader {
   readonly #reader = new ByteReader();
   #limit = 0;
   #done = true;
+  #isPlain = false;
 
   /** Starts on a packet. False if it is damaged anywhere. Of another version's packet, only `version` is read. */
   open(bytes: Uint8Array): boolean {
@@ -101,7 +112,8 @@ export class PacketReader {
     if (limit < 7) return false;
     if (sealed) {
       reader.offset = limit;
-      if (reader.u32() !== crc32(bytes.subarray(0, limit))) return false;
+      const difference = reader.u32() ^ crc32(bytes.subarray(0, limit));
+      if (difference !== 0 && difference !== -1) return false;
     }
     reader.offset = 2;
     this.version = sealed ? reader.u8() : BROADCAST_VERSION;
@@ -120,7 +132,8 @@ export class PacketReader {
     const reader = this.#reader;
     const tag = reader.varint(MAX_SLOT * KINDS.length * 2 - 1);
     this.#done = (tag & 1) === 1;
-    this.kind = KINDS[(tag >> 1) & 7]!;
+    const kind = (tag >> 1) & 7;
+    this.kind = this.#isPlain && kind === EXTENDED_POSE ? 'pose' : KINDS[kind]!;
     this.slot = tag >> 4;
     const length = this.#done ? this.#limit - reader.offset : reader.varint();
     this.start = reader.offset;
@@ -141,6 +154,7 @@ export class PacketReader {
     const reader = this.#reader;
     const first = reader.offset;
     this.#limit = limit;
+    this.#isPlain = !anyKind;
     this.#done = false;
     while (this.next()) if (!anyKind && this.kind !== 'pose') return false;
     reader.offset = first;

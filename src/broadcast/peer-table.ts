@@ -61,8 +61,8 @@ export class PeerTable {
     const { core, requests, uptime } = this.#services;
     const cutOffMs = uptime.ms - timeoutMs;
     requests.sweep(nowMs, core.library);
-    // The first user of a missing rig is asked for it. They take turns, in case one has stopped answering.
-    for (const peer of [...this.peers.values()].sort((a, b) => a.askedForRigAtMs - b.askedForRigAtMs)) {
+    // The first user of a missing rig or clip is asked for it. They take turns, in case one has stopped answering.
+    for (const peer of [...this.peers.values()].sort((a, b) => a.fetchedAtMs - b.fetchedAtMs)) {
       if (peer.heardAtMs < cutOffMs) this.#remove(peer);
       else peer.update(nowMs, cutOffMs);
     }

@@ -55,12 +55,12 @@ export class Peer implements Address, ReceiverPolicy<PeerAvatar> {
   /** All three are on the room's uptime. It may have been told of loss by anyone. */
   heardAtMs: number;
   toldOfLossAtMs = -Infinity;
-  askedForRigAtMs = 0;
+  fetchedAtMs = 0;
 
   readonly key: string;
   readonly askAfterMs = 0;
   readonly askAgainMs = RETRY_MS;
-  readonly rigs = { askAgainMs: RETRY_MS, ask: (hash: number): void => this.#askForRig(hash) };
+  readonly fetchAgainMs = RETRY_MS;
 
   readonly #services: PeerServices;
   /** What it counts against the quota: its avatars, or 1 while it has none, or 0 while it is not in the room. */
@@ -160,9 +160,13 @@ export class Peer implements Address, ReceiverPolicy<PeerAvatar> {
     this.#services.asks.add({ kind: 'avatar', peerId: this.id, slot });
   }
 
-  #askForRig(hash: number): void {
-    this.askedForRigAtMs = this.#services.uptime.ms;
-    this.#services.asks.add({ kind: 'rig', peerId: this.id, hash });
+  mayFetch(): boolean {
+    return this.#services.core.hasMemory();
+  }
+
+  fetch(hash: number): void {
+    this.fetchedAtMs = this.#services.uptime.ms;
+    this.#services.asks.add({ kind: 'resource', peerId: this.id, hash });
   }
 
   /** The avatar in `slot`, now counted as heard. */

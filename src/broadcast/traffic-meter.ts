@@ -29,7 +29,7 @@ export class TrafficMeter {
     const { poses, rigs, events, control, headers } = this.channels;
     // Parts are nearly always those of a large pose.
     const channel =
-      kind === 'pose' || kind === 'part' ? poses : kind === 'rig' ? rigs : kind === 'event' ? events : control;
+      kind === 'pose' || kind === 'part' ? poses : kind === 'resource' ? rigs : kind === 'event' ? events : control;
     channel[way] += bytes;
     headers[way] -= bytes;
   }

@@ -18,7 +18,7 @@ import type { HostedRoomEvents } from './hosted-room.js';
 import { RemoteAvatars } from './remote-avatars.js';
 
 /** What a host may tell a client that it has dropped or refused. */
-const NOTICE_CODES = ['rate-limited', 'too-many-avatars', 'too-many-bones', 'wrong-rig'];
+const NOTICE_CODES = ['rate-limited', 'too-many-avatars', 'too-many-bones', 'wrong-rig', 'too-many-clips'];
 
 /** What outlives a client's connections. */
 export interface ClientParts {
@@ -36,6 +36,8 @@ export interface ClientParts {
 export class ClientSession implements LaneListener {
   readonly lanes: RoomLanes;
   replica: Replica | undefined;
+  /** The level of the protocol that the host speaks, once it has answered. */
+  level = 1;
   readonly #parts: ClientParts;
   readonly #uplink: Uplink;
   #avatars: RemoteAvatars | undefined;
@@ -50,7 +52,9 @@ export class ClientSession implements LaneListener {
   open(greeting: Uint8Array, nowMs: number): boolean {
     const { core, entities, worldEvents } = this.#parts;
     const welcome = decodeRecord(greeting);
-    if (welcome?.kind !== 'welcome' || welcome.rate < 1 || welcome.rate > 128) return false;
+    if ((welcome?.kind !== 'welcome' && welcome?.kind !== 'terms') || welcome.rate < 1 || welcome.rate > 128)
+      return false;
+    if (welcome.kind === 'terms') this.level = 2;
     this.#avatars = new RemoteAvatars(core, this.lanes, welcome.rate, welcome.wireTime % 2 ** TIME_BITS, nowMs);
     const timeline = this.#avatars.hostClock;
     if (entities) this.replica = createReplica(this.lanes.connection, { types: entities, timeline });
@@ -93,13 +97,12 @@ export class ClientSession implements LaneListener {
 
   #take(record: RoomRecord, nowMs: number): void {
     const { publisher, assets } = this.#parts;
+    if (this.#uplink.takeRecord(record)) return;
     switch (record.kind) {
       case 'join':
         return this.#addPlayer(record);
       case 'leave':
         return this.#removePlayer(record.player);
-      case 'refresh':
-        return publisher.refresh(record.slot);
       case 'reject': {
         // One that has been unpublished meanwhile is no news.
         const id = publisher.reject(record.slot, nowMs);

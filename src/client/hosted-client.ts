@@ -3,6 +3,7 @@ import { checkFunction, checkNumber, checkTime, Emitter, tagged } from '../base/
 import { checkText } from '../bits/index.js';
 import {
   type Attachment,
+  attemptOf,
   avatarIdOf,
   type Disconnection,
   dismissal,
@@ -75,13 +76,24 @@ class Client implements HostedClient {
     const id = playerIdOf(secret);
     const core = new RoomCore();
     const canSend = (): boolean => (this.#open?.lanes.allowance(this.#nowMs) ?? 0) > 0;
+    const takesClips = (): boolean => (this.#open?.level ?? 1) > 1;
     const idOf = (slot: number): string => avatarIdOf(id, slot);
     this.#parts = {
       core,
       emit: core.emit.bind(core) as ClientParts['emit'],
       worldEvents: new Emitter<ReplicaEvents>((error, event) => core.reportThrow(error, event)),
       players: new Map(),
-      publisher: new Publisher({ core, peer: id, delivery: 'acked', canSend, firstSlot: 0, idOf }),
+      publisher: new Publisher({
+        core,
+        peer: id,
+        delivery: 'acked',
+        canSend,
+        firstSlot: 0,
+        idOf,
+        get clipWaitMs() {
+          return takesClips() ? Infinity : undefined;
+        },
+      }),
       assets: new AssetExchange(core),
       entities,
     };
@@ -98,7 +110,7 @@ class Client implements HostedClient {
     checkText('token', token, TEXT_BYTES.token);
     this.#session?.lanes.connection.abort('another link took its place');
     this.#checkNotClosed('attach a link to');
-    const hello = encodeRecord('hello', { ...this.#hello, attempt: ++this.#attempts, token });
+    const hello = encodeRecord('hello', { ...this.#hello, attempt: attemptOf(++this.#attempts), token });
     const connection = createConnection({
       role: 'client',
       link,

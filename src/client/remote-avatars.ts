@@ -23,7 +23,7 @@ import { PlayoutClock, TICK_MS } from '../playout/index.js';
 const COVERED_TICKS = 2;
 const SWEEP_MS = 100;
 const ASK_AGAIN_MS = 500;
-const ASK_RIG_AGAIN_MS = 10_000;
+const FETCH_AGAIN_MS = 10_000;
 
 class HostedAvatar extends ReceivedAvatar {
   connection!: Connection;
@@ -42,10 +42,7 @@ export class RemoteAvatars implements HostedPolicy<HostedAvatar> {
   readonly key = 'host';
   readonly isFromHost = true;
   readonly askAfterMs = SWEEP_MS;
-  readonly rigs = {
-    askAgainMs: ASK_RIG_AGAIN_MS,
-    ask: (hash: number): void => this.#lanes.sendRecord(encodeRecord('askRig', { hash })),
-  };
+  readonly fetchAgainMs = FETCH_AGAIN_MS;
   readonly #core: RoomCore;
   readonly #lanes: RoomLanes;
   readonly #requests = new Requests();
@@ -97,6 +94,14 @@ export class RemoteAvatars implements HostedPolicy<HostedAvatar> {
 
   askForKeyframe(slot: number): void {
     this.#lanes.sendRecord(encodeRecord('refresh', { slot }));
+  }
+
+  mayFetch(): boolean {
+    return this.#core.hasMemory();
+  }
+
+  fetch(hash: number): void {
+    this.#lanes.sendRecord(encodeRecord('askResource', { hash }));
   }
 
   onBundle(wireTime: number, nowMs: number): void {

@@ -1,5 +1,5 @@
 export { basePose } from './base-pose.js';
-export { type Clip, type ClipList, isClipHash, MOVE, SCALE, TURN, WEIGHT, widthOf } from './clip.js';
+export { type Clip, type ClipList, isClipHash, LEAST_CLIP_HASH, MOVE, SCALE, TURN, WEIGHT, widthOf } from './clip.js';
 export { type ClipDefinition, decodeClip, defineClip, type TrackDefinition } from './clip-format.js';
 export { copyRoots, evaluatePose, evaluateSpan } from './evaluator.js';
 export { FREE, LayeredPose, ON_BASE, STEPPED } from './layered-pose.js';

@@ -24,7 +24,7 @@ export interface HostedPolicy<Sink extends StreamSink> extends ReceiverPolicy<Si
 export class HostedReceiver<Sink extends StreamSink> extends Receiver<Sink, HostedPolicy<Sink>> {
   /** Takes a record if it is about avatars, and says whether it was. */
   takeRecord(record: RoomRecord, nowMs: number): boolean {
-    if (record.kind === 'rig') this.takePart(record.part, nowMs);
+    if (record.kind === 'resource') this.takePart(record.part, nowMs);
     else if (record.kind === 'remove') this.remove(record.slot);
     else if (record.kind === 'event') this.takeEvent(record.slot, record.event, nowMs);
     else if (record.kind === 'poses') this.takeBundle(record.bundle, nowMs);

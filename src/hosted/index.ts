@@ -11,18 +11,20 @@ export {
   writeDismissal,
 } from './identity.js';
 export {
+  attemptOf,
   decodeBroadcast,
   decodeRecord,
   encodeBroadcast,
   encodeRecord,
   HOSTED_VERSION,
+  levelOf,
   MAX_PLAYERS,
   MAX_SLOTS,
-  rigRecords,
+  resourceRecords,
   type RoomRecord,
   SECRET_BYTES,
   TEXT_BYTES,
 } from './records.js';
 export { ASSET_LANE, type LaneListener, RoomLanes } from './room-lanes.js';
 export { StandingListeners } from './standing-listeners.js';
-export { type AvatarLink, Uplink } from './uplink.js';
+export { type AvatarLink, RESOURCE_BACKLOG_BYTES, Uplink } from './uplink.js';

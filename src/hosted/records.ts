@@ -1,11 +1,19 @@
 // What clients, hosts and nodes tell each other beside poses. docs/formats/hosted.md gives the layouts.
 
-import { bytesOf, decodeEvent, encodeEvent, type Json } from '../avatar/index.js';
+import { bytesOf, decodeEvent, encodeEvent, type Json, type Resource } from '../avatar/index.js';
 import { ByteReader, ByteWriter } from '../bits/index.js';
 import { splitPayload } from '../net/index.js';
-import type { Rig } from '../pose/index.js';
 
 export const HOSTED_VERSION = 1;
+/**
+ * How much of the protocol an end speaks. Level 1 is version 1 as it was first released, whose hello has no room for a
+ * new field, so a client adds its level to its count of attempts, in steps that no count reaches.
+ */
+export const LEVEL = 2;
+const ATTEMPTS_PER_LEVEL = 0x100_0000;
+export const attemptOf = (count: number): number => (LEVEL - 1) * ATTEMPTS_PER_LEVEL + count;
+export const levelOf = (attempt: number): number => Math.min(LEVEL, 1 + Math.floor(attempt / ATTEMPTS_PER_LEVEL));
+
 export const SECRET_BYTES = 16;
 /** The most players that a room can have, and so that a host can make a client hold. */
 export const MAX_PLAYERS = 16_384;
@@ -14,7 +22,7 @@ export const MAX_SLOTS = 32_768;
 /** The longest texts, in bytes of UTF-8. */
 export const TEXT_BYTES = { room: 128, name: 64, token: 3800, chat: 1024, id: 128, reason: 256 } as const;
 /** Fits a reliable record. */
-const RIG_PART_BYTES = 60_000;
+const PART_BYTES = 60_000;
 
 /** `number` is a varint, `bytes` a blob, and a figure is text of at most that many bytes. */
 type FieldKind = 'number' | 'bytes' | number;
@@ -29,8 +37,8 @@ const LAYOUTS = {
   welcome: { rate: 'number', wireTime: 'number' },
   join: { player: ID, name: TEXT_BYTES.name, attempt: 'number' },
   leave: { player: ID },
-  rig: { part: 'bytes' },
-  askRig: { hash: 'number' },
+  resource: { part: 'bytes' },
+  askResource: { hash: 'number' },
   describe: { slot: 'number', avatar: ID, player: ID, description: 'bytes' },
   remove: { slot: 'number' },
   reject: { slot: 'number', code: 32, reason: WORDS },
@@ -50,6 +58,9 @@ const LAYOUTS = {
   asset: { hash: HASH, bytes: 'bytes' },
   sync: { node: ID },
   kick: { player: ID, reason: TEXT_BYTES.reason, banMs: 'number' },
+  // Level 2.
+  terms: { rate: 'number', wireTime: 'number' },
+  clipReady: { slot: 'number', hash: 'number' },
 } as const satisfies Record<string, Record<string, FieldKind>>;
 
 type Layouts = typeof LAYOUTS;
@@ -88,9 +99,9 @@ export function decodeRecord(bytes: Uint8Array): RoomRecord | undefined {
   return reader.finished ? (record as RoomRecord) : undefined;
 }
 
-/** The records that carry a rig. */
-export function rigRecords(rig: Rig): Uint8Array[] {
-  return splitPayload(rig.hash, bytesOf(rig), RIG_PART_BYTES).map((part) => encodeRecord('rig', { part }));
+/** The records that carry a rig or a clip. */
+export function resourceRecords(resource: Resource): Uint8Array[] {
+  return splitPayload(resource.hash, bytesOf(resource), PART_BYTES).map((part) => encodeRecord('resource', { part }));
 }
 
 /** A volatile event is an avatar's event without a moment. Throws on a name or data that is over its limit. */

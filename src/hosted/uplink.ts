@@ -1,11 +1,16 @@
-import type { Announcement, PoseMessage, Publisher, PublisherOutlet } from '../avatar/index.js';
+import type { Announcement, Description, PoseMessage, Publisher, PublisherOutlet } from '../avatar/index.js';
 import { packetSequence } from '../codec/index.js';
 import { type BundleSink, BundleWriter, encodeEntry } from './bundle.js';
-import { encodeRecord, rigRecords } from './records.js';
+import { encodeRecord, resourceRecords, type RoomRecord } from './records.js';
+
+/** Rigs and clips wait while this much is undelivered, since together they can be more than a connection may queue. */
+export const RESOURCE_BACKLOG_BYTES = 0x2_0000;
 
 /** Where a sender's avatars go: poses in bundles, and the rest in records. */
 export interface AvatarLink extends BundleSink {
   sendRecord(record: Uint8Array): void;
+  /** The records that have not been delivered yet. */
+  readonly queuedRecordBytes?: number;
 }
 
 /** A pose that is on its way to the host. */
@@ -19,6 +24,8 @@ interface Upload {
 export class Uplink implements PublisherOutlet {
   readonly #publisher: Publisher;
   readonly #link: AvatarLink;
+  /** The clips that the host has asked for. One goes at each send, while the link has room. */
+  readonly #asked = new Set<number>();
   readonly #writer = new BundleWriter<Upload>();
 
   constructor(publisher: Publisher, link: AvatarLink) {
@@ -31,6 +38,11 @@ export class Uplink implements PublisherOutlet {
     this.#writer.begin(this.#link, nowMs);
     this.#publisher.sendTo(this, nowMs);
     this.#writer.end();
+    const [hash] = this.#asked;
+    if (hash === undefined || (this.#link.queuedRecordBytes ?? 0) >= RESOURCE_BACKLOG_BYTES) return;
+    this.#asked.delete(hash);
+    const resource = this.#publisher.find(hash);
+    if (resource) for (const record of resourceRecords(resource)) this.#link.sendRecord(record);
   }
 
   /** Takes the token of a bundle that has been delivered. */
@@ -38,15 +50,24 @@ export class Uplink implements PublisherOutlet {
     for (const { slot, stream, sequence } of token as Upload[]) this.#publisher.acknowledge(slot, stream, sequence);
   }
 
+  /** Takes a record if it is the host's word on one of the publisher's avatars, and says whether it was. */
+  takeRecord(record: RoomRecord): boolean {
+    if (record.kind === 'refresh') this.#publisher.refresh(record.slot);
+    else if (record.kind === 'clipReady') this.#publisher.setClipUsable(record.hash, -Infinity, record.slot);
+    else if (record.kind !== 'askResource') return false;
+    else if (this.#publisher.find(record.hash)) this.#asked.add(record.hash);
+    return true;
+  }
+
   describe(slot: number, { bytes, rig, replaces }: Announcement): void {
     // The poses before a description must not be overtaken by it.
     if (replaces) this.#writer.flush();
-    const hostHasRig = replaces?.rigHash === rig.hash || this.#publisher.findRig(rig.hash);
-    if (!hostHasRig) for (const record of rigRecords(rig)) this.#link.sendRecord(record);
+    const hostHasRig = replaces?.rigHash === rig.hash || this.#publisher.find(rig.hash);
+    if (!hostHasRig) for (const record of resourceRecords(rig)) this.#link.sendRecord(record);
     this.#link.sendRecord(encodeRecord('describe', { slot, description: bytes }));
   }
 
-  pose(slot: number, message: PoseMessage, stream: number): void {
+  pose(slot: number, message: PoseMessage, { stream }: Description): void {
     const { packet } = message;
     this.#writer.add(encodeEntry(slot, message, packet), { slot, stream, sequence: packetSequence(packet) });
   }

@@ -171,6 +171,8 @@ export interface HostStats {
   readonly halfOpen: number;
   readonly avatars: number;
   readonly assetBytes: number;
+  /** The memory that decoded clips take. */
+  readonly clipBytes: number;
   readonly ticks: number;
   /** Ticks that were left out because `update` came too late. */
   readonly skippedTicks: number;

@@ -1,6 +1,7 @@
 /** A host's running totals, as `host.stats` gives them. */
 export class Counters {
   assetBytes = 0;
+  clipBytes = 0;
   joins = 0;
   readonly packets = { sent: 0, received: 0 };
   readonly bytes = { sent: 0, received: 0 };

@@ -23,6 +23,9 @@ export interface RelayLimits {
   /** In one avatar, and in all of one player's. A weight counts as a bone. */
   readonly bones: number;
   readonly bonesPerPlayer: number;
+  /** The memory that decoded clips may take. Past either, an avatar's poses travel without its further clips. */
+  readonly clipBytesPerPlayer: number;
+  readonly clipBytesPerHost: number;
   /** One asset, or large message. */
   readonly assetBytes: number;
   readonly assetsPerPlayer: number;
@@ -51,6 +54,8 @@ const RANGES: Record<keyof RelayLimits, readonly [usual: number, min: number, ma
   avatarsPerRoom: [2048, 0, 16_384],
   bones: [RIG_LIMITS.bones, 1, RIG_LIMITS.bones + RIG_LIMITS.weights],
   bonesPerPlayer: [8192, 1, Infinity],
+  clipBytesPerPlayer: [16 * MIB, 0, Infinity],
+  clipBytesPerHost: [512 * MIB, 0, Infinity],
   assetBytes: [4 * MIB, 0, 8 * MIB],
   assetsPerPlayer: [32, 0, 1024],
   assetBytesPerPlayer: [8 * MIB, 0, Infinity],

@@ -58,6 +58,7 @@ export class RelayMetrics {
       gauge('posewire_remote_players', "Other nodes' players in this node's rooms.", host.remotePlayers),
       gauge('posewire_avatars', "Avatars in this node's rooms.", host.avatars),
       gauge('posewire_asset_bytes', 'Bytes of assets held.', host.assetBytes),
+      gauge('posewire_clip_bytes', 'Bytes of memory that decoded clips take.', host.clipBytes),
       gauge('posewire_sockets', 'Open WebSockets.', sockets),
       gauge(
         'posewire_strain',

@@ -2,7 +2,15 @@ import { type AnimationMixer, Matrix4, type Object3D, Vector3 } from 'three';
 import { checkNumber, describe, explain } from '../base/index.js';
 import { resolveEncoderOptions } from '../codec/index.js';
 import { type Pose, RIG_LIMITS, type Rig } from '../pose/index.js';
-import { isCell, type Json, type Meta, type Parent, type Publication, type Room } from '../room/index.js';
+import {
+  isCell,
+  type Json,
+  type Meta,
+  type MixedPublication,
+  type Parent,
+  type Publication,
+  type Room,
+} from '../room/index.js';
 import type { LocalAvatar, PublishOptions } from './api.js';
 import { cellAt, isOutOfReach } from './far-cell.js';
 import { checkMixer, MixerSource } from './mixer-source.js';
@@ -40,7 +48,7 @@ export class PublishedObject implements LocalAvatar, Actor {
 
   readonly #sender: Sender;
   readonly #options: PublishOptions & { readonly maxError: number };
-  readonly #publication: Publication;
+  readonly #publication: Publication & Partial<MixedPublication>;
   readonly #reportOnce = oncePerCode((code, message, cause) =>
     this.#sender.report(code, `published object ${describe(this.object.name || this.id)}: ${message}`, cause),
   );
@@ -116,7 +124,7 @@ export class PublishedObject implements LocalAvatar, Actor {
     if (!this.#sender.published.has(this)) return;
     const mix = 'mixer' in options ? this.#sourceOf(options.mixer) : this.#mix;
     if (checkObject('object', given) !== this.object) this.#replaceObject(this.#checkFree(given));
-    if (mix !== this.#mix) (this.#publication as { setMix?(mix: unknown): void }).setMix?.((this.#mix = mix));
+    if (mix !== this.#mix) this.#publication.setMix?.((this.#mix = mix));
   }
 
   #replaceObject(object: Object3D): void {

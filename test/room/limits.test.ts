@@ -186,7 +186,7 @@ describe('requests', () => {
     sender.room.on('pose', ({ sent }) => (keyframes += Number(sent!.keyframe)));
     for (let count = 0; count < 2000; count++) {
       sender.room.receive(forge(count, 'ask', 0), lobby.nowMs);
-      sender.room.receive(forge(count, 'ask-rig', 0, new ByteWriter().u32(peerId).u32(rig.hash).take()), lobby.nowMs);
+      sender.room.receive(forge(count, 'ask-resource', 0, new ByteWriter().u32(peerId).u32(rig.hash).take()), lobby.nowMs);
       lobby.run(5);
     }
     expect(keyframes).toBeGreaterThan(35);
@@ -206,7 +206,7 @@ describe('requests', () => {
 
 describe('what a peer can make a room hold', () => {
   it.each([
-    ['rig', MAX_RIG_BYTES],
+    ['resource', MAX_RIG_BYTES],
     ['part', MAX_PARTED_BYTES],
   ] as const)('in %s messages is capped', (kind, maxBytes) => {
     const room = idle();
@@ -222,7 +222,7 @@ describe('what a peer can make a room hold', () => {
   it('is no rig but the one that it named', () => {
     const room = idle();
     room.receive(forge(1, 'description', 1, description()), 0);
-    room.receive(forge(1, 'rig', 0, splitPayload(rig.hash, encodeRig(chain(4)), 1000)[0]), 0);
+    room.receive(forge(1, 'resource', 0, splitPayload(rig.hash, encodeRig(chain(4)), 1000)[0]), 0);
     expect(room.stats.refused).toEqual({ 'wrong-rig': 1 });
   });
 

@@ -1,3 +1,4 @@
+import { type ClipList, copyRoots, evaluatePose, LayeredPose } from '../../clip/index.js';
 import { JitterBuffer, type PlayoutClock, type Span, STALL_MS } from '../../playout/index.js';
 import type { Pose, Rig } from '../../pose/index.js';
 import { PoseCorrection } from './pose-correction.js';
@@ -11,7 +12,7 @@ const SKIP_SHARE = 0.15;
 
 /** A decoded pose and its place on the timeline. These are pooled. */
 export interface TimedPose {
-  readonly pose: Pose;
+  readonly layers: LayeredPose;
   timeMs: number;
   still: boolean;
   /** The teleport count. */
@@ -24,13 +25,23 @@ export function bufferCapacity(intervalMs: number, fixedDelayMs = 0): number {
   return Math.ceil((Math.max(STALL_MS, fixedDelayMs) + STALL_MS) / intervalMs) + 4;
 }
 
+/** Two whole poses, for a moment between them. */
+interface Blend {
+  from: Pose;
+  to: Pose;
+}
+
 /** One stream's poses on their way to the screen: buffered, sampled, and blended back after a gap. */
 export class PosePlayout {
   readonly rig: Rig;
+  readonly clips: ClipList;
   readonly buffer: JitterBuffer<TimedPose>;
   readonly #intervalMs: number;
   readonly #spares: TimedPose[] = [];
   readonly #sample: { -readonly [Key in keyof Sample]: Sample[Key] };
+  readonly #blend: Blend;
+  /** What the clips gave, with the roots of each end. While a clip is lacking they keep the last limbs. */
+  #evaluated: readonly [Pose, Pose] | undefined;
   /** Made at the first gap, so that a clean link never pays for it. */
   #correction: PoseCorrection | undefined;
   /** Above zero when the pose on screen has been remembered and its correction is yet to start. */
@@ -38,12 +49,14 @@ export class PosePlayout {
   #shownAtMs = -Infinity;
   #shownCut = -1;
 
-  constructor(rig: Rig, clock: PlayoutClock) {
+  constructor(rig: Rig, clips: ClipList, clock: PlayoutClock) {
     this.rig = rig;
+    this.clips = clips;
     this.#intervalMs = clock.intervalMs;
     this.buffer = new JitterBuffer(clock, { onDrop: (timed) => this.#spares.push(timed) });
     this.setDelay(undefined);
     const [from, to] = [rig.rest, rig.rest];
+    this.#blend = { from, to };
     this.#sample = { from, to, amount: 0, fromParent: null, toParent: null, timeMs: 0, jumped: true, starved: false };
   }
 
@@ -55,12 +68,20 @@ export class PosePlayout {
   /** Something to decode into. Hand it to `insert`. */
   borrow(): TimedPose {
     const spare = this.#spares.pop();
-    return spare ?? { pose: new Float32Array(this.rig.poseLength), timeMs: 0, still: false, cut: 0, parent: null };
+    return spare ?? { layers: new LayeredPose(this.rig), timeMs: 0, still: false, cut: 0, parent: null };
   }
 
   insert(timed: TimedPose, nowMs: number): void {
     if (this.buffer.alters(timed.timeMs, this.#sample.timeMs)) this.#rememberShown(nowMs);
     this.buffer.insert(timed, nowMs);
+  }
+
+  /** Whether the clips are here for the moment to show at `nowMs`, and for the newest pose. */
+  hasClipsAt(nowMs: number): boolean {
+    const { buffer, clips } = this;
+    if (clips.length === 0) return true;
+    const { from, to } = buffer.sample(nowMs)!;
+    return ![from, to, buffer.newest!].some(({ layers }) => layers.lacks(clips));
   }
 
   /** What to show at `nowMs`. A pose must have been inserted. */
@@ -78,9 +99,10 @@ export class PosePlayout {
     const share = correction ? correction.shareAt(nowMs) : 0;
     // Two poses in different spaces give no velocity.
     const from = span.amount > 1 && span.from.parent !== span.to.parent ? span.to : span.from;
-    if (share > 0) correction!.apply(from.pose, span.to.pose, span.amount);
-    sample.from = share > 0 ? correction!.live : from.pose;
-    sample.to = share > 0 ? correction!.displaced : span.to.pose;
+    const blend = this.#resolve(from, span, timeMs);
+    if (share > 0) correction!.apply(blend.from, blend.to, span.amount);
+    sample.from = share > 0 ? correction!.live : blend.from;
+    sample.to = share > 0 ? correction!.displaced : blend.to;
     sample.amount = share > 0 ? share : span.amount;
     sample.fromParent = from.parent;
     sample.toParent = span.to.parent;
@@ -90,6 +112,29 @@ export class PosePlayout {
     this.#shownCut = from.cut;
     this.#shownAtMs = nowMs;
     return sample;
+  }
+
+  /** The two whole poses to blend for the moment `timeMs`. Where clips play, they differ only in their roots. */
+  #resolve(from: TimedPose, { to, amount }: Span<TimedPose>, timeMs: number): Blend {
+    const { rig } = this;
+    const blend = this.#blend;
+    if (from.layers.count + to.layers.count === 0) {
+      blend.from = from.layers.pose;
+      blend.to = to.layers.pose;
+      return blend;
+    }
+    const untilMs = from === to ? timeMs : Math.min(timeMs, this.buffer.startOfMove(from, to.timeMs));
+    const runOnMs = from.still ? Math.max(0, untilMs - from.timeMs) : 0;
+    const [start, end] = (this.#evaluated ??= [rig.rest.slice(), rig.rest.slice()]);
+    // The limbs to keep may be those of plain poses.
+    if (blend.from !== start) start.set(blend.to);
+    evaluatePose(rig, this.clips, from.layers, to.layers, amount, runOnMs, start);
+    end.set(start);
+    copyRoots(rig, from.layers.pose, start);
+    copyRoots(rig, to.layers.pose, end);
+    blend.from = start;
+    blend.to = end;
+    return blend;
   }
 
   /** Whether `span` is in the same space as the last sample, with no teleport between. */
@@ -103,14 +148,16 @@ export class PosePlayout {
     const span = this.buffer.seek(this.#sample.timeMs)!;
     if (!this.#continuesShown(span)) return;
     this.#correction ??= new PoseCorrection(this.rig);
-    this.#correction.remember(span.from.pose, span.to.pose, span.amount, this.#shownAtMs);
+    const { from, to } = this.#resolve(span.from, span, this.#sample.timeMs);
+    this.#correction.remember(from, to, span.amount, this.#shownAtMs);
     this.#correctionMs = Math.max(MIN_CORRECTION_MS, Math.min(this.#sample.timeMs - span.to.timeMs, MAX_CORRECTION_MS));
   }
 
   #startCorrection(shownMs: number): void {
     const span = this.buffer.seek(shownMs)!;
+    const { from, to } = this.#resolve(span.from, span, shownMs);
     if (!this.#continuesShown(span)) this.#correction!.cancel();
-    else this.#correction!.start(span.from.pose, span.to.pose, span.amount, this.#shownAtMs, this.#correctionMs);
+    else this.#correction!.start(from, to, span.amount, this.#shownAtMs, this.#correctionMs);
     this.#correctionMs = 0;
   }
 }

@@ -1,4 +1,5 @@
 import { checkNumber } from '../../base/index.js';
+import type { ClipList } from '../../clip/index.js';
 import type { FrameStore } from '../../codec/index.js';
 import { type PlayoutClock, STALL_MS, TICK_MS } from '../../playout/index.js';
 import type { Rig } from '../../pose/index.js';
@@ -12,9 +13,12 @@ import type { AvatarStats, Meta, RemoteAvatar, Sample } from '../room.js';
 import { ArrivalMeter } from './arrival-meter.js';
 import { EventQueue } from './event-queue.js';
 import { bufferCapacity, PosePlayout, type TimedPose } from './pose-playout.js';
+import { PoseRecorder } from './pose-recorder.js';
 
 /** About how many frames a decoder holds as references. */
 const DECODER_FRAMES = 32;
+/** Before it joins, an avatar waits this long for the clips that are not playing, which its next pose may need. */
+const OTHER_CLIPS_MS = 1000;
 
 /** The poses that are being decoded, and where they go. */
 interface Intake {
@@ -35,15 +39,17 @@ export class ReceivedAvatar implements RemoteAvatar, StreamSink {
   readonly clock: PlayoutClock;
   readonly meter = new ArrivalMeter();
   readonly #core: RoomCore;
-  readonly #tap: PoseTap;
+  readonly #recorder: PoseRecorder;
   #description!: Description;
   #intake: Intake | undefined;
   /** What is shown, once it has joined. */
   #playout!: PosePlayout;
   /** A new rig's playout, with the meta that goes with it, until its first pose is due. */
-  #next: { readonly playout: PosePlayout; readonly startMs: number; meta: Meta } | undefined;
+  #next: { readonly playout: PosePlayout; readonly startMs: number; readonly sinceMs: number; meta: Meta } | undefined;
   #events: EventQueue | undefined;
   #teleports = 0;
+  /** The last time that it was given. */
+  #nowMs = 0;
   #fixedDelayMs: number | undefined;
 
   constructor(core: RoomCore, { id, peer }: AvatarIdentity, clock: PlayoutClock) {
@@ -51,7 +57,7 @@ export class ReceivedAvatar implements RemoteAvatar, StreamSink {
     this.peer = peer;
     this.clock = clock;
     this.#core = core;
-    this.#tap = new PoseTap(core);
+    this.#recorder = new PoseRecorder(new PoseTap(core), clock.intervalMs, (sentMs) => this.#toGameTime(sentMs));
   }
 
   get rig(): Rig {
@@ -73,6 +79,7 @@ export class ReceivedAvatar implements RemoteAvatar, StreamSink {
     const nowMs = gameMs - this.#core.clockSkewMs;
     if (this.#next) this.#switchIfDue(nowMs);
     const sample = this.#playout.sample(nowMs);
+    this.#recorder.runOn(sample.timeMs);
     // Times were rounded for the wire.
     if (this.#events) this.#fireEvents(sample.timeMs + TICK_MS / 2);
     return sample;
@@ -82,18 +89,23 @@ export class ReceivedAvatar implements RemoteAvatar, StreamSink {
   update(nowMs: number): void {
     this.meter.update(nowMs);
     if (this.#next) this.#switchIfDue(nowMs);
+    if (this.state === 'joined') this.#recorder.runOn(this.#playout.buffer.timeAt(nowMs));
   }
 
   describe(description: Description): void {
     this.#description = description;
   }
 
-  start(rig: Rig, frames: FrameStore): boolean {
+  start(rig: Rig, frames: FrameStore, clips: ClipList): boolean {
     if (!this.#core.hasMemory()) return false;
     const memoryBytes = rig.rest.byteLength * (bufferCapacity(this.clock.intervalMs) + DECODER_FRAMES);
     this.#core.poseMemoryBytes += memoryBytes;
-    this.#intake = { frames, memoryBytes, playout: new PosePlayout(rig, this.clock) };
+    this.#intake = { frames, memoryBytes, playout: new PosePlayout(rig, clips, this.clock) };
     return true;
+  }
+
+  onClips(): void {
+    if (this.#next) this.#switchIfDue(this.#nowMs);
   }
 
   stop(): void {
@@ -108,7 +120,7 @@ export class ReceivedAvatar implements RemoteAvatar, StreamSink {
     if (intake.playout !== (this.#next?.playout ?? this.#playout)) this.#queuePlayout(intake, timeMs, nowMs);
     const { playout } = intake;
     const timed = playout.borrow();
-    frames.restore(frames.accepted, timed.pose);
+    frames.restoreLayered(frames.accepted, timed.layers);
     timed.timeMs = timeMs;
     timed.still = still;
     timed.cut = teleports;
@@ -117,14 +129,14 @@ export class ReceivedAvatar implements RemoteAvatar, StreamSink {
     playout.insert(timed, nowMs);
     if (!isNewest) return;
 
-    const first = this.state === 'described';
-    const teleported = !first && teleports !== this.#teleports;
+    const hasJoined = this.state === 'joined';
+    const teleported = teleports !== this.#teleports;
     this.#teleports = teleports;
     if (this.#next) {
       this.#next.meta = meta;
       this.#switchIfDue(nowMs);
     } else if (meta !== this.meta) this.#show(playout, meta);
-    if (this.#tap.isOpen) this.#record(playout.rig, timed, first, teleported);
+    if (hasJoined && this.#recorder.isOpen) this.#record(playout, timed, false, teleported);
   }
 
   takeEvent(event: AvatarEvent, sentMs: number, nowMs: number): void {
@@ -163,19 +175,27 @@ export class ReceivedAvatar implements RemoteAvatar, StreamSink {
     const rewound = timeMs < (this.#playout?.buffer.newest!.timeMs ?? -Infinity);
     const last = this.#next?.playout ?? this.#playout;
     // With only the encoder new, the motion goes on through the same buffer, and shows no seam.
-    if (last?.rig === playout.rig && !rewound) return void (intake.playout = last);
+    if (last?.rig === playout.rig && last.clips === playout.clips && !rewound) return void (intake.playout = last);
     playout.setDelay(this.#fixedDelayMs);
     if (rewound && timeMs < this.clock.latestAt(nowMs) - STALL_MS / 2) this.clock.reset();
     const startMs = this.state === 'joined' && !rewound ? timeMs : -Infinity;
-    this.#next = { playout, meta: this.#description.meta, startMs };
+    this.#next = { playout, meta: this.#description.meta, startMs, sinceMs: nowMs };
   }
 
-  /** Shows the next playout once the old one has been played up to its first pose. */
+  /** Shows the next playout once the old one has been played up to its first pose, and its clips are here. */
   #switchIfDue(nowMs: number): void {
-    const next = this.#next!;
-    if (next.playout.buffer.timeAt(nowMs) < next.startMs) return;
+    const { playout, startMs, sinceMs, meta } = this.#next!;
+    const { buffer, clips } = playout;
+    const newest = buffer.newest!;
+    this.#nowMs = nowMs;
+    if (buffer.timeAt(nowMs) < startMs || !playout.hasClipsAt(nowMs)) return;
+    const isJoining = this.state === 'described';
+    if (isJoining && clips.includes(undefined) && nowMs - sinceMs < OTHER_CLIPS_MS) return;
     this.#next = undefined;
-    this.#show(next.playout, next.meta);
+    this.#core.guard.batch(() => {
+      this.#show(playout, meta);
+      if (isJoining) this.#record(playout, newest, true, false);
+    });
   }
 
   #show(playout: PosePlayout, meta: Meta): void {
@@ -196,12 +216,9 @@ export class ReceivedAvatar implements RemoteAvatar, StreamSink {
     });
   }
 
-  #record(rig: Rig, timed: TimedPose, first: boolean, teleported: boolean): void {
-    const { parent, still } = timed;
-    const pose = this.#tap.borrow(rig);
-    pose.set(timed.pose);
-    const avatar = { id: this.id, peer: this.peer, local: false, rig, meta: this.#description.meta, parent };
-    this.#tap.emit({ ...avatar, pose, timeMs: this.#toGameTime(timed.timeMs), first, teleported, still });
+  #record({ rig, clips }: PosePlayout, timed: TimedPose, first: boolean, teleported: boolean): void {
+    const avatar = { id: this.id, peer: this.peer, local: false, rig, meta: this.#description.meta };
+    this.#recorder.add(avatar, clips, timed, first, teleported);
   }
 
   #fireEvents(untilMs: number): void {

@@ -1,3 +1,4 @@
+import { type Clip, type ClipList, LayeredPose } from '../../clip/index.js';
 import { FrameStore, isKeyframe } from '../../codec/index.js';
 import type { SenderClock } from '../../playout/index.js';
 import type { Rig } from '../../pose/index.js';
@@ -5,6 +6,7 @@ import type { Library, LibraryUser } from '../library.js';
 import {
   type AvatarEvent,
   type Description,
+  hashesOf,
   isSameMeta,
   isSameParent,
   type PoseMessage,
@@ -31,8 +33,10 @@ export interface StreamSink {
   readonly job: 'show' | 'relay';
   /** Takes each new description. Its `bytes` are not the sink's to keep. */
   describe(description: Description, bytes: Uint8Array): void;
-  /** Poses of `rig` begin afresh, and will be in `frames`. False if there is no room for them now. */
-  start(rig: Rig, frames: FrameStore): boolean;
+  /** Poses of `rig` begin afresh. They will be in `frames`, and `clips` fills as clips come. False if there is no room. */
+  start(rig: Rig, frames: FrameStore, clips: ClipList): boolean;
+  /** Hears that `clips` may have fewer holes. */
+  onClips?(): void;
   /** The poses that `start` began have ended. */
   stop(): void;
   /** Takes the pose that `frames` accepted last. It `isNewest` unless a later one has overtaken it. */
@@ -62,6 +66,8 @@ export class AvatarStream<Sink extends StreamSink = StreamSink> implements Libra
   frames: FrameStore | undefined;
   readonly held = new HeldPoses();
   readonly #room: ReceiverRoom;
+  /** The description's clips, with a hole for each that has not come. A list that does not go on from it gets a new array. */
+  #clips: (Clip | undefined)[] = [];
   #filter: StampFilter | undefined;
 
   constructor(room: ReceiverRoom, id: string, sink: Sink, description: Description, bytes: Uint8Array) {
@@ -69,7 +75,7 @@ export class AvatarStream<Sink extends StreamSink = StreamSink> implements Libra
     this.id = id;
     this.sink = sink;
     this.description = description;
-    room.library.retain(description.rigHash, this);
+    room.library.exchange(this, [], hashesOf(description));
     sink.describe(description, bytes);
     this.resume();
   }
@@ -80,11 +86,11 @@ export class AvatarStream<Sink extends StreamSink = StreamSink> implements Libra
     const parent = isSameParent(description.parent, known.parent) ? known.parent : description.parent;
     const meta = isSameMeta(description.meta, known.meta) ? known.meta : description.meta;
     this.description = { ...description, parent, meta };
-    if (description.rigHash !== known.rigHash) {
-      this.#room.library.release(known.rigHash, this);
-      this.#room.library.retain(description.rigHash, this);
-    }
-    if (description.stream !== known.stream || description.rigHash !== known.rigHash) this.#stop();
+    const [before, after] = [hashesOf(known), hashesOf(description)];
+    const goesOn = before.every((hash, index) => hash === after[index]);
+    this.#room.library.exchange(this, before, after);
+    if (!goesOn) this.#clips = [];
+    if (description.stream !== known.stream || !goesOn || !description.clips !== !known.clips) this.#stop();
     else if (this.state === 'live') this.state = 'lost';
     this.sink.describe(this.description, bytes);
     this.resume();
@@ -101,26 +107,45 @@ export class AvatarStream<Sink extends StreamSink = StreamSink> implements Libra
 
   /** Decodes the poses that were held, if their rig and description are now here. */
   resume(): void {
+    this.description.clips?.forEach((hash, index) => (this.#clips[index] ??= this.#room.library.clip(hash)));
     if (this.state === 'waiting') this.#start();
     if (this.frames && this.held.length > 0) this.#retryHeld(-Infinity, -Infinity);
   }
 
   onSupplied(): void {
     this.resume();
+    this.sink.onClips?.();
+  }
+
+  /** Whether a clip that it lists has not come. */
+  get lacksClips(): boolean {
+    return this.#clips.includes(undefined);
+  }
+
+  /** The hashes of what it lacks: its rig, or else its clips. Those wait for a pose, so that what plays comes first. */
+  findLacking(): number[] {
+    const { rigHash, clips = [] } = this.description;
+    const rig = this.#room.library.rig(rigHash);
+    if (!rig) return [rigHash];
+    const newest = new LayeredPose(rig);
+    if (!this.frames?.restoreLayered(this.frames.newest, newest)) return [];
+    const playing = Array.from({ length: newest.count }, (_, entry) => newest.clipAt(entry));
+    return [...playing, ...clips.keys()].flatMap((index) => (this.#clips[index] ? [] : (clips[index] ?? [])));
   }
 
   end(): void {
     this.#stop();
     this.state = 'ended';
-    this.#room.library.release(this.description.rigHash, this);
+    this.#room.library.exchange(this, hashesOf(this.description), []);
     this.sink.leave();
   }
 
   #start(): void {
-    const rig = this.#room.library.get(this.description.rigHash);
+    const rig = this.#room.library.rig(this.description.rigHash);
     const relays = this.sink.job === 'relay';
-    const frames = rig && new FrameStore(rig, { acceptLate: true, keepAll: relays });
-    if (!frames || !this.sink.start(rig, frames)) return;
+    const frames =
+      rig && new FrameStore(rig, { acceptLate: true, keepAll: relays, plainOnly: !this.description.clips });
+    if (!frames || !this.sink.start(rig, frames, this.#clips)) return;
     this.frames = frames;
     this.#filter = relays ? undefined : new StampFilter();
     this.state = 'lost';

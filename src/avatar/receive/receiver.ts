@@ -1,8 +1,9 @@
 import { ByteReader } from '../../bits/index.js';
+import { isClipHash } from '../../clip/index.js';
 import { Joiner } from '../../net/index.js';
-import { decodeRig, MAX_RIG_BYTES, type Rig } from '../../pose/index.js';
-import { bytesOf } from '../library.js';
-import { decodeDescription, decodeEvent, type Description, type PoseMessage } from '../messages.js';
+import { MAX_RIG_BYTES, type Rig } from '../../pose/index.js';
+import { bytesOf, decodeResource, isClip, type Resource } from '../library.js';
+import { decodeDescription, decodeEvent, type Description, isNewer, type PoseMessage } from '../messages.js';
 import { AvatarStream, type ReceiverRoom, type StreamSink } from './avatar-stream.js';
 import type { Requests } from './requests.js';
 
@@ -23,7 +24,7 @@ export interface Candidate extends AvatarIdentity {
   readonly rig: Rig | 'clash' | undefined;
 }
 
-/** What a sender can make a receiver work on. `setup` is a new rig or a new stream of poses. */
+/** What a sender can make a receiver work on. `setup` is a new rig, clip or stream of poses. */
 export type Work = 'pose' | 'event' | 'setup';
 
 /** What a receiver admits from its sender, and how it asks that sender for more. */
@@ -34,18 +35,24 @@ export interface ReceiverPolicy<Sink extends StreamSink> {
   readonly askAfterMs: number;
   readonly askAgainMs: number;
   askForKeyframe(slot: number): void;
-  /** How to get a rig. Without it, the sender must give each rig just before the description that names it. */
-  readonly rigs?: { readonly askAgainMs: number; ask(hash: number): void };
+  /** Whether the sender gives each rig unasked, just before the description that names it. */
+  readonly takesOffers?: boolean;
+  /** How long the answer to a request for a rig or a clip gets. */
+  readonly fetchAgainMs: number;
+  fetch(hash: number): void;
+  /** Whether the sender may be asked for this now, and whether what it gave may be kept. */
+  mayFetch?(hash: number): boolean;
+  mayKeep?(resource: Resource): boolean;
   /** The sink for a candidate: that of `known`, if it is not new. Undefined refuses it, and removes `known`. */
   admit(candidate: Candidate, known: AvatarStream<Sink> | undefined, nowMs: number): Sink | undefined;
   onRemove?(slot: number, stream: AvatarStream<Sink>): void;
   /** Whether the sender may cause this work now. */
   may?(work: Work): boolean;
-  /** Hears that work which `may` allowed was done for `rig`, or for one that proved malformed. */
-  charge?(work: Work, rig: Rig | undefined, times?: number): void;
+  /** Hears that work which `may` allowed was done for `resource`, or for one that proved malformed. */
+  charge?(work: Work, resource: Resource | undefined, times?: number): void;
 }
 
-/** The one receiver of avatars: it holds one sender's, by slot, joins their rigs, and asks for what they lack. */
+/** The one receiver of avatars: it holds one sender's, by slot, joins their rigs and clips, and asks for what they lack. */
 export class Receiver<Sink extends StreamSink, Policy extends ReceiverPolicy<Sink> = ReceiverPolicy<Sink>> {
   readonly streams = new Map<number, AvatarStream<Sink>>();
   protected readonly room: ReceiverRoom;
@@ -61,21 +68,21 @@ export class Receiver<Sink extends StreamSink, Policy extends ReceiverPolicy<Sin
     this.#requests = requests;
   }
 
-  /** Takes a part of a rig. */
+  /** Takes a part of a rig or a clip. */
   takePart(part: Uint8Array, nowMs: number): void {
     const { library } = this.room;
-    const { policy } = this;
     const hash = new ByteReader(part).varint();
-    // In a broadcast room everyone hears the answer to anyone's request, so a rig that nobody waits for is no fault.
-    if (policy.rigs && !library.lacks(hash)) return;
+    const isOffer = this.policy.takesOffers && !isClipHash(hash);
+    // In a broadcast room everyone hears the answer to anyone's request, so a part that nobody waits for is no fault.
+    if (!isOffer && !library.lacks(hash)) return;
     const joined = (this.#joiner ??= new Joiner(MAX_RIG_BYTES)).add(part);
     if (!joined.ok) return this.room.refuse(joined.code);
-    if (policy.rigs) this.#requests.postpone(hash, nowMs, policy.rigs.askAgainMs);
+    this.#requests.postpone(hash, nowMs, this.policy.fetchAgainMs);
     if (!joined.payload) return;
     const known = library.get(hash);
-    const rig = known && isSame(bytesOf(known), joined.payload) ? known : this.#decodeRig(hash, joined.payload);
-    if (!policy.rigs) this.#offered = rig;
-    else if (rig) library.supply(rig);
+    const resource = known && isSame(bytesOf(known), joined.payload) ? known : this.#decode(hash, joined.payload);
+    if (isOffer) this.#offered = resource && !isClip(resource) ? resource : undefined;
+    else if (resource && this.policy.mayKeep?.(resource) !== false) library.supply(resource);
   }
 
   /** Takes a description, unless it is older than the one held. */
@@ -86,17 +93,17 @@ export class Receiver<Sink extends StreamSink, Policy extends ReceiverPolicy<Sin
     if (!description) return this.room.refuse('malformed');
     if (this.streams.get(slot)?.id !== id) this.remove(slot);
     let stream = this.streams.get(slot);
-    if (stream && description.revision <= stream.description.revision) return;
+    if (stream && !isNewer(description, stream.description)) return;
 
     const { library } = this.room;
-    const held = library.get(description.rigHash);
+    const held = library.rig(description.rigHash);
     const rig = held && offered && !isSame(bytesOf(held), bytesOf(offered)) ? 'clash' : (held ?? offered);
     const sink = this.policy.admit({ slot, id, peer, description, rig }, stream, nowMs);
     if (!sink) return this.remove(slot);
     if (stream) stream.describe(description, bytes);
     else this.streams.set(slot, (stream = new AvatarStream(this.room, id, sink, description, bytes)));
     if (offered) library.supply(offered);
-    this.#askForRig(stream, nowMs);
+    if (stream.state === 'waiting') this.#fetch(stream, nowMs);
   }
 
   /** Takes a pose of the avatar in `slot`, which is `stream`, and says whether it was decoded. */
@@ -107,8 +114,9 @@ export class Receiver<Sink extends StreamSink, Policy extends ReceiverPolicy<Sin
     const isDecoded = stream.takePose(message, nowMs);
     // A stream's first set-up has been paid for with its description.
     const times = setUps > 0 && (stream.frames?.setUps ?? 0) > setUps ? POSES_PER_SET_UP : 1;
-    policy.charge?.('pose', this.room.library.get(stream.description.rigHash), times);
+    policy.charge?.('pose', this.room.library.rig(stream.description.rigHash), times);
     if (stream.state === 'lost') this.#askIfLongLost(slot, stream, nowMs);
+    if (isDecoded && stream.lacksClips) this.#fetch(stream, nowMs);
     return isDecoded;
   }
 
@@ -142,17 +150,16 @@ export class Receiver<Sink extends StreamSink, Policy extends ReceiverPolicy<Sin
     for (const [slot, stream] of this.streams) {
       if (stream.state === 'waiting') stream.resume();
       if (stream.state === 'lost') this.#askIfLongLost(slot, stream, nowMs);
-      else if (stream.state === 'waiting') this.#askForRig(stream, nowMs);
+      if (stream.state === 'waiting' || stream.lacksClips) this.#fetch(stream, nowMs);
     }
   }
 
-  #decodeRig(hash: number, bytes: Uint8Array): Rig | undefined {
+  #decode(hash: number, bytes: Uint8Array): Resource | undefined {
     if (this.policy.may?.('setup') === false) return undefined;
-    const rig = decodeRig(bytes);
-    this.policy.charge?.('setup', rig);
-    if (rig?.hash === hash) return rig;
-    this.room.refuse('wrong-rig');
-    return undefined;
+    const resource = decodeResource(hash, bytes);
+    this.policy.charge?.('setup', resource);
+    if (!resource) this.room.refuse(isClipHash(hash) ? 'wrong-clip' : 'wrong-rig');
+    return resource;
   }
 
   #askIfLongLost(slot: number, stream: AvatarStream<Sink>, nowMs: number): void {
@@ -160,11 +167,12 @@ export class Receiver<Sink extends StreamSink, Policy extends ReceiverPolicy<Sin
     if (nowMs - stream.lostSinceMs >= this.policy.askAfterMs) this.askForKeyframe(slot, nowMs);
   }
 
-  /** However many avatars wait for a rig, one answer is enough. */
-  #askForRig({ description: { rigHash } }: AvatarStream<Sink>, nowMs: number): void {
-    const { rigs } = this.policy;
-    if (rigs && this.room.library.lacks(rigHash) && this.#requests.open(rigHash, nowMs, rigs.askAgainMs)) {
-      rigs.ask(rigHash);
+  /** However many avatars wait for a rig or a clip, one answer is enough. */
+  #fetch(stream: AvatarStream<Sink>, nowMs: number): void {
+    const { policy } = this;
+    for (const hash of stream.findLacking()) {
+      if (policy.mayFetch?.(hash) !== false && this.#requests.open(hash, nowMs, policy.fetchAgainMs))
+        policy.fetch(hash);
     }
   }
 }

@@ -1,6 +1,6 @@
 import type { Library } from '../library.js';
 
-/** What has been asked for lately: rigs by their hash, and anything else by a name. Nothing is asked for too often. */
+/** What has been asked for lately: rigs and clips by their hash, and anything else by a name. Nothing is asked for too often. */
 export class Requests {
   readonly #maxOpen: number;
   readonly #quietUntilMs = new Map<number | string, number>();
@@ -23,7 +23,7 @@ export class Requests {
     if (this.#quietUntilMs.has(key)) this.#quietUntilMs.set(key, nowMs + retryMs);
   }
 
-  /** Forgets the requests that are old, or whose rigs nobody waits for any more. Call it a few times a second. */
+  /** Forgets the requests that are old, or whose answers nobody waits for any more. Call it a few times a second. */
   sweep(nowMs: number, library: Library): void {
     for (const [key, untilMs] of this.#quietUntilMs) {
       if (nowMs >= untilMs || (typeof key === 'number' && !library.lacks(key))) this.#quietUntilMs.delete(key);

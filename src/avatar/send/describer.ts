@@ -10,7 +10,8 @@ export class Describer {
   /** The description as it stands. Its revision rises only when it is sent. */
   current: Description;
   readonly #refreshes = new TokenBucket(REFRESHES_PER_SECOND, REFRESH_BURST_SECONDS);
-  #sent: Description | undefined;
+  /** What has changed since it was last sent. */
+  #change: 'nothing' | 'clips' | 'more' = 'more';
   #isAskedFor = false;
 
   constructor(rate: number, meta: Meta) {
@@ -19,11 +20,18 @@ export class Describer {
 
   /** Whether it has changed since it was last sent. */
   get isRevised(): boolean {
-    return this.current !== this.#sent;
+    return this.#change !== 'nothing';
   }
 
   revise(changes: Partial<Description>): void {
     this.current = { ...this.current, ...changes };
+    this.#change = 'more';
+  }
+
+  /** Lists more clips. That takes no new revision, so poses do not wait for a description that may have been lost. */
+  extend(clips: readonly number[]): void {
+    this.current = { ...this.current, clips };
+    if (this.#change === 'nothing') this.#change = 'clips';
   }
 
   setMeta(meta: Meta): void {
@@ -47,7 +55,8 @@ export class Describer {
       this.#refreshes.spend(1);
       this.#isAskedFor = false;
     } else if (!this.isRevised) return undefined;
-    if (this.isRevised) this.revise({ revision: this.current.revision + 1 });
-    return (this.#sent = this.current);
+    if (this.#change === 'more') this.revise({ revision: this.current.revision + 1 });
+    this.#change = 'nothing';
+    return this.current;
   }
 }

@@ -1,4 +1,12 @@
-import { createEncoder, type Delivery, type Encoder, type EncoderOptions, isKeyframe } from '../../codec/index.js';
+import {
+  createEncoder,
+  createMixEncoder,
+  type Delivery,
+  type Encoder,
+  type EncoderOptions,
+  isKeyframe,
+  type MixEncoder,
+} from '../../codec/index.js';
 import type { Pose, Rig } from '../../pose/index.js';
 import type { PoseMessage } from '../messages.js';
 
@@ -7,15 +15,18 @@ export class PoseStream {
   readonly rig: Rig;
   readonly delivery: Delivery;
   readonly encoder: Encoder;
+  /** The same encoder, if it codes against clips. */
+  readonly mixEncoder: MixEncoder | undefined;
   /** The game's last pose, for heartbeats. */
   readonly pose: Pose;
   #sinceKeyframe = 0;
   #last: PoseMessage | undefined;
 
-  constructor(rig: Rig, options: EncoderOptions & { readonly delivery: Delivery }) {
+  constructor(rig: Rig, options: EncoderOptions & { readonly delivery: Delivery }, hasClips: boolean) {
     this.rig = rig;
     this.delivery = options.delivery;
-    this.encoder = createEncoder(rig, options);
+    this.mixEncoder = hasClips ? createMixEncoder(rig, options) : undefined;
+    this.encoder = this.mixEncoder ?? createEncoder(rig, options);
     this.pose = new Float32Array(rig.poseLength);
   }
 

@@ -1,13 +1,15 @@
 import { checkNumber, checkTime } from '../../base/index.js';
+import type { MixSource } from '../../clip/index.js';
 import { type CodecOptions, type Delivery, isKeyframe } from '../../codec/index.js';
 import { wrapTime } from '../../playout/index.js';
 import { checkRig, type Pose, type Rig } from '../../pose/index.js';
-import type { LibraryUser } from '../library.js';
+import type { LibraryUser, Resource } from '../library.js';
 import { ROOM_LIMITS } from '../limits.js';
-import { copyParent, type Description, encodeEvent, isSameParent, type PoseMessage } from '../messages.js';
+import { copyParent, type Description, encodeEvent, hashesOf, isSameParent, type PoseMessage } from '../messages.js';
 import { PoseTap } from '../pose-tap.js';
 import type { RoomCore } from '../room-core.js';
-import type { Json, Meta, Parent, Publication, PublishOptions } from '../room.js';
+import type { Json, Meta, Parent, PoseRecord, Publication, PublishOptions } from '../room.js';
+import { ClipOffers } from './clip-offers.js';
 import { Describer } from './describer.js';
 import { Heartbeat } from './heartbeat.js';
 import { PoseStream } from './pose-stream.js';
@@ -15,6 +17,8 @@ import { SendSchedule } from './send-schedule.js';
 
 /** Messages that may wait for an update. Beyond it they are stale, and a keyframe takes their place. */
 const MAX_QUEUED = 32;
+
+const RUNNING_ON = { first: false, teleported: false, still: false };
 
 /** What an avatar hands its room to carry. A description that is not new is for those who asked for it. */
 export type AvatarMessage =
@@ -30,12 +34,25 @@ export interface Carriage {
   readonly delivery: Delivery;
   /** True while receivers tell of lost poses. */
   readonly isLosing?: boolean;
+  /** How long after listing a clip receivers have it: Infinity if they say when. Undefined if they take no clips. */
+  readonly clipWaitMs: number | undefined;
   /** While false, poses are skipped before they are encoded. */
   canSend(): boolean;
 }
 
+/** What the plugin adds to the options of a publication. */
+interface MixOptions extends PublishOptions {
+  /** Tells which clips gave each pose, so that only the difference from them need be sent. */
+  readonly mix?: MixSource;
+}
+
+/** A publication of one of our own rooms. */
+export interface MixedPublication extends Publication {
+  setMix(mix: MixSource | undefined): void;
+}
+
 /** The sending side of an avatar: turns the game's calls into messages, which its publisher takes. */
-export class PublishedAvatar implements Publication, LibraryUser {
+export class PublishedAvatar implements MixedPublication, LibraryUser {
   readonly [Symbol.toStringTag] = 'Publication';
   readonly id: string;
   /** It is `new` until its first pose. Once it has `ended`, its last messages can still be taken. */
@@ -53,6 +70,9 @@ export class PublishedAvatar implements Publication, LibraryUser {
   /** The stream being sent, and the one that the game's next pose will start. */
   #stream: PoseStream | undefined;
   #nextStream: PoseStream | undefined;
+  #mix: MixSource | undefined;
+  /** The clips of the stream being sent. */
+  clips = new ClipOffers();
   /** How the game's next pose follows the last. */
   #nextMove: 'glide' | 'teleport' = 'glide';
   #teleports = 0;
@@ -60,11 +80,12 @@ export class PublishedAvatar implements Publication, LibraryUser {
   /** The room's clock less the poses'. */
   #toRoomMs = 0;
 
-  constructor(carriage: Carriage, id: string, rig: Rig, options: PublishOptions = {}) {
-    const { meta = {}, rate = 30, ...codecOptions } = options;
+  constructor(carriage: Carriage, id: string, rig: Rig, options: MixOptions = {}) {
+    const { meta = {}, rate = 30, mix, ...codecOptions } = options;
     this.id = id;
     this.#carriage = carriage;
     this.#codecOptions = codecOptions;
+    this.#mix = mix;
     this.#promised = carriage.delivery;
     this.#schedule = new SendSchedule(checkNumber('rate', rate, 1, ROOM_LIMITS.rate));
     this.#heartbeat = new Heartbeat(this.#schedule.intervalMs);
@@ -101,6 +122,10 @@ export class PublishedAvatar implements Publication, LibraryUser {
     this.#nextStream = checkRig(rig).hash === this.rig?.hash ? undefined : this.#createStream(rig);
   }
 
+  setMix(mix: MixSource | undefined): void {
+    this.#mix = mix;
+  }
+
   setMeta(meta: Meta): void {
     this.#describer.setMeta(meta);
   }
@@ -123,7 +148,7 @@ export class PublishedAvatar implements Publication, LibraryUser {
     if (this.state === 'ended') return;
     this.state = 'ended';
     const { core } = this.#carriage;
-    if (this.#stream) core.library.release(this.#stream.rig.hash, this);
+    core.library.exchange(this, hashesOf(this.#describer.current), []);
     core.emit('unpublish', this.id);
   }
 
@@ -141,8 +166,9 @@ export class PublishedAvatar implements Publication, LibraryUser {
   takeMessages(nowMs: number, sink: (message: AvatarMessage) => void): void {
     if (!this.#stream) return;
     const idleMs = this.#heartbeat.noteUpdate(nowMs);
-    if (idleMs !== undefined && this.state === 'live' && this.#standStill(idleMs)) this.#schedule.restart(idleMs);
+    if (idleMs !== undefined && this.state === 'live') this.#idle(idleMs);
     if (this.#queue.length > 0) for (const message of this.#queue.splice(0)) sink(message);
+    if (this.#stream.mixEncoder) this.clips.noteListed(nowMs + (this.#carriage.clipWaitMs ?? Infinity));
     if (this.#events.length > 0) for (const event of this.#events.splice(0)) sink({ kind: 'event', event });
   }
 
@@ -150,24 +176,32 @@ export class PublishedAvatar implements Publication, LibraryUser {
     return this.#describer.isRefreshDue(this.#heartbeat.updatedAtMs);
   }
 
+  get #hasClips(): boolean {
+    return this.#mix !== undefined && this.#carriage.clipWaitMs !== undefined;
+  }
+
   #createStream(rig: Rig): PoseStream {
     const { delivery } = this.#carriage;
     const options = { ...this.#codecOptions, delivery };
     // An interval that was chosen for one delivery may be out of range for another.
     if (delivery !== this.#promised) delete options.keyframeInterval;
-    return new PoseStream(rig, options);
+    return new PoseStream(rig, options, this.#hasClips);
   }
 
   #sendPose(pose: Pose, timeMs: number, newParent: Parent | undefined, roomTimeMs: number): void {
     const rewound = this.#heartbeat.isRewind(timeMs);
     let stream = this.#nextStream ?? this.#stream!;
-    if (rewound || stream.delivery !== this.#carriage.delivery) stream = this.#createStream(stream.rig);
+    const suits = stream.delivery === this.#carriage.delivery && (stream.mixEncoder !== undefined) === this.#hasClips;
+    if (rewound || !suits) stream = this.#createStream(stream.rig);
     if (this.#isRefreshDue) stream.encoder.requestKeyframe();
+    // A clip is made for one rig.
+    const clips = stream.rig.hash === this.rig?.hash ? this.clips : new ClipOffers();
+    stream.mixEncoder?.setMix(this.#mix!.read(), timeMs, (clip) => clips.indexOf(clip, this.#heartbeat.updatedAtMs));
     // This throws on a bad pose, so nothing changes before it.
     const packet = stream.encoder.encodeIfChanged(pose);
 
-    const isNewStream = stream !== this.#stream;
-    if (isNewStream) this.#start(stream);
+    const isChanged = stream !== this.#stream || (stream.mixEncoder && clips.hashes !== this.#describer.current.clips);
+    const resources = isChanged ? this.#adopt(stream, clips) : [];
     if (rewound) this.#schedule.restart(timeMs);
     else this.#schedule.advance(timeMs);
     stream.pose.set(pose);
@@ -178,26 +212,41 @@ export class PublishedAvatar implements Publication, LibraryUser {
     this.#nextMove = 'glide';
     if (teleported) this.#teleports++;
     if (packet || teleported || newParent !== undefined) this.#queuePose(packet, timeMs, false, teleported);
-    else this.#standStill(timeMs);
-    // Another player with the same skeleton need not be asked for it.
-    if (isNewStream) this.#carriage.core.library.supply(stream.rig);
+    else if (!this.#standStill(timeMs) && stream.mixEncoder?.runsOn) this.#record(timeMs, RUNNING_ON);
+    // Another player with the same skeleton or clips need not be asked for them.
+    for (const resource of resources) this.#carriage.core.library.supply(resource);
   }
 
-  #start(stream: PoseStream): void {
-    const { library } = this.#carriage.core;
-    const { rig } = stream;
-    if (this.#stream && this.#stream.rig.hash !== rig.hash) library.release(this.#stream.rig.hash, this);
-    library.retain(rig.hash, this);
+  /** Describes a new stream or a longer list of clips, and gives what the avatar now uses. */
+  #adopt(stream: PoseStream, clips: ClipOffers): Resource[] {
+    const describer = this.#describer;
+    const before = describer.current;
+    if (stream === this.#stream) describer.extend(clips.hashes);
+    else
+      describer.revise({
+        stream: before.stream + 1,
+        rigHash: stream.rig.hash,
+        clips: stream.mixEncoder && clips.hashes,
+      });
+    this.#carriage.core.library.exchange(this, hashesOf(before), hashesOf(describer.current));
     this.state = 'live';
     this.#stream = stream;
     this.#nextStream = undefined;
-    this.#describer.revise({ stream: this.#describer.current.stream + 1, rigHash: rig.hash });
+    this.clips = clips;
+    return [stream.rig, ...(describer.current.clips ?? []).map((hash) => clips.find(hash)!)];
+  }
+
+  /** Keeps the avatar alive while the game gives no poses. Its clips stop too, and receivers are told so at once. */
+  #idle(timeMs: number): void {
+    const { mixEncoder } = this.#stream!;
+    mixEncoder?.halt();
+    if (this.#standStill(timeMs, mixEncoder?.runsOn)) this.#schedule.restart(timeMs);
   }
 
   /** Repeats the last pose if anyone needs it, and says whether it did. */
-  #standStill(timeMs: number): boolean {
+  #standStill(timeMs: number, isUrgent = false): boolean {
     if (this.#isRefreshDue) this.#stream!.encoder.requestKeyframe();
-    else if (!this.#heartbeat.isDue(timeMs) && !this.#describer.isRevised) return false;
+    else if (!isUrgent && !this.#heartbeat.isDue(timeMs) && !this.#describer.isRevised) return false;
     this.#queuePose(undefined, timeMs, true, false);
     return true;
   }
@@ -205,11 +254,11 @@ export class PublishedAvatar implements Publication, LibraryUser {
   #queuePose(encoded: Uint8Array | undefined, timeMs: number, still: boolean, teleported: boolean): void {
     const stream = this.#stream!;
     const describer = this.#describer;
-    const { isLosing, delivery, peer } = this.#carriage;
+    const { isLosing, delivery } = this.#carriage;
     const packet = encoded ?? stream.encoder.encode(stream.pose);
     const [first, isNew] = [describer.current.revision === 0, describer.isRevised];
     const description = describer.take(this.#heartbeat.updatedAtMs);
-    const { revision, meta, parent } = describer.current;
+    const { revision } = describer.current;
     const stampMs = this.#heartbeat.stamp(timeMs, still, delivery !== 'ordered');
     const message = { wireTime: wrapTime(stampMs), still, teleports: this.#teleports, revision, packet };
     const repeat = stream.noteSent(message);
@@ -221,13 +270,20 @@ export class PublishedAvatar implements Publication, LibraryUser {
     if (repeat && isLosing) this.#queue.push({ kind: 'pose', pose: repeat });
     if (description) this.#queue.push({ kind: 'description', description, isNew });
     this.#queue.push({ kind: 'pose', pose: message });
+    if (this.#tap.isOpen)
+      this.#record(stampMs, { first, teleported, still: still && !stream.mixEncoder?.runsOn }, packet);
+  }
 
+  /** Tells `pose` listeners of a packet, or without one of the game's pose, which the clips have run on to. */
+  #record(timeMs: number, flags: Pick<PoseRecord, keyof typeof RUNNING_ON>, packet?: Uint8Array): void {
     if (!this.#tap.isOpen) return;
-    const { rig } = stream;
+    const { rig, encoder, pose: source } = this.#stream!;
+    const { meta, parent } = this.#describer.current;
     const pose = this.#tap.borrow(rig);
-    stream.encoder.restore(pose);
-    const sent = { source: stream.pose, bytes: packet.length, keyframe: isKeyframe(packet) };
-    const avatar = { id: this.id, peer, local: true, rig, meta, parent };
-    this.#tap.emit({ ...avatar, pose, timeMs: stampMs + this.#toRoomMs, first, teleported, still, sent });
+    if (packet) encoder.restore(pose);
+    else pose.set(source);
+    const sent = { source, bytes: packet?.length ?? 0, keyframe: packet !== undefined && isKeyframe(packet) };
+    const avatar = { id: this.id, peer: this.#carriage.peer, local: true, rig, meta, parent };
+    this.#tap.emit({ ...avatar, ...flags, pose, timeMs: timeMs + this.#toRoomMs, sent });
   }
 }

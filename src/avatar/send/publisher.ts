@@ -1,4 +1,5 @@
 import type { Rig } from '../../pose/index.js';
+import type { Resource } from '../library.js';
 import { type Description, encodeDescription, type PoseMessage } from '../messages.js';
 import type { Publication, PublishOptions } from '../room.js';
 import { type AvatarMessage, type Carriage, PublishedAvatar } from './publication.js';
@@ -8,6 +9,7 @@ const OFFER_AGAIN_MS = 5000;
 
 /** A description on its way out. */
 export interface Announcement {
+  readonly description: Description;
   readonly bytes: Uint8Array;
   /** False when it is only repeated, for those who asked. */
   readonly isNew: boolean;
@@ -16,13 +18,12 @@ export interface Announcement {
   readonly replaces: Description | undefined;
 }
 
-/** How a carriage frames a publisher's messages. */
+/** How a carriage frames a publisher's messages. `told` is the avatar's last description. */
 export interface PublisherOutlet {
   describe(slot: number, announcement: Announcement): void;
-  /** `stream` is what `acknowledge` takes. */
-  pose(slot: number, message: PoseMessage, stream: number): void;
-  event(slot: number, event: Uint8Array): void;
-  remove(slot: number): void;
+  pose(slot: number, message: PoseMessage, told: Description): void;
+  event(slot: number, event: Uint8Array, told: Description): void;
+  remove(slot: number, told: Description): void;
 }
 
 /** How a carriage numbers and names its avatars. */
@@ -63,12 +64,20 @@ export class Publisher {
     return [...this.#slots.values()].filter(({ avatar }) => avatar.state !== 'ended').length >= count;
   }
 
-  /** The rig with this hash, if an avatar has been described with it and still has it. */
-  findRig(hash: number): Rig | undefined {
+  /** The rig or clip with this hash, if an avatar has been described with it and still has it. */
+  find(hash: number): Resource | undefined {
     for (const { avatar, told } of this.#slots.values()) {
       if (told?.rigHash === hash && avatar.rig!.hash === hash) return avatar.rig;
+      if (told?.clips?.includes(hash) && avatar.clips.find(hash)) return avatar.clips.find(hash);
     }
     return undefined;
+  }
+
+  /** Sets from when receivers have a clip, for the avatar in `slot` or else for every one that lists it. */
+  setClipUsable(hash: number, usableAtMs: number, slot?: number): void {
+    for (const entry of slot === undefined ? this.#slots.values() : [this.#slots.get(slot)]) {
+      entry?.avatar.clips.setUsable(hash, usableAtMs);
+    }
   }
 
   refresh(slot: number): void {
@@ -87,6 +96,7 @@ export class Publisher {
       entry.told = undefined;
       entry.silentUntilMs = -Infinity;
       entry.avatar.refresh();
+      entry.avatar.clips.setUsable(undefined, Infinity);
     }
   }
 
@@ -96,6 +106,7 @@ export class Publisher {
     if (!entry) return undefined;
     entry.told = undefined;
     entry.silentUntilMs = nowMs + OFFER_AGAIN_MS;
+    entry.avatar.clips.setUsable(undefined, Infinity);
     return entry.avatar.id;
   }
 
@@ -118,7 +129,7 @@ export class Publisher {
       if (entry.avatar.state !== 'ended') continue;
       this.#send(outlet, slot, entry, nowMs);
       this.#slots.delete(slot);
-      if (entry.told) outlet.remove(slot);
+      if (entry.told) outlet.remove(slot, entry.told);
     }
     for (const [slot, entry] of this.#slots) this.#send(outlet, slot, entry, nowMs);
   }
@@ -140,9 +151,9 @@ export class Publisher {
       const rig = entry.avatar.rig!;
       // A later description, with the rig now in use, is next in the queue.
       if (rig.hash !== description.rigHash) return;
-      outlet.describe(slot, { bytes: encodeDescription(description), isNew, rig, replaces: told });
+      outlet.describe(slot, { description, bytes: encodeDescription(description), isNew, rig, replaces: told });
       entry.told = description;
-    } else if (told && message.kind === 'pose') outlet.pose(slot, message.pose, told.stream);
-    else if (told && message.kind === 'event') outlet.event(slot, message.event);
+    } else if (told && message.kind === 'pose') outlet.pose(slot, message.pose, told);
+    else if (told && message.kind === 'event') outlet.event(slot, message.event, told);
   }
 }

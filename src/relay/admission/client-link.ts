@@ -8,6 +8,7 @@ import {
   type DismissalCode,
   encodeRecord,
   HOSTED_VERSION,
+  levelOf,
   playerIdOf,
   readDismissal,
   RoomLanes,
@@ -215,7 +216,8 @@ export class ClientLink implements HostPeer, PlayerLink {
     if (room.closed) return refuse('room-closed', 'the room was closed');
     if (room.members.size >= room.capacity) return refuse('room-full', `the room is full, at ${room.capacity} players`);
     this.connection.update(loop.nowMs);
-    this.connection.accept(encodeRecord('welcome', { rate: settings.rate, wireTime: wrapTime(loop.nowMs) }));
+    const welcome = { rate: settings.rate, wireTime: wrapTime(loop.nowMs) };
+    this.connection.accept(encodeRecord(levelOf(hello.attempt) > 1 ? 'terms' : 'welcome', welcome));
     if (this.connection.closure) return;
 
     const name = truncateText(String(answer.name ?? hello.name), TEXT_BYTES.name);

@@ -4,7 +4,7 @@ import {
   avatarIdOf,
   type Disconnection,
   encodeRecord,
-  rigRecords,
+  RESOURCE_BACKLOG_BYTES,
   type RoomLanes,
   type RoomRecord,
   TEXT_BYTES,
@@ -13,14 +13,12 @@ import type { RelayAvatar } from '../api.js';
 import { PlayerInterest } from '../fan-out/interest.js';
 import type { Strain } from '../fan-out/strain.js';
 import { type FanOut, Viewer } from '../fan-out/viewer.js';
+import { AskedResources } from '../room/asked-resources.js';
 import { AvatarIntake, type AvatarSource, type Rejection } from '../room/avatar-intake.js';
 import { type Identity, Member, type MemberRoute } from '../room/member.js';
 import type { HostRoom, Recipient } from '../room/room.js';
 import type { Moderator } from './moderator.js';
 import { PlayerQuota } from './player-quota.js';
-
-/** Rigs wait while this much is undelivered, since a room's rigs together can be more than a connection may queue. */
-const RIG_BACKLOG_BYTES = 2 ** 17;
 
 /** What a player needs of their link. */
 export interface PlayerLink {
@@ -47,7 +45,7 @@ export class LocalPlayer implements Recipient, MemberRoute, AvatarSource {
   readonly viewer: Viewer;
   readonly #link: PlayerLink;
   readonly #moderator: Moderator;
-  readonly #askedRigs = new Set<number>();
+  readonly #asked: AskedResources;
 
   constructor({ fanOut, strain, moderator }: PlayerHost, room: HostRoom, link: PlayerLink, identity: Identity) {
     const { services, table } = room;
@@ -57,6 +55,7 @@ export class LocalPlayer implements Recipient, MemberRoute, AvatarSource {
     this.lanes = lanes;
     this.#link = link;
     this.#moderator = moderator;
+    this.#asked = new AskedResources(room.library);
     const member = (this.member = new Member(room.handle, this, identity));
     this.quota = new PlayerQuota(services, member.avatars, (notice) =>
       lanes.sendRecord(encodeRecord('notice', notice)),
@@ -83,7 +82,7 @@ export class LocalPlayer implements Recipient, MemberRoute, AvatarSource {
 
   sendRound(nowMs: number, tick: boolean): void {
     if (tick) this.intake.update(nowMs);
-    if (this.#askedRigs.size > 0) this.#sendRigs();
+    if (!this.#asked.isEmpty) this.#sendResources();
     this.viewer.sendRound(nowMs, this.#link.isBackedUp());
     this.lanes.connection.flush(nowMs);
   }
@@ -94,9 +93,9 @@ export class LocalPlayer implements Recipient, MemberRoute, AvatarSource {
     switch (record.kind) {
       case 'refresh':
         return this.viewer.restart(record.slot);
-      case 'askRig':
-        if (room.library.get(record.hash)) this.#askedRigs.add(record.hash);
-        return this.#sendRigs();
+      case 'askResource':
+        this.#asked.add(record.hash);
+        return this.#sendResources();
       case 'chat':
         return this.#chat(record.text);
       case 'broadcast':
@@ -132,17 +131,10 @@ export class LocalPlayer implements Recipient, MemberRoute, AvatarSource {
     this.lanes.sendRecord(encodeRecord('reject', { slot, ...rejection }));
   }
 
-  askForKeyframe(slot: number): void {
-    this.lanes.sendRecord(encodeRecord('refresh', { slot }));
-  }
+  readonly sendRecord = (record: Uint8Array): void => this.lanes.sendRecord(record);
 
-  #sendRigs(): void {
-    for (const hash of this.#askedRigs) {
-      if (this.lanes.queuedRecordBytes >= RIG_BACKLOG_BYTES) return;
-      this.#askedRigs.delete(hash);
-      const rig = this.room.library.get(hash);
-      if (rig) for (const record of rigRecords(rig)) this.lanes.sendRecord(record);
-    }
+  #sendResources(): void {
+    this.#asked.sendTo(this.sendRecord, () => this.lanes.queuedRecordBytes < RESOURCE_BACKLOG_BYTES);
   }
 
   #chat(said: string): void {

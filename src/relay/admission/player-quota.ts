@@ -1,5 +1,6 @@
-import type { Work } from '../../avatar/index.js';
+import { isClip, type Resource, type Work } from '../../avatar/index.js';
 import { TokenBucket } from '../../base/index.js';
+import type { Clip } from '../../clip/index.js';
 import { type Rig, RIG_LIMITS } from '../../pose/index.js';
 import type { RelayAvatar } from '../api.js';
 import type { Rejection, SourceQuota } from '../room/avatar-intake.js';
@@ -11,6 +12,8 @@ const SETUP_BURST_SECONDS = 8;
 const NOTICE_MS = 1000;
 /** The host's work grows with the rig, so a pose or a setup counts once for each this many bones and weights. */
 const BONES_PER_TOKEN = 128;
+/** A clip's setup counts once for each this much of its memory. */
+const CLIP_BYTES_PER_TOKEN = 2 ** 18;
 
 type Action = Work | 'chat';
 
@@ -49,10 +52,22 @@ export class PlayerQuota implements SourceQuota {
     return false;
   }
 
-  charge(work: Work, rig: Rig | undefined, times = 1): void {
-    const bones = rig ? bonesOf(rig) : RIG_LIMITS.bones + RIG_LIMITS.weights;
+  charge(work: Work, resource: Resource | undefined, times = 1): void {
+    let tokens = (RIG_LIMITS.bones + RIG_LIMITS.weights) / BONES_PER_TOKEN;
+    if (resource)
+      tokens = isClip(resource) ? resource.memoryBytes / CLIP_BYTES_PER_TOKEN : bonesOf(resource) / BONES_PER_TOKEN;
     // `may` has taken the first.
-    this.#buckets[work].spend(times * Math.ceil(bones / BONES_PER_TOKEN) - 1);
+    this.#buckets[work].spend(times * Math.ceil(tokens) - 1);
+  }
+
+  mayKeep(clip: Clip, held: Iterable<Clip>): boolean {
+    const { settings, counters } = this.#services;
+    const { clipBytesPerPlayer } = settings.limits;
+    if ([clip, ...held].reduce((sum, { memoryBytes }) => sum + memoryBytes, 0) <= clipBytesPerPlayer) return true;
+    counters.refuse('too-many-clips');
+    const reason = `a player's clips may take ${clipBytesPerPlayer} bytes of memory, so poses travel without the rest`;
+    this.#notify({ code: 'too-many-clips', reason });
+    return false;
   }
 
   findObjection(rig: Rig, replaced: RelayAvatar | undefined): Rejection | undefined {

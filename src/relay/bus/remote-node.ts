@@ -17,19 +17,19 @@ export class RemoteNode implements MemberRoute, AvatarSource {
   heardAtMs = 0;
   /** False from a lost batch until it has sent everything again. */
   inStep = false;
-  readonly #name: string;
+  readonly node: string;
+  readonly sendRecord: (record: Uint8Array) => void;
   readonly #room: HostRoom;
   readonly #bans: BanList;
-  readonly #send: (record: Uint8Array) => void;
   readonly #members = new Map<string, Member>();
   readonly #intake: AvatarIntake;
   #askAtMs = -Infinity;
 
   constructor(room: HostRoom, name: string, bans: BanList, send: (record: Uint8Array) => void) {
     this.#room = room;
-    this.#name = name;
+    this.node = name;
     this.#bans = bans;
-    this.#send = send;
+    this.sendRecord = send;
     this.#intake = new AvatarIntake(room, this);
   }
 
@@ -37,7 +37,7 @@ export class RemoteNode implements MemberRoute, AvatarSource {
     if (this.inStep) return this.#intake.update(nowMs);
     if (nowMs < this.#askAtMs) return;
     this.#askAtMs = nowMs + ASK_AGAIN_MS;
-    this.#send(encodeRecord('sync', { node: this.#name }));
+    this.sendRecord(encodeRecord('sync', { node: this.node }));
   }
 
   takeRecord(record: RoomRecord, nowMs: number): void {
@@ -77,7 +77,7 @@ export class RemoteNode implements MemberRoute, AvatarSource {
 
   kick({ id }: Member, reason: string, banMs: number): void {
     if (banMs > 0) this.#bans.add({ id }, reason, this.#room.services.loop.nowMs + banMs);
-    this.#send(
+    this.sendRecord(
       encodeRecord('kick', { player: id, reason, banMs: Math.min(Math.ceil(banMs), Number.MAX_SAFE_INTEGER) }),
     );
   }
@@ -91,7 +91,7 @@ export class RemoteNode implements MemberRoute, AvatarSource {
   }
 
   identify({ avatar: id, player: peer }: RoomRecord<'describe'>): AvatarIdentity | undefined {
-    const owner = peer === HOST_PEER ? `${HOST_PEER}-${this.#name}` : this.#members.get(peer)?.id;
+    const owner = peer === HOST_PEER ? `${HOST_PEER}-${this.node}` : this.#members.get(peer)?.id;
     return owner !== undefined && id.startsWith(`${owner}:`) ? { id, peer } : undefined;
   }
 
@@ -101,10 +101,6 @@ export class RemoteNode implements MemberRoute, AvatarSource {
 
   /** Its own node has taken the avatar, so there is nobody to tell. It is counted. */
   reject(): void {}
-
-  askForKeyframe(slot: number): void {
-    this.#send(encodeRecord('refresh', { slot, node: this.#name }));
-  }
 
   #join({ player: id, name, attempt }: RoomRecord<'join'>): void {
     const room = this.#room;

@@ -1,10 +1,11 @@
 import { Uptime } from '../../base/index.js';
-import { encodeRecord, rigRecords, type RoomRecord } from '../../hosted/index.js';
+import { encodeRecord, resourceRecords, type RoomRecord } from '../../hosted/index.js';
 import type { BanList } from '../admission/ban-list.js';
 import type { Bus } from '../api.js';
 import { HIDDEN } from '../fan-out/interest.js';
 import type { RelayedAvatar } from '../fan-out/relayed-avatar.js';
 import { type FanOut, Viewer, type ViewerLink } from '../fan-out/viewer.js';
+import { AskedResources } from '../room/asked-resources.js';
 import type { HostRoom, OtherNodes } from '../room/room.js';
 import { type BatchHeader, decodeBatch, encodeBatch } from './batch.js';
 import { RemoteNode } from './remote-node.js';
@@ -28,6 +29,7 @@ export class RoomBridge implements OtherNodes, ViewerLink {
   readonly #unsubscribe: (() => void) | undefined;
   #records: Uint8Array[] = [];
   readonly #rigsSent = new Set<number>();
+  readonly #resourcesAsked: AskedResources;
   readonly #assetsAsked = new Set<string>();
   #sequence = 0;
   #everythingWanted = true;
@@ -41,6 +43,7 @@ export class RoomBridge implements OtherNodes, ViewerLink {
     this.#room = room;
     this.#bus = bus;
     this.#bans = bans;
+    this.#resourcesAsked = new AskedResources(room.library);
     const tierOf = (slot: number): number => (table.slots[slot]?.local ? 0 : HIDDEN);
     this.#viewer = new Viewer(fanOut, table, this, { tierOf, look() {}, adapt() {} }, Infinity);
     const listener = (message: Uint8Array, nowMs: number): void =>
@@ -63,7 +66,7 @@ export class RoomBridge implements OtherNodes, ViewerLink {
   onDescribe({ rig }: RelayedAvatar): void {
     if (this.#rigsSent.has(rig.hash)) return;
     this.#rigsSent.add(rig.hash);
-    this.#records.push(...rigRecords(rig));
+    this.#records.push(...resourceRecords(rig));
   }
 
   sendRound(nowMs: number): void {
@@ -77,6 +80,12 @@ export class RoomBridge implements OtherNodes, ViewerLink {
     // With nobody to hear them, poses are not worth coding.
     if (this.#nodes.size > 0) this.#viewer.sendRound(nowMs);
     this.#addAskedAsset();
+    const { length } = this.#records;
+    // One a round, as with assets.
+    this.#resourcesAsked.sendTo(
+      (record) => this.sendRecord(record),
+      () => this.#records.length === length,
+    );
     if (this.#records.length > 0 || nowMs - this.#sentAtMs >= HEARTBEAT_MS) this.#publish('changes');
   }
 
@@ -152,6 +161,8 @@ export class RoomBridge implements OtherNodes, ViewerLink {
     if (record.kind === 'sync') this.#everythingWanted ||= record.node === settings.node;
     else if (record.kind === 'refresh') {
       if (record.node === settings.node) this.#viewer.restart(record.slot);
+    } else if (record.kind === 'askResource') {
+      if (this.#usesHere(record.hash)) this.#resourcesAsked.add(record.hash);
     } else if (record.kind === 'fetch') {
       if (assets.bytesOf(record.hash)) this.#assetsAsked.add(record.hash);
     } else if (record.kind === 'asset') {
@@ -162,6 +173,11 @@ export class RoomBridge implements OtherNodes, ViewerLink {
       if (member?.lanes) member.route.kick(member, record.reason, record.banMs);
       else if (record.banMs > 0) this.#bans.add({ id: record.player }, record.reason, loop.nowMs + record.banMs);
     } else node.takeRecord(record, loop.nowMs);
+  }
+
+  /** Whether an avatar of this node's lists the clip, so that the others may count on this node for it. */
+  #usesHere(hash: number): boolean {
+    return this.#room.table.slots.some((avatar) => avatar?.local && avatar.description.clips?.includes(hash));
   }
 
   #drop(name: string): void {

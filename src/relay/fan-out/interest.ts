@@ -1,3 +1,4 @@
+import { isExtended } from '../../avatar/index.js';
 import type { RelayPlayer } from '../api.js';
 import type { Faults } from '../faults.js';
 import type { Settings } from '../settings.js';
@@ -56,6 +57,8 @@ export class PlayerInterest implements Interest {
   readonly #services: InterestServices;
   readonly #table: AvatarTable;
   readonly #player: RelayPlayer;
+  /** Whether their client is of the first release, which cannot show extended avatars. */
+  readonly #isOld: boolean;
   #x = NaN;
   #y = NaN;
   #z = NaN;
@@ -64,7 +67,8 @@ export class PlayerInterest implements Interest {
   #carriedBytes = 0;
   #mostHalvings = MIN_HALVINGS;
 
-  constructor(services: InterestServices, table: AvatarTable, player: RelayPlayer) {
+  constructor(services: InterestServices, table: AvatarTable, player: RelayPlayer & { readonly level: number }) {
+    this.#isOld = player.level < 2;
     this.#services = services;
     this.#table = table;
     this.#player = player;
@@ -83,6 +87,7 @@ export class PlayerInterest implements Interest {
     const { slots, owners, positions } = this.#table;
     const { settings, strain } = this.#services;
     if (owners[slot] === undefined || owners[slot] === this.#player.avatars) return HIDDEN;
+    if (this.#isOld && isExtended(slots[slot]!.description)) return HIDDEN;
     const dx = positions[3 * slot]! - this.#x;
     const dy = positions[3 * slot + 1]! - this.#y;
     const dz = positions[3 * slot + 2]! - this.#z;

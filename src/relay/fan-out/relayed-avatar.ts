@@ -10,6 +10,7 @@ import {
   type PoseMessage,
   type StreamSink,
 } from '../../avatar/index.js';
+import { type ClipList, evaluatePose, LayeredPose } from '../../clip/index.js';
 import type { FrameStore, ReferencePlan } from '../../codec/index.js';
 import { encodeRecord } from '../../hosted/index.js';
 import { SenderClock, TICK_MS, wrapTime } from '../../playout/index.js';
@@ -60,6 +61,7 @@ export class RelayedAvatar implements RelayAvatar, StreamSink {
   /** Whether its sender is on this node. */
   readonly local: boolean;
   rig!: Rig;
+  clips: ClipList = [];
   description!: Description;
   /** The record that describes it to a receiver, and how many there have been. */
   record!: Uint8Array;
@@ -78,6 +80,7 @@ export class RelayedAvatar implements RelayAvatar, StreamSink {
   #store!: FrameStore;
   #stream: object | undefined;
   #pose!: Pose;
+  #layers: LayeredPose | undefined;
   #sequence = -1;
   #stampMs = -Infinity;
   #everyTierAtMs = -Infinity;
@@ -108,7 +111,14 @@ export class RelayedAvatar implements RelayAvatar, StreamSink {
 
   readPose(out: Pose): boolean {
     checkPoseLength(this.rig, out, 'out');
-    return this.#store.restore(this.#store.newest, out);
+    const store = this.#store;
+    if (!store.layered) return store.restore(store.newest, out);
+    const layers = (this.#layers ??= new LayeredPose(this.rig));
+    const runOnMs = this.newest?.header.still ? this.#services.loop.nowMs - this.#stampMs : 0;
+    if (!store.restoreLayered(store.newest, layers)) return false;
+    if (layers.lacks(this.clips)) out.set(this.rig.rest);
+    evaluatePose(this.rig, this.clips, layers, layers, 0, Math.max(0, runOnMs), out);
+    return true;
   }
 
   /** The last frame of a tier, or the newest of all if the tier's next is overdue. */
@@ -125,11 +135,13 @@ export class RelayedAvatar implements RelayAvatar, StreamSink {
     this.#newestByTier.length = this.fresh.length = 0;
   }
 
-  start(rig: Rig, frames: FrameStore): boolean {
+  start(rig: Rig, frames: FrameStore, clips: ClipList): boolean {
     this.rig = rig;
+    this.clips = clips;
+    this.#layers = undefined;
     this.clock = new SenderClock();
     this.#store = frames;
-    this.#pose = new Float32Array(rig.poseLength);
+    this.#pose = rig.rest.slice();
     return true;
   }
 
@@ -184,7 +196,7 @@ export class RelayedAvatar implements RelayAvatar, StreamSink {
     const sequence = (this.#sequence = this.#store.accepted);
     const before = this.newest?.header;
     const jumped = teleports !== before?.teleports;
-    const everyTier = jumped || (still && (!before?.still || nowMs - this.#everyTierAtMs >= STILL_REPEAT_MS));
+    const everyTier = jumped || still !== before?.still || (still && nowMs - this.#everyTierAtMs >= STILL_REPEAT_MS);
     const rank = this.#pace.grant(everyTier ? SLOWEST_TIER : still ? 0 : this.#rankOf(lastSequence, sequence), nowMs);
     // What has missed some tiers is made up for by the next pose that stands still.
     if (everyTier) this.#everyTierAtMs = rank === SLOWEST_TIER ? nowMs : -Infinity;

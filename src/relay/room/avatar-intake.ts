@@ -3,15 +3,19 @@ import {
   type AvatarStream,
   type Candidate,
   type Library,
-  Requests,
+  type Requests,
+  type Resource,
+  isClip,
   type Work,
 } from '../../avatar/index.js';
-import { type HostedPolicy, HostedReceiver, type RoomRecord } from '../../hosted/index.js';
+import type { Clip } from '../../clip/index.js';
+import { encodeRecord, type HostedPolicy, HostedReceiver, type RoomRecord } from '../../hosted/index.js';
 import type { Rig } from '../../pose/index.js';
 import type { RelayAvatar } from '../api.js';
 import type { AvatarTable } from '../fan-out/avatar-table.js';
 import { type AvatarServices, RelayedAvatar } from '../fan-out/relayed-avatar.js';
 import type { Services } from '../services.js';
+import { PendingClips } from './pending-clips.js';
 
 /** Why an avatar is not taken. */
 export interface Rejection {
@@ -23,10 +27,12 @@ export interface Rejection {
 export interface SourceQuota {
   /** Whether they may cause this work now. */
   may(work: Work): boolean;
-  /** Hears that work which `may` allowed was done for `rig`, or for one that proved malformed. */
-  charge(work: Work, rig: Rig | undefined, times?: number): void;
+  /** Hears that work which `may` allowed was done for `resource`, or for one that proved malformed. */
+  charge(work: Work, resource: Resource | undefined, times?: number): void;
   /** Why they may not have an avatar with `rig`, in place of `replaced` if there is one. */
   findObjection(rig: Rig, replaced: RelayAvatar | undefined): Rejection | undefined;
+  /** Whether they may add `clip` to the clips that their avatars have here. */
+  mayKeep(clip: Clip, held: Iterable<Clip>): boolean;
 }
 
 /** A player, another node or the host itself, as a source of avatars. */
@@ -38,7 +44,9 @@ export interface AvatarSource {
   /** The set of a player's avatars, which the intake keeps up to date. */
   avatarsOf(peer: string): Set<RelayAvatar> | undefined;
   reject(slot: number, rejection: Rejection): void;
-  askForKeyframe(slot: number): void;
+  /** The name by which other nodes know that a request is for them. */
+  readonly node?: string;
+  sendRecord(record: Uint8Array): void;
 }
 
 /** What an intake needs of its room. */
@@ -46,19 +54,30 @@ export interface IntakeRoom {
   readonly services: Services;
   readonly table: AvatarTable;
   readonly library: Library;
+  readonly requests: Requests;
+  readonly slowestRoundTripMs: number;
 }
+
+/** A link to a player loses nothing, so they are seldom asked twice for a clip. Its other users get their turn first. */
+const FETCH_REST_MS = 15_000;
+
+let intakes = 0;
 
 /** Admits one source's avatars to a room. It is the policy of the receiver that takes them. */
 export class AvatarIntake implements HostedPolicy<RelayedAvatar> {
   readonly receiver: HostedReceiver<RelayedAvatar>;
-  readonly key = 'source';
+  readonly key = `${intakes++}`;
+  readonly takesOffers = true;
+  readonly fetchAgainMs = 2000;
   readonly isFromHost: boolean;
   /** A pose that is merely behind its description gets the first wait, and an answer gets the other. */
   readonly askAfterMs = 100;
   readonly askAgainMs = 600;
   readonly #room: IntakeRoom;
   readonly #source: AvatarSource;
-  readonly #requests = new Requests();
+  /** From when each clip may be asked for again. */
+  readonly #fetched = new Map<number, number>();
+  readonly #pendingClips: PendingClips;
   readonly #avatarServices: AvatarServices;
 
   constructor(room: IntakeRoom, source: AvatarSource) {
@@ -68,13 +87,17 @@ export class AvatarIntake implements HostedPolicy<RelayedAvatar> {
     this.#avatarServices = { feed: room.table, counters, loop, rate: settings.rate };
     this.isFromHost = !source.local;
     const refuse = (code: string): void => counters.refuse(code);
-    this.receiver = new HostedReceiver({ library: room.library, refuse }, this, this.#requests);
+    this.receiver = new HostedReceiver({ library: room.library, refuse }, this, room.requests);
+    this.#pendingClips = new PendingClips(room, (slot, hash) =>
+      source.sendRecord(encodeRecord('clipReady', { slot, hash })),
+    );
   }
 
-  /** Asks for the keyframes that its avatars lack. */
+  /** Asks for what its avatars lack, and tells their sender of the clips that have got everywhere. */
   update(nowMs: number): void {
-    this.#requests.sweep(nowMs, this.#room.library);
+    for (const hash of this.#fetched.keys()) if (!this.#room.library.lacks(hash)) this.#fetched.delete(hash);
     this.receiver.update(nowMs);
+    this.#pendingClips.update(nowMs);
   }
 
   identify(record: RoomRecord<'describe'>): AvatarIdentity | undefined {
@@ -94,6 +117,7 @@ export class AvatarIntake implements HostedPolicy<RelayedAvatar> {
       services.counters.refuse(rejection.code);
       return void source.reject(candidate.slot, rejection);
     }
+    if (source.local) this.#pendingClips.list(candidate.slot, candidate.description, known?.description);
     if (known) return known.sink;
     const avatars = source.avatarsOf(candidate.peer);
     const create = (slot: number): RelayedAvatar =>
@@ -103,7 +127,8 @@ export class AvatarIntake implements HostedPolicy<RelayedAvatar> {
     return avatar;
   }
 
-  onRemove(_slot: number, { sink }: AvatarStream<RelayedAvatar>): void {
+  onRemove(slot: number, { sink }: AvatarStream<RelayedAvatar>): void {
+    this.#pendingClips.forget(slot);
     this.#source.avatarsOf(sink.peer)?.delete(sink);
   }
 
@@ -111,12 +136,34 @@ export class AvatarIntake implements HostedPolicy<RelayedAvatar> {
     return this.#source.quota?.may(work) ?? true;
   }
 
-  charge(work: Work, rig: Rig | undefined, times?: number): void {
-    this.#source.quota?.charge(work, rig, times);
+  charge(work: Work, resource: Resource | undefined, times?: number): void {
+    this.#source.quota?.charge(work, resource, times);
   }
 
   askForKeyframe(slot: number): void {
-    this.#source.askForKeyframe(slot);
+    this.#source.sendRecord(encodeRecord('refresh', { slot, node: this.#source.node }));
+  }
+
+  mayFetch(hash: number): boolean {
+    return this.#room.services.loop.nowMs >= (this.#fetched.get(hash) ?? -Infinity);
+  }
+
+  fetch(hash: number): void {
+    if (this.#source.local) this.#fetched.set(hash, this.#room.services.loop.nowMs + FETCH_REST_MS);
+    this.#source.sendRecord(encodeRecord('askResource', { hash }));
+  }
+
+  mayKeep(resource: Resource): boolean {
+    const { counters, settings } = this.#room.services;
+    if (!isClip(resource)) return true;
+    this.#fetched.set(resource.hash, Infinity);
+    const held = new Set(
+      [...this.receiver.streams.values()].flatMap(({ sink }) => sink.clips.filter((clip) => clip !== undefined)),
+    );
+    if (this.#source.quota?.mayKeep(resource, held) === false) return false;
+    if (counters.clipBytes + resource.memoryBytes <= settings.limits.clipBytesPerHost) return true;
+    counters.refuse('too-many-clips');
+    return false;
   }
 
   #findObjection({ rig, description }: Candidate, known: RelayedAvatar | undefined): Rejection | undefined {

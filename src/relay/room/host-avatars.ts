@@ -21,6 +21,7 @@ export class HostAvatars {
       core,
       peer: HOST_PEER,
       delivery: 'ordered',
+      clipWaitMs: Infinity,
       canSend: () => true,
       firstSlot: 0,
       idOf,
@@ -32,7 +33,7 @@ export class HostAvatars {
       avatarsOf: () => undefined,
       reject: (slot, { code, reason }) =>
         core.report(code, `avatar ${publisher.reject(slot, loop.nowMs)} is not shown: ${reason}`),
-      askForKeyframe: (slot) => publisher.refresh(slot),
+      sendRecord: (record) => this.#uplink.takeRecord(decodeRecord(record)!),
     });
     const { receiver } = this.#intake;
     this.#uplink = new Uplink(publisher, {

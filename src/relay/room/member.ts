@@ -1,6 +1,13 @@
 import { checkNumber } from '../../base/index.js';
 import { checkText } from '../../bits/index.js';
-import { type Disconnection, dismissal, encodeRecord, type RoomLanes, TEXT_BYTES } from '../../hosted/index.js';
+import {
+  type Disconnection,
+  dismissal,
+  encodeRecord,
+  levelOf,
+  type RoomLanes,
+  TEXT_BYTES,
+} from '../../hosted/index.js';
 import type { Connection } from '../../net/index.js';
 import type { Position, RelayAvatar, RelayPlayer, RelayRoom } from '../api.js';
 
@@ -43,6 +50,11 @@ export class Member implements RelayPlayer {
     this.route = route;
     ({ id: this.id, name: this.name, attempt: this.attempt, user: this.user, context: this.context } = identity);
     this.record = encodeRecord('join', { player: this.id, name: this.name, attempt: this.attempt });
+  }
+
+  /** The level of the protocol that their client speaks. */
+  get level(): number {
+    return levelOf(this.attempt);
   }
 
   /** Undefined for a player on another node. */

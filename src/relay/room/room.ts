@@ -1,4 +1,4 @@
-import { Library } from '../../avatar/index.js';
+import { Library, Requests } from '../../avatar/index.js';
 import { Emitter, tagged } from '../../base/index.js';
 import { decodeBroadcast, type Disconnection, dismissal, encodeRecord, StandingListeners } from '../../hosted/index.js';
 import { type Authority, createAuthority } from '../../state/index.js';
@@ -31,7 +31,9 @@ export class HostRoom {
   readonly members = new Map<string, Member>();
   readonly localPlayers = new Set<Recipient>();
   readonly table = new AvatarTable();
-  readonly library = new Library();
+  readonly library: Library;
+  /** What has been asked of the avatars' sources. One answer serves the whole room. */
+  readonly requests = new Requests();
   readonly assets: AssetStore;
   readonly hostAvatars: HostAvatars;
   readonly listeners: StandingListeners<Member>;
@@ -51,6 +53,7 @@ export class HostRoom {
     this.name = name;
     this.capacity = settings.capacity;
     this.#onClose = onClose;
+    this.library = new Library(counters);
     this.events = new Emitter(faults.report);
     this.assets = new AssetStore(settings.limits, counters, (record) => this.otherNodes?.sendRecord(record));
     this.hostAvatars = new HostAvatars(this);
@@ -61,6 +64,13 @@ export class HostRoom {
 
   get closed(): boolean {
     return this.state === 'closed';
+  }
+
+  /** The longest round trip of a player on this node. */
+  get slowestRoundTripMs(): number {
+    let slowestMs = 0;
+    for (const { connection } of this.members.values()) slowestMs = Math.max(slowestMs, connection?.roundTripMs ?? 0);
+    return slowestMs;
   }
 
   /** Lets go of an earlier connection of this player. False when the one that is here is the later. */
@@ -121,6 +131,7 @@ export class HostRoom {
   sendRound(nowMs: number, tickMs: number | undefined): void {
     const { authority, table } = this;
     const tick = tickMs !== undefined;
+    if (tick) this.requests.sweep(nowMs, this.library);
     if (tick) this.hostAvatars.update(nowMs);
     if (tick && authority) this.services.faults.attempt(() => authority.tick(nowMs, tickMs));
     if (tick) this.assets.update(nowMs);
