@@ -186,7 +186,10 @@ describe('requests', () => {
     sender.room.on('pose', ({ sent }) => (keyframes += Number(sent!.keyframe)));
     for (let count = 0; count < 2000; count++) {
       sender.room.receive(forge(count, 'ask', 0), lobby.nowMs);
-      sender.room.receive(forge(count, 'ask-resource', 0, new ByteWriter().u32(peerId).u32(rig.hash).take()), lobby.nowMs);
+      sender.room.receive(
+        forge(count, 'ask-resource', 0, new ByteWriter().u32(peerId).u32(rig.hash).take()),
+        lobby.nowMs,
+      );
       lobby.run(5);
     }
     expect(keyframes).toBeGreaterThan(35);
