@@ -27,12 +27,14 @@ export function usePublish(
   // `useFrame` subscribes in a layout effect, so it goes to the back of the line each time that Suspense reveals it.
   useLayoutEffect(() => session?.updateLast(), [session]);
 
-  // Suspense undoes layout effects just before it hides their objects.
+  // Suspense undoes layout effects as it hides their objects.
   const shown = handle?.object;
+  const wasVisible = useRef(true);
+  useFrame(() => (wasVisible.current = shown?.visible ?? true));
   useLayoutEffect(() => {
     if (!shown) return undefined;
     suspended.delete(shown);
-    return () => void suspended.set(shown, shown.visible);
+    return () => void suspended.set(shown, wasVisible.current);
   }, [shown]);
   useEffect(() => () => void (shown && suspended.delete(shown)), [shown]);
 

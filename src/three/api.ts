@@ -21,7 +21,7 @@ export interface PoseSyncOptions extends StreamOptions, Partial<BroadcastRoomOpt
   readonly spawn: (avatar: Avatar) => Object3D | undefined | PromiseLike<Object3D | undefined>;
   /** Takes an object back, in place of detaching it and freeing what the renderer holds for it. */
   readonly despawn?: (avatar: Avatar, object: Object3D) => void;
-  /** The time in milliseconds. `performance.now` by default. */
+  /** Real time in milliseconds, `performance.now` by default. Time that slows or pauses goes to `capture`. */
   readonly clock?: () => number;
   /** A fixed playout delay for every avatar. By default the delay adapts to the link. */
   readonly delayMs?: number;

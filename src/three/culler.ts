@@ -1,8 +1,8 @@
 import { Matrix4, type Object3D, Vector3 } from 'three';
-import { BONE_LENGTH, RIG_LIMITS, type Rig } from '../pose/index.js';
 import type { Sample } from '../room/index.js';
 import type { RootOf } from './loose-writer.js';
 import { carriers, measureReach } from './mesh-reach.js';
+import { PoseReach } from './pose-reach.js';
 import type { PoseWriter } from './pose-writer.js';
 import type { View } from './view.js';
 
@@ -11,15 +11,13 @@ const STRETCH = 1.3;
 
 const matrix = /* @__PURE__ */ new Matrix4();
 const point = /* @__PURE__ */ new Vector3();
-/** For each bone: the length of the chain from its root, and the most that the scales down to it stretch anything. */
-const lengths = /* @__PURE__ */ new Float64Array(RIG_LIMITS.bones);
-const stretches = /* @__PURE__ */ new Float64Array(RIG_LIMITS.bones);
 
 /** Writes an avatar's samples: whole while it may be seen, and only its place while it cannot. */
 export class Culler {
   isEnabled = true;
   readonly #view: View;
   readonly #rootOf: RootOf;
+  readonly #reach = new PoseReach();
   /** The writer of the last frame, and its sample if the bones were skipped. */
   #writer: PoseWriter | undefined;
   #skipped: Sample | undefined;
@@ -68,7 +66,7 @@ export class Culler {
     const leftMetres = this.#leftMetres;
     this.#leftMetres = undefined;
     if (writer.roots.length === 0 || this.#sees(writer, 0)) return false;
-    const metres = reachOf(writer.rig, sample);
+    const metres = this.#reach.of(writer.rig, sample, leftMetres !== undefined);
     // The frame in which it leaves the view is still written, so that no limb is left behind in it.
     this.#leftMetres = metres;
     if (leftMetres === undefined) return false;
@@ -104,33 +102,4 @@ export class Culler {
 function isHidden(node: Object3D | null): boolean {
   while (node?.visible) node = node.parent;
   return node !== null;
-}
-
-/** How far from its root any vertex of a sample can be, however the bones are turned. */
-function reachOf({ boneCount, parents, radii, scales, scaleOffset }: Rig, { from, to, amount }: Sample): number {
-  let metres = 0;
-  for (let bone = 0, at = 0; bone < boneCount; bone++, at += BONE_LENGTH) {
-    const parent = parents[bone]!;
-    let length = 0;
-    let stretch = 1;
-    if (parent >= 0) {
-      const x = from[at]! + (to[at]! - from[at]!) * amount;
-      const y = from[at + 1]! + (to[at + 1]! - from[at + 1]!) * amount;
-      const z = from[at + 2]! + (to[at + 2]! - from[at + 2]!) * amount;
-      stretch = stretches[parent]!;
-      length = lengths[parent]! + stretch * Math.sqrt(x * x + y * y + z * z);
-    }
-    if (scales) {
-      let most = 0;
-      for (let k = scaleOffset + 3 * bone, end = k + 3; k < end; k++) {
-        most = Math.max(most, Math.abs(from[k]! + (to[k]! - from[k]!) * amount));
-      }
-      stretch *= most;
-    }
-    lengths[bone] = length;
-    stretches[bone] = stretch;
-    const reach = length + stretch * radii[bone]!;
-    if (reach > metres) metres = reach;
-  }
-  return metres;
 }

@@ -35,8 +35,9 @@ export function matchRoots(rig: Rig, { traits, units }: RigTraits, tree: NodeTre
     return isSame(bone, node) ? bones === 1 && nodes === 1 : bones + nodes === 0 && isAlike(bone, node);
   };
   if (isAlike(0, 0)) return [0, 0];
-  // A wrapper draws nothing itself.
-  const inner = (tree.nodes[0] as Mesh).geometry ? -1 : tree.nodes.findIndex((_, node) => isTwin(0, node));
+  // Without a name to go by, only what draws nothing itself is taken for a wrapper.
+  const mayWrap = (node: number): boolean => isSame(0, node) || !(tree.nodes[0] as Mesh).geometry;
+  const inner = tree.nodes.findIndex((_, node) => mayWrap(node) && isTwin(0, node));
   if (inner > 0) return [0, inner];
   const mayBeWrapped = (bone: number): boolean =>
     isSame(bone, 0) || tree.models.has(tree.nodes[0]!) || rig.radii[bone]! > rig.radii[0]!;

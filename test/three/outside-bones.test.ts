@@ -67,6 +67,19 @@ test('a skinned mesh that is published by itself takes its bones along', () => {
   expect(worstGap(source.mesh, copy.mesh)).toBeLessThanOrEqual(0.001);
 });
 
+test('a bone that a ragdoll moves out to the scene, and back, keeps travelling', () => {
+  const [source, copy] = [build('in the tree'), build('in the tree')];
+  const { game, watcher } = mirror(source.object, () => copy.object);
+  for (const parent of [source.object.parent!, source.bones[0]!]) {
+    parent.attach(source.bones[1]!);
+    source.bones[1]!.position.y += 1;
+    bend(source);
+    game.settle();
+    expect(worstGap(source.mesh, copy.mesh)).toBeLessThanOrEqual(0.001);
+  }
+  expect(watcher.errors).toEqual([]);
+});
+
 test('copies that share their outside bones are reported, and only the first moves them', () => {
   const game = createGame();
   const template = build('in no scene, detached');

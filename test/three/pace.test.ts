@@ -85,6 +85,24 @@ test("at real speed, an avatar's timeMs is the sender's own stamp", () => {
   expect(watcher.shown.position.x).toBeCloseTo(SPEED * watcher.avatar.timeMs, 2);
 });
 
+test.each([
+  ['in seconds', (ms: number) => ms / 1000],
+  ['in ticks', (ms: number) => Math.round(ms / FRAME_MS)],
+  ['in microseconds', (ms: number) => 1000 * ms],
+  ['that run backwards', (ms: number) => -ms],
+])('stamps %s are shown evenly too', (_, stampOf) => {
+  const game = createGame();
+  const [sender, watcher] = [game.join(), game.join(() => new Group())];
+  const { object } = sender.publish(new Group());
+  sender.update = () => sender.sync.capture(stampOf((object.position.x = SPEED * game.nowMs) / SPEED));
+  game.run(3000);
+  let last = watcher.shown.position.x;
+  game.run(1000, undefined, () => {
+    expect((watcher.shown.position.x - last) / SPEED / FRAME_MS).toBeCloseTo(1, 0);
+    last = watcher.shown.position.x;
+  });
+});
+
 test('stamps that start again make the avatar jump', () => {
   const { play, time } = race(createGame(), 'fixed steps');
   time.gameMs = time.steppedMs = 0;

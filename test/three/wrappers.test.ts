@@ -87,6 +87,14 @@ test('a rider of a wrapper that only the sender has is shown on it', () => {
   expect(gapBetween(flag, named(watcher.scene, 'Flag'))).toBeLessThan(0.02);
 });
 
+test('a named model keeps its shape inside a hit box', () => {
+  const source = createSlime('Slime', true);
+  const copy = source.clone();
+  source.morphTargetInfluences![0] = 1;
+  mirror(source, () => createStick('HitBox', 2).add(copy));
+  expect(worstVertexError(source, copy)).toBeLessThanOrEqual(0.001);
+});
+
 test('a model that only depicts what was published keeps its own place in its wrapper', () => {
   const visor = hang(undefined, createStick('', 0.2), '', 0, -0.1, 0.2);
   for (const source of [new Group(), createStick('', 1)]) mirror(source, () => wrap(visor, 1));
