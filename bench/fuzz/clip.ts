@@ -29,9 +29,9 @@ export function fuzz(seed: number, inputs: number): number {
       const key = keyOf(0, Math.floor(3 * random()), Math.floor(3 * random()), 0);
       mix.entries.set([key, 6 * random() - 2, 1, 1024 * random() ** 10], ENTRY_LENGTH * i);
     }
-    const isFinite = basePose(rig, [clip], mix)
-      .subarray(0, rig.poseLength)
-      .every((value) => Number.isFinite(Math.fround(value)));
+    const pose = rig.rest.slice();
+    basePose(rig, [clip], mix, pose);
+    const isFinite = pose.every(Number.isFinite);
     const fault = !isFinite
       ? 'a pose was not finite'
       : clip.memoryBytes > CLIP_LIMITS.memoryBytes && 'a clip was too large';

@@ -33,23 +33,43 @@ export interface ClipDefinition {
 }
 
 /** Rounds and packs an animation. Undefined when it is not finite, or is past a limit. */
-export function defineClip({ duration, times, stepBits, tracks }: ClipDefinition): Clip | undefined {
+export function defineClip(definition: ClipDefinition): Clip | undefined {
+  for (const steps = defineClipInSteps(definition); ;) {
+    const step = steps.next();
+    if (step.done) return step.value;
+  }
+}
+
+/** `defineClip`, for a caller that must not hold up a frame. Before each step it yields about how many values that takes. */
+export function* defineClipInSteps({
+  duration,
+  times,
+  stepBits,
+  tracks,
+}: ClipDefinition): Generator<number, Clip | undefined> {
   const out = new ByteWriter().f64(duration).varint(times.length).varint(tracks.length);
+  const values = new ByteWriter();
   for (const bits of stepBits) out.u8(bits);
   for (const time of times) out.f32(time);
-  const sorted = [...tracks].sort((a, b) => placeOf(a) - placeOf(b));
-  const columns = sorted.map((track) => roundTrack(track, times.length, 1 << stepBits[track.kind]!));
-  if (!columns.flat().every((column) => column.every((steps) => Math.abs(steps) <= MAX_STEPS))) return undefined;
-
-  const orders = columns.map(bestOrder);
-  sorted.forEach((track, i) => out.varint(placeOf(track) - (i > 0 ? placeOf(sorted[i - 1]!) + 1 : 0)).u8(orders[i]!));
-  orders.forEach((order, i) => {
-    for (const column of columns[i]!) {
-      for (let key = 0; key < (order === CONSTANT ? 1 : times.length); key++) out.zigzag(residual(column, key, order));
+  let lastPlace = -1;
+  for (const track of [...tracks].sort((a, b) => placeOf(a) - placeOf(b))) {
+    yield track.values.length;
+    const columns = roundTrack(track, times.length, 1 << stepBits[track.kind]!);
+    if (!columns.every((column) => column.every((steps) => Math.abs(steps) <= MAX_STEPS))) return undefined;
+    const order = bestOrder(columns);
+    out.varint(placeOf(track) - lastPlace - 1).u8(order);
+    lastPlace = placeOf(track);
+    for (const column of columns) {
+      for (let key = 0; key < (order === CONSTANT ? 1 : times.length); key++)
+        values.zigzag(residual(column, key, order));
     }
-  });
-  const plain = out.take();
-  return decodeClip(new ByteWriter().u8(VERSION).varint(plain.length).blob(deflate(plain)).take());
+  }
+  const plain = out.bytes(values.view()).take();
+  if (plain.length > MAX_PLAIN_BYTES) return undefined;
+  yield plain.length;
+  const bytes = new ByteWriter().u8(VERSION).varint(plain.length).blob(deflate(plain)).take();
+  yield plain.length;
+  return decodeClip(bytes);
 }
 
 /** The clip in `bytes`, which are copied, or undefined when they are not one. */

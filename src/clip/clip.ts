@@ -24,6 +24,15 @@ export interface Clip {
 /** Numbers per track in `Clip.tracks`. */
 export const TRACK_LENGTH = 4;
 
+/** The bones whose rotation changes in a clip. */
+export function turnedBones({ tracks }: Clip): number[] {
+  const bones: number[] = [];
+  for (let at = 0; at < tracks.length; at += TRACK_LENGTH) {
+    if (tracks[at] === TURN && tracks[at + 3]! > 0) bones.push(tracks[at + 1]!);
+  }
+  return bones;
+}
+
 /** An avatar's clips by index. A hole is a clip that is not here. */
 export type ClipList = readonly (Clip | undefined)[];
 

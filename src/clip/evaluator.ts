@@ -16,7 +16,6 @@ const between = /* @__PURE__ */ new PackedMix(2 * CLIP_LIMITS.mixEntries);
 /** As long as the largest pose. */
 const first = /* @__PURE__ */ new Float32Array(11_264);
 const second = /* @__PURE__ */ new Float32Array(11_264);
-const unmixed = /* @__PURE__ */ new Float64Array(11_264);
 
 /**
  * Writes the whole pose `amount` of the way from `from`, after it has run on for `runOnMs`, to `to`. Above 1 it
@@ -65,9 +64,9 @@ export function evaluateSpan(
     for (let bone = 0; bone < rig.boneCount; bone++) {
       const at = BONE_LENGTH * bone;
       if ((from.states[bone]! | to.states[bone]!) === ON_BASE) continue;
-      addStep(unmixed, rig.rest, from.pose, to.pose, at, true);
+      addStep(first, rig.rest, from.pose, to.pose, at, true);
       let k = at;
-      while (k < at + BONE_LENGTH && Math.abs(unmixed[k]! - outFrom[k]!) < SAME) k++;
+      while (k < at + BONE_LENGTH && Math.abs(first[k]! - outFrom[k]!) < SAME) k++;
       if (k === at + BONE_LENGTH) copyEnds(from.pose, to.pose, at, k, outFrom, outTo);
     }
     for (let at = rig.scaleOffset; at < rig.poseLength; at++) {
@@ -89,7 +88,9 @@ function copyEnds(from: Pose, to: Pose, begin: number, end: number, outFrom: Pos
 
 /** Copies the root bones, which no clip moves. */
 export function copyRoots(rig: Rig, source: Pose, out: Pose): void {
-  for (let bone = rig.parents.indexOf(-1); bone >= 0; bone = rig.parents.indexOf(-1, bone + 1)) {
+  const { parents } = rig;
+  for (let bone = 0; bone < parents.length; bone++) {
+    if (parents[bone]! >= 0) continue;
     for (let at = BONE_LENGTH * bone; at < BONE_LENGTH * (bone + 1); at++) out[at] = source[at]!;
     for (let at = rig.scaleOffset + 3 * bone, k = 0; rig.scales && k < 3; k++) out[at + k] = source[at + k]!;
   }
@@ -135,21 +136,20 @@ function isNearBase({ rest }: Rig, { states, pose }: LayeredPose, bone: number):
 function compose(rig: Rig, clips: ClipList, mix: PackedMix, from: LayeredPose, to: LayeredPose, out: Pose): void {
   if (mix.count === 0) return out.set(from.pose);
   const { rest, boneCount, scaleOffset, poseLength } = rig;
-  const base = basePose(rig, clips, mix);
+  basePose(rig, clips, mix, out);
   for (let bone = 0; bone < boneCount; bone++) {
     const state = from.states[bone]! | to.states[bone]!;
-    if (state !== ON_BASE) addStep(base, rest, from.pose, to.pose, BONE_LENGTH * bone, state >= FREE);
+    if (state !== ON_BASE) addStep(out, rest, from.pose, to.pose, BONE_LENGTH * bone, state >= FREE);
   }
-  for (let at = 0; at < scaleOffset; at++) out[at] = base[at]!;
   const { amount } = moment;
   for (let at = scaleOffset; at < poseLength; at++) {
-    out[at] = base[at]! - rest[at]! + (from.pose[at]! + (to.pose[at]! - from.pose[at]!) * amount);
+    out[at] = out[at]! - rest[at]! + (from.pose[at]! + (to.pose[at]! - from.pose[at]!) * amount);
   }
 }
 
 /** With p between `from` and `to`: position = base - rest + p, and rotation = base × rest⁻¹ × p. A free bone is just p. */
 // oxfmt-ignore
-function addStep(base: Float64Array, rest: Pose, from: Pose, to: Pose, boneAt: number, isFree: boolean): void {
+function addStep(base: Pose, rest: Pose, from: Pose, to: Pose, boneAt: number, isFree: boolean): void {
   const { amount } = moment, at = boneAt + 3;
   for (let k = boneAt; k < at; k++) base[k] = (isFree ? 0 : base[k]! - rest[k]!) + (from[k]! + (to[k]! - from[k]!) * amount);
   const dot = from[at]! * to[at]! + from[at + 1]! * to[at + 1]! + from[at + 2]! * to[at + 2]! + from[at + 3]! * to[at + 3]!;

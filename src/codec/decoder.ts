@@ -1,7 +1,7 @@
 import { describe } from '../base/index.js';
 import { wrapSequence } from '../bits/index.js';
 import { checkPoseLength, checkRig, type Pose, type Rig } from '../pose/index.js';
-import { type DecodeCode, FrameStore } from './frame-store.js';
+import { type DecodeCode, PlainFrameStore } from './frame-store.js';
 import { POSE_SEQUENCE_BITS } from './stream/packet-header.js';
 
 /** The packet's sequence number, which wraps at 16,384, or why it was refused. */
@@ -25,7 +25,7 @@ export interface Decoder {
 
 /** Creates a decoder for packets of either codec. */
 export function createDecoder(rig: Rig, options: DecoderOptions = {}): Decoder {
-  const store = new FrameStore(checkRig(rig), { acceptLate: options.acceptLate, plainOnly: true });
+  const store = new PlainFrameStore(checkRig(rig), { acceptLate: options.acceptLate });
   return {
     decode(packet, out) {
       if (packet?.BYTES_PER_ELEMENT !== 1) throw new TypeError(`packet must be a Uint8Array, got ${describe(packet)}`);

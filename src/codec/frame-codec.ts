@@ -1,5 +1,8 @@
 import type { Pose } from '../pose/index.js';
 
+/** The number in a keyframe of the codec that codes poses against clips. */
+export const LAYERED_ID = 2;
+
 /** A pose as a codec holds it: exactly what every receiver will rebuild. */
 export type Frame = Int32Array;
 

@@ -1,9 +1,7 @@
 import { ByteReader, unwrapSequence } from '../bits/index.js';
-import { type ClipList, evaluatePose, LayeredPose } from '../clip/index.js';
 import type { Pose, Rig } from '../pose/index.js';
 import { findCodec } from './codec-registry.js';
-import type { Frame, References } from './frame-codec.js';
-import { LAYERED_ID, LayeredCodec } from './layered/layered-codec.js';
+import { type Frame, type FrameCodec, LAYERED_ID, type References } from './frame-codec.js';
 import { FrameRing } from './stream/frame-ring.js';
 import { createHeader, lapMask, type PacketHeader, POSE_SEQUENCE_BITS, readHeader } from './stream/packet-header.js';
 import { viewPacket, writePacket } from './stream/packet-writer.js';
@@ -21,8 +19,6 @@ export interface FrameStoreOptions {
   readonly acceptLate?: boolean;
   /** Keep the whole window of frames, for `recode`, and not just what the sender still refers to. */
   readonly keepAll?: boolean;
-  /** Refuse a stream that is coded against clips. */
-  readonly plainOnly?: boolean;
 }
 
 /** How much further back frames are kept for the sake of late packets. */
@@ -31,17 +27,15 @@ const LATE_SLACK = 16;
 const STRAYS_TO_BELIEVE = 3;
 const STRAY_DISTANCE = 1024;
 
-const NO_CLIPS: ClipList = [];
-
 const reader = /* @__PURE__ */ new ByteReader();
 const outerHeader = /* @__PURE__ */ createHeader();
 const innerHeader = /* @__PURE__ */ createHeader();
 
 /**
  * The receiving end of a stream: packets in, frames held. A decoder restores them, and a relay recodes them.
- * Its sequence numbers are whole, and do not wrap.
+ * Its sequence numbers are whole, and do not wrap. It knows nothing of clips, so a bundle of the codec has none of their code.
  */
-export class FrameStore {
+export class PlainFrameStore {
   /** The sequence number of the packet that was accepted last. */
   accepted = -1;
   /** The plan for which `recode` would give that very packet. Undefined when it carried a repeat. */
@@ -51,9 +45,7 @@ export class FrameStore {
   readonly #rig: Rig;
   readonly #acceptLate: boolean;
   readonly #keepAll: boolean;
-  readonly #plainOnly: boolean;
   #frames: FrameRing | undefined;
-  #layers: LayeredPose | undefined;
   /** The newest frame that fitted its references. A keyframe alone proves nothing about its sequence number. */
   #confirmed = -1;
   #strays = 0;
@@ -63,7 +55,6 @@ export class FrameStore {
     this.#rig = rig;
     this.#acceptLate = options.acceptLate ?? false;
     this.#keepAll = options.keepAll ?? false;
-    this.#plainOnly = options.plainOnly ?? false;
   }
 
   /** The highest sequence number held; -Infinity before the first keyframe. */
@@ -74,11 +65,6 @@ export class FrameStore {
   /** Whether `recode` works. When it does not, restore the pose and encode that. */
   get recodes(): boolean {
     return this.#frames?.codec.recodes ?? false;
-  }
-
-  /** Whether its frames may be coded against clips. */
-  get layered(): boolean {
-    return this.#frames?.codec.id === LAYERED_ID;
   }
 
   /**
@@ -96,29 +82,11 @@ export class FrameStore {
     return code;
   }
 
-  /** Writes a held frame's pose into `out`, or only its root bones if a clip is lacking. False when it is not held. */
-  restore(sequence: number, out: Pose, clips: ClipList = NO_CLIPS): boolean {
+  /** Writes a held frame's pose into `out`. False when the frame is not held. */
+  restore(sequence: number, out: Pose): boolean {
     const frame = this.#frames?.get(sequence);
-    if (!frame) return false;
-    if (this.layered) {
-      const layers = (this.#layers ??= new LayeredPose(this.#rig));
-      this.restoreLayered(sequence, layers);
-      evaluatePose(this.#rig, clips, layers, layers, 0, 0, out);
-    } else this.#frames!.codec.restore(frame, out);
-    return true;
-  }
-
-  /** Writes a held frame of any codec into `out`, which takes no clips. False when it is not held. */
-  restoreLayered(sequence: number, out: LayeredPose): boolean {
-    const frame = this.#frames?.get(sequence);
-    if (!frame) return false;
-    const { codec } = this.#frames!;
-    if (codec instanceof LayeredCodec) codec.restoreLayers(frame, out);
-    else {
-      codec.restore(frame, out.pose);
-      out.clearMix();
-    }
-    return true;
+    if (frame) this.#frames!.codec.restore(frame, out);
+    return frame !== undefined;
   }
 
   /**
@@ -133,6 +101,15 @@ export class FrameStore {
   clear(): void {
     this.#frames = undefined;
     this.accepted = this.#confirmed = -1;
+  }
+
+  protected get frames(): FrameRing | undefined {
+    return this.#frames;
+  }
+
+  /** The codec that a keyframe names, or why there is none. */
+  protected codecFor(id: number, setting: number): FrameCodec | DecodeCode {
+    return findCodec(this.#rig, id, setting) ?? (id === LAYERED_ID ? 'needs-clips' : 'malformed');
   }
 
   #acceptBody(packet: Uint8Array, at: number): DecodeCode | undefined {
@@ -183,15 +160,14 @@ export class FrameStore {
     const frames = this.#frames;
     if (header.plan !== KEYFRAME) return frames ?? 'missing-reference';
     if (header.rigHash !== this.#rig.hash) return 'wrong-rig';
-    if (header.codecId === LAYERED_ID && this.#plainOnly) return 'needs-clips';
     const sameCodec = frames?.codec.id === header.codecId && frames.codec.setting === header.setting;
     if (sameCodec && header.sequence > frames.newest - WINDOW) return frames;
     // Past here a keyframe may lie far behind the newest. That one was then most likely a keyframe with a damaged
     // sequence number, which must not shut out all the good ones after it.
     if (header.sequence <= this.#confirmed && !this.#believesStray(header.sequence)) return 'stale';
     this.setUps++;
-    const codec = findCodec(this.#rig, header.codecId, header.setting);
-    return codec ? new FrameRing(codec) : 'malformed';
+    const codec = this.codecFor(header.codecId, header.setting);
+    return typeof codec === 'string' ? codec : new FrameRing(codec);
   }
 
   #believesStray(sequence: number): boolean {

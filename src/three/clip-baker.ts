@@ -11,7 +11,7 @@ import {
   ZeroSlopeEnding,
 } from 'three';
 import { WEIGHT_STEP } from '../codec/index.js';
-import { type Clip, CLIP_LIMITS, defineClip, MOVE, SCALE, TURN, WEIGHT, widthOf } from '../clip/index.js';
+import { type Clip, CLIP_LIMITS, defineClipInSteps, MOVE, SCALE, TURN, WEIGHT, widthOf } from '../clip/index.js';
 import { BONE_LENGTH, type Pose, type Rig } from '../pose/index.js';
 import { type Action, isNodeNumber, originalValue, type Property } from './mixer-internals.js';
 
@@ -58,6 +58,8 @@ const SHORTEST_SECONDS = 1 / 500;
 /** Where between two keys a curve is tested. An ease in and out passes through the middle. */
 const TEST_SHARE = 0.3;
 const JUST_BEFORE_SECONDS = 1e-6;
+/** Setting a bake up takes about as long as reading this many poses. */
+const SET_UP_POSES = 12;
 const TRAVEL_METRES = 0.1;
 /** Added to each value to see what it drives, and the least change that then counts. */
 const [NUDGE, NOTICED] = [0.37, 1e-5];
@@ -107,7 +109,7 @@ export class ClipBake {
   result: Baked | undefined;
   readonly animation: Animation;
   readonly #subject: Subject;
-  readonly #steps: Generator<void, Baked>;
+  readonly #steps: Generator<number, Baked>;
   /** By kind: the power of two that values are rounded to. */
   readonly #stepBits: number[];
   #channels: Channel[] = [];
@@ -126,30 +128,35 @@ export class ClipBake {
     this.#stepBits = [bits(metres / lever / 4), bits(metres), bits(metres / lever), bits(WEIGHT_STEP / 8)];
   }
 
-  /** Reads up to about `poses` poses, and returns how many. The game's objects are left as they were. */
-  advance(poses: number): number {
+  /** Goes on until it has handled about `values` values, and returns how many. The game's objects are left as they were. */
+  advance(values: number): number {
     const restore = remember(this.animation.properties);
     let count = 0;
     try {
-      for (; count < poses && !this.result; count++) this.result = this.#steps.next().value ?? undefined;
+      while (count < values && !this.result) {
+        const step = this.#steps.next();
+        if (step.done) this.result = step.value;
+        count += step.done ? 1 : step.value;
+      }
     } finally {
       restore();
     }
     return count;
   }
 
-  *#bake(overRest: boolean): Generator<void, Baked> {
+  *#bake(overRest: boolean): Generator<number, Baked> {
     const { duration, keys, jumps } = this.animation;
+    const { poseLength } = this.#subject.rig;
     this.#findChannels(overRest);
+    yield SET_UP_POSES * poseLength;
     if (this.#channels.length === 0) return { clip: undefined, movesNothing: true, travels: false };
     const times = [0];
     const rows = [this.#sample(0)];
     const pending = [...keys].filter((time) => time > 0).sort((a, b) => b - a);
     let sampled = 0;
-    for (let time; (time = pending.at(-1)) !== undefined; yield) {
+    for (let time; (time = pending.at(-1)) !== undefined; yield 2 * poseLength) {
       const start = times.at(-1)!;
       const end = this.#sample(jumps.has(time) ? time - JUST_BEFORE_SECONDS : time);
-      yield;
       if (
         time - start > 2 * SHORTEST_SECONDS &&
         this.#isCurved(rows.at(-1)!, end, start + TEST_SHARE * (time - start))
@@ -167,17 +174,20 @@ export class ClipBake {
       if (sampled > 4 * CLIP_LIMITS.memoryBytes) return { clip: undefined, movesNothing: false, travels: false };
     }
 
-    const tracks = this.#channels.map(({ kind, index, keyAt }) => {
+    const tracks: { kind: number; index: number; values: Float32Array }[] = [];
+    for (const { kind, index, keyAt } of this.#channels) {
       const width = widthOf(kind);
       const values = new Float32Array(width * rows.length);
       for (let at = 0; at < values.length; at++) values[at] = rows[Math.floor(at / width)]![keyAt + (at % width)]!;
-      return { kind, index, values };
-    });
+      tracks.push({ kind, index, values });
+      yield rows.length;
+    }
     const travels = tracks.some(
       ({ kind, values }) =>
         kind === MOVE && [0, 1, 2].some((k) => Math.abs(values[k]! - values.at(k - 3)!) > TRAVEL_METRES),
     );
-    return { clip: defineClip({ duration, times, stepBits: this.#stepBits, tracks }), movesNothing: false, travels };
+    const clip = yield* defineClipInSteps({ duration, times, stepBits: this.#stepBits, tracks });
+    return { clip, movesNothing: false, travels };
   }
 
   /** Nudges every property, and sees what that moves. A track that never changes counts too, since it has a weight. */

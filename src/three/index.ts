@@ -11,6 +11,7 @@ export {
 export type { Avatar, LocalAvatar, PoseSync, PoseSyncOptions, PublishOptions } from './api.js';
 export { freeTree, ownSkeletons, removeLabels } from './freeing.js';
 export { carriers, isSkinned, measureReach } from './mesh-reach.js';
+export { createMixerReader } from './mixer-reader.js';
 export { checkObject, plainName } from './node-tree.js';
 export { createPoseSync } from './pose-sync.js';
 export { isSaneScale, morphNames, readTraits } from './rig-traits.js';

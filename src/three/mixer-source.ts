@@ -10,19 +10,20 @@ import {
   ONCE,
   PING_PONG,
   REPEAT,
+  turnedBones,
 } from '../clip/index.js';
 import type { CodecName } from '../codec/index.js';
 import { animationOf, ClipBake, originalsOf, type Subject } from './clip-baker.js';
 import { type Action, activeActions, isNodeNumber, originalValue, type Property } from './mixer-internals.js';
 
-/** How many nodes may be read for baking at one moment, by all published objects together: two or three milliseconds. */
-const NODES_PER_FRAME = 6000;
+/** How many values of poses and clips may be baked at one moment, by all published objects together: about 50 poses. */
+const VALUES_PER_FRAME = 25_000;
 /** A mixer's fallback values change when it is stopped and started, and each set takes a place in the list of clips. */
 const MOST_FILLS = 8;
 /** Weights that come to this leave nothing to see of the fallback. */
 const FULL = 0.9999;
 
-const budget = { timeMs: NaN, nodes: 0 };
+const budget = { timeMs: NaN, values: 0 };
 
 /** Returns the `mixer` option, or undefined for none. Throws if it is no mixer, or the codec cannot use one. */
 export function checkMixer(
@@ -40,6 +41,8 @@ export function checkMixer(
 /** Tells a publication what an `AnimationMixer` is playing, in clips that it bakes as they are first played. */
 export class MixerSource implements MixSource {
   readonly mixer: AnimationMixer;
+  /** The bones that some baked clip turns. However fast, receivers get the way round from the clip. */
+  readonly turned = new Set<number>();
   readonly #onUnsendable: (clipName: string) => void;
   #mix: Mix = { time: 0, entries: [] };
   /** All that has been baked for the subject's rig. */
@@ -62,9 +65,10 @@ export class MixerSource implements MixSource {
       this.#subject = subject;
       this.#bakes = new WeakMap();
       this.#fills = [];
+      this.turned.clear();
     }
-    if (budget.timeMs !== timeMs) Object.assign(budget, { timeMs, nodes: NODES_PER_FRAME });
-    const nodesBefore = budget.nodes;
+    if (budget.timeMs !== timeMs) Object.assign(budget, { timeMs, values: VALUES_PER_FRAME });
+    const valuesBefore = budget.values;
     const { time } = this.mixer;
     const entries: MixEntry[] = [];
     const totals = new Map<Property, number>();
@@ -82,7 +86,7 @@ export class MixerSource implements MixSource {
     const clip = entries.length > 0 ? this.#fillFor(totals)?.result?.clip : undefined;
     if (clip) entries.push({ clip, blend: FILL, loop: ONCE, time: 0, speed: 0, weight: 1, fade: 0 });
     this.#mix = { time, entries };
-    return budget.nodes !== nodesBefore;
+    return budget.values !== valuesBefore;
   }
 
   #bakeOf(action: Action, isAdditive: boolean): ClipBake {
@@ -93,6 +97,7 @@ export class MixerSource implements MixSource {
     }
     if (bake.result) return bake;
     const { result } = this.#advance(bake);
+    for (const bone of result?.clip ? turnedBones(result.clip) : []) this.turned.add(bone);
     if (result && !result.clip && !result.movesNothing) this.#onUnsendable(name);
     return bake;
   }
@@ -116,8 +121,7 @@ export class MixerSource implements MixSource {
   }
 
   #advance(bake: ClipBake): ClipBake {
-    const { boneCount } = this.#subject!.rig;
-    if (!bake.result && budget.nodes > 0) budget.nodes -= boneCount * bake.advance(Math.ceil(budget.nodes / boneCount));
+    if (!bake.result && budget.values > 0) budget.values -= bake.advance(budget.values);
     return bake;
   }
 }

@@ -153,11 +153,12 @@ export class PoseReader {
     this.broken ??= broken;
   }
 
-  /** Looks for spins, which takes every frame and not only those that are sent. */
-  watch(toParent: Matrix4, elapsedMs: number): void {
+  /** Looks for spins, which takes every frame and not only those that are sent. `ignored` bones have none. */
+  watch(toParent: Matrix4, elapsedMs: number, ignored?: ReadonlySet<number>): void {
     const { nodes, adapters } = this.tree;
     for (const adapter of adapters) adapter.read();
     for (let bone = 0; bone < nodes.length; bone++) {
+      if (ignored?.has(bone)) continue;
       this.#spins[bone]!.observe(this.#transformOf(bone, toParent).quaternion, elapsedMs);
     }
   }

@@ -169,7 +169,7 @@ export class PublishedObject implements LocalAvatar, Actor {
     const hasJumped = this.#hasTeleported || this.#parent !== lastParent;
     if (this.#hasTeleported) for (const adapter of this.#reader.tree.adapters) adapter.settle();
     if (hasJumped || timeMs > this.#capturedMs)
-      this.#reader.watch(toParent, hasJumped ? Infinity : timeMs - this.#capturedMs);
+      this.#reader.watch(toParent, hasJumped ? Infinity : timeMs - this.#capturedMs, this.#mix?.turned);
     this.#hasTeleported = false;
     this.#capturedMs = timeMs;
     if (isDue) this.#send(timeMs);

@@ -2,7 +2,7 @@ import { Quaternion } from 'three';
 import { describe, expect, it } from 'vitest';
 import { loadFixture } from '../../fixtures/index.js';
 import { createRandom } from '../../src/base/index.js';
-import { ADDITIVE, CLIP_LIMITS, LayeredPose } from '../../src/clip/index.js';
+import { ADDITIVE, CLIP_LIMITS, defineClip, LayeredPose, MOVE } from '../../src/clip/index.js';
 import {
   createDecoder,
   createEncoder,
@@ -173,6 +173,20 @@ describe('running on', () => {
 
   it.each([1, 0.3, -1, 0])('takes a packet a second at %f times the pace of the poses', (pace) => {
     expect(idle(4, (time) => pace * time)).toBeLessThanOrEqual(6);
+  });
+
+  it('takes a packet a second when poses fall right on the end of a loop that does not close', () => {
+    const tracks = [{ kind: MOVE, index: 1, values: [0, 1, 0, 0, 1.01, 0] }];
+    const open = defineClip({ duration: 0.5, times: [0, 0.5], stepBits: [15, 13, 13, 11], tracks });
+    const stream = mixStream(rig);
+    const changes = Array.from({ length: 120 }, (_, frame) => {
+      const entries = [playing(open, (frame / 30 + 0.5 - 1e-12) % 0.5)];
+      stream.play(entries, frame / 30);
+      const packet = stream.encoder.encodeIfChanged(poseOf(rig, entries));
+      if (!packet && frame % 30 === 1) stream.encoder.encode(poseOf(rig, entries));
+      return packet;
+    });
+    expect(changes.filter(Boolean)).toHaveLength(1);
   });
 
   it('keeps the bound when the game pauses its mixer, and slows it', () => {

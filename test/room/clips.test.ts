@@ -104,7 +104,7 @@ describe.each(ROOMS)('clips in %s', (_, kind, hostOptions, link) => {
     const before = sender.sync.room.stats.channels.poses!.sent;
     const seen: Vector3[][] = [];
     network.run(5000, undefined, () => seen.push(limbsOf(watcher.shown(actor.id))));
-    expect((sender.sync.room.stats.channels.poses!.sent - before) / 5).toBeLessThan(100);
+    expect((sender.sync.room.stats.channels.poses!.sent - before) / 5).toBeLessThan(40);
     expect(seen.filter((limbs, frame) => frame > 0 && gapOf(limbs, seen[frame - 1]) === 0)).toEqual([]);
   });
 });

@@ -66,7 +66,9 @@ export function poseOf(rig: Rig, entries: ReturnType<typeof playing>[]) {
     mix.entries.set([keyOf(i, blend, loop, 0), time, speed, weight, fade], 5 * i),
   );
   const clips = entries.map(({ clip }) => clip);
-  return Float32Array.from(basePose(rig, clips, mix).subarray(0, rig.poseLength));
+  const pose = rig.rest.slice();
+  basePose(rig, clips, mix, pose);
+  return pose;
 }
 
 /** Cross-fades between two clips in 0.3 s, every `everySeconds`. */

@@ -74,7 +74,8 @@ export function sampleMixer(
       const key = keyOf(clips.indexOf(entry.clip!), entry.blend, entry.loop, 0);
       packed.entries.set([key, entry.time, entry.speed, entry.weight], ENTRY_LENGTH * i);
     });
-    const pose = Float32Array.from(basePose(rig, clips, packed).subarray(0, rig.poseLength));
+    const pose = rig.rest.slice();
+    basePose(rig, clips, packed, pose);
     for (const bone of taken) pose.set([Math.sin(timeMs / 900), 0, 0, 0.1, 0, 0, 1], 7 * bone);
     return { mix: { time, entries }, timeMs, pose };
   };

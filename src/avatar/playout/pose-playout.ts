@@ -1,4 +1,4 @@
-import { type ClipList, copyRoots, evaluatePose, LayeredPose } from '../../clip/index.js';
+import { type ClipList, evaluateSpan, LayeredPose } from '../../clip/index.js';
 import { JitterBuffer, type PlayoutClock, type Span, STALL_MS } from '../../playout/index.js';
 import type { Pose, Rig } from '../../pose/index.js';
 import { PoseCorrection } from './pose-correction.js';
@@ -40,7 +40,7 @@ export class PosePlayout {
   readonly #spares: TimedPose[] = [];
   readonly #sample: { -readonly [Key in keyof Sample]: Sample[Key] };
   readonly #blend: Blend;
-  /** What the clips gave, with the roots of each end. While a clip is lacking they keep the last limbs. */
+  /** What the clips gave, for each end. While a clip is lacking they keep the last limbs. */
   #evaluated: readonly [Pose, Pose] | undefined;
   /** Made at the first gap, so that a clean link never pays for it. */
   #correction: PoseCorrection | undefined;
@@ -114,7 +114,7 @@ export class PosePlayout {
     return sample;
   }
 
-  /** The two whole poses to blend for the moment `timeMs`. Where clips play, they differ only in their roots. */
+  /** The two whole poses to blend for the moment `timeMs`. They agree wherever a clip has a say. */
   #resolve(from: TimedPose, { to, amount }: Span<TimedPose>, timeMs: number): Blend {
     const { rig } = this;
     const blend = this.#blend;
@@ -128,10 +128,7 @@ export class PosePlayout {
     const [start, end] = (this.#evaluated ??= [rig.rest.slice(), rig.rest.slice()]);
     // The limbs to keep may be those of plain poses.
     if (blend.from !== start) start.set(blend.to);
-    evaluatePose(rig, this.clips, from.layers, to.layers, amount, runOnMs, start);
-    end.set(start);
-    copyRoots(rig, from.layers.pose, start);
-    copyRoots(rig, to.layers.pose, end);
+    evaluateSpan(rig, this.clips, from.layers, to.layers, amount, runOnMs, start, end);
     blend.from = start;
     blend.to = end;
     return blend;

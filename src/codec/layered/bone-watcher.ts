@@ -3,7 +3,7 @@ import type { Lattice } from '../predictive/lattice.js';
 
 /** A bone changes sides once the other would have saved about this many bits, which is what a change costs. */
 const SWITCH_BITS = 48;
-/** Bits a frame that count for a side from which a bone does not move at all, and against going back to the base. */
+/** Bits a frame that count for a side from which a bone does not move at all, twice that if it is on the base, and against going back to the base. */
 const [STILL_BITS, DOUBT_BITS] = [6, 1.5];
 /** Shares of `maxError`: a bone this near the base is on it, and one whose step changes by less is resting. */
 const [NEAR_SHARE, RESTING_SHARE] = [1, 0.2];
@@ -86,7 +86,7 @@ export class BoneWatcher {
   }
 
   /** Takes the next pose, whose values must be finite. */
-  observe(pose: Pose, base: Float64Array): void {
+  observe(pose: Pose, base: Pose): void {
     const { shapes, maxErrorMetres } = this.#lattice;
     const [near, resting] = [NEAR_SHARE * maxErrorMetres, RESTING_SHARE * maxErrorMetres];
     this.allRest = true;
@@ -109,7 +109,7 @@ export class BoneWatcher {
   #weigh(bone: number): void {
     const isOnBase = this.isAtBase[bone] && this.isTurnedAsBase[bone];
     if (isOnBase && !this.isFree[bone]) return void (this.#savings[bone] = 0);
-    const gain = (isOnBase ? -STILL_BITS : this.#bits(this.#following, bone)) - this.#bits(this.#free, bone);
+    const gain = (isOnBase ? -2 * STILL_BITS : this.#bits(this.#following, bone)) - this.#bits(this.#free, bone);
     const savings = Math.max(0, this.#savings[bone]! + (this.isFree[bone] ? -gain - DOUBT_BITS : gain));
     if (savings > SWITCH_BITS) this.isFree[bone]! ^= 1;
     this.#savings[bone] = savings > SWITCH_BITS ? 0 : savings;
@@ -130,7 +130,7 @@ function lengthAt(at: number): number {
 
 /** Fills `own`, and `step` with position - base and base⁻¹ × rotation. */
 // oxfmt-ignore
-function readBone(pose: Pose, base: Float64Array, at: number): void {
+function readBone(pose: Pose, base: Pose, at: number): void {
   for (let k = 0; k < BONE_LENGTH; k++) own[k] = pose[at + k]!;
   for (let k = 0; k < 3; k++) step[k] = own[k]! - base[at + k]!;
   const ax = -base[at + 3]!, ay = -base[at + 4]!, az = -base[at + 5]!, aw = base[at + 6]!;

@@ -1,11 +1,13 @@
 import { FREE, type LayeredPose, ON_BASE, STEPPED } from '../../clip/index.js';
 import type { Pose, Rig } from '../../pose/index.js';
-import type { Frame, FrameCodec, References } from '../frame-codec.js';
+import { shareCodec } from '../codec-registry.js';
+import { type Frame, type FrameCodec, LAYERED_ID, type References } from '../frame-codec.js';
 import { Forecast } from '../predictive/forecast.js';
 import { KIND_TURN, type Part } from '../predictive/frame-layout.js';
 import { readFrame } from '../predictive/frame-reader.js';
 import { writeFrame } from '../predictive/frame-writer.js';
 import { type Lattice, restorePose } from '../predictive/lattice.js';
+import { isPredictiveSetting } from '../predictive/predictive-codec.js';
 import { RangeReader } from '../predictive/range-reader.js';
 import { RangeWriter } from '../predictive/range-writer.js';
 import { TRAINED } from '../predictive/trained-tables.js';
@@ -14,8 +16,6 @@ import { createLayeredLattice } from './layered-lattice.js';
 import { codeMix } from './mix-coder.js';
 import { followsBase, type FrameMix, haveSameFollowers, mixLength, unpackMix } from './mix-layout.js';
 import { readingFrom, writingTo } from './symbol-coder.js';
-
-export const LAYERED_ID = 2;
 
 /** The most that a mix takes: 12 entries of 40 bytes, 1,024 flags of half a byte, and the clock. */
 const MAX_MIX_BYTES = 1100;
@@ -30,6 +30,12 @@ const writing = /* @__PURE__ */ writingTo(writer);
 /** Whether a keyframe starts a stream that is coded against clips. */
 export function needsClips(keyframe: Uint8Array): boolean {
   return keyframeCodec(keyframe) === LAYERED_ID;
+}
+
+/** The shared codec for a rig and the setting in a keyframe, or undefined when there is no such setting. */
+export function findLayeredCodec(rig: Rig, setting: number): LayeredCodec | undefined {
+  if (!isPredictiveSetting(setting)) return undefined;
+  return shareCodec(rig, LAYERED_ID, setting, () => new LayeredCodec(rig, setting)) as LayeredCodec;
 }
 
 /** A mix, and then the predictive codec's frame, whose steps are from the mix's base. It never needs the clips. */

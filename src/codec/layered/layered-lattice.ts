@@ -1,4 +1,4 @@
-import { BONE_LENGTH, type Rig } from '../../pose/index.js';
+import { BONE_LENGTH, type Pose, type Rig } from '../../pose/index.js';
 import type { BoneGrid } from '../predictive/bone-grid.js';
 import { createLattice, type Lattice } from '../predictive/lattice.js';
 import { followsBase, type FrameMix } from './mix-layout.js';
@@ -27,7 +27,7 @@ export function createLayeredLattice(rig: Rig, maxErrorMetres: number): Lattice 
 type MovedGrid = { -readonly [Key in keyof BoneGrid]: number };
 
 /** A sender's own copy of a lattice, whose origin is `base` for each bone that follows it in `mix`. Both may change. */
-export function latticeOnBase(lattice: Lattice, base: Float64Array, mix: FrameMix): Lattice {
+export function latticeOnBase(lattice: Lattice, base: Pose, mix: FrameMix): Lattice {
   const { rest, parents } = lattice.rig;
   const moved: MovedGrid[] = [];
   const shifted: BoneGrid[] = [];
@@ -44,7 +44,7 @@ export function latticeOnBase(lattice: Lattice, base: Float64Array, mix: FrameMi
 
 /** Multiplies each column of the grid's basis by base × rest⁻¹, and puts its rest position at the base's. */
 // oxfmt-ignore
-function moveGrid(g: BoneGrid, rest: Float32Array, base: Float64Array, at: number, out: MovedGrid): void {
+function moveGrid(g: BoneGrid, rest: Pose, base: Pose, at: number, out: MovedGrid): void {
   const bx = base[at + 3]!, by = base[at + 4]!, bz = base[at + 5]!, bw = base[at + 6]!;
   const rx = -rest[at + 3]!, ry = -rest[at + 4]!, rz = -rest[at + 5]!, rw = rest[at + 6]!;
   const x = bw * rx + bx * rw + by * rz - bz * ry, y = bw * ry - bx * rz + by * rw + bz * rx;

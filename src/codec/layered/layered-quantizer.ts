@@ -20,6 +20,9 @@ import {
 import { MixRounder, playsOn } from './mix-rounder.js';
 import { PaceMeter } from './pace-meter.js';
 
+/** A pose may fall right on a jump in a clip, where rounding alone decides its side. Stamps are far coarser than this. */
+const SEAM_SLACKS_MS = [0, -0.03, 0.03];
+
 /**
  * Fits each pose to a lattice that has been moved onto the mix's base, and then measures what receivers will make of
  * the frame. If that is outside the bound, the pose goes with the empty mix, as the predictive codec would send it.
@@ -34,7 +37,7 @@ export class LayeredQuantizer implements Quantizer {
   readonly #watcher: BoneWatcher;
   readonly #paceMeter = new PaceMeter();
   readonly #meter: ErrorMeter;
-  readonly #base: Float64Array;
+  readonly #base: Pose;
   /** The mix as the game last gave it, that of the frame in hand, and that of the last frame sent. */
   readonly #wanted: FrameMix;
   readonly #mix: FrameMix;
@@ -56,7 +59,7 @@ export class LayeredQuantizer implements Quantizer {
     const { lattice, restFrame } = codec;
     const rig = (this.#rig = lattice.rig);
     this.#codec = codec;
-    this.#base = Float64Array.from(rig.rest);
+    this.#base = rig.rest.slice();
     this.#wanted = codec.createMix();
     this.#mix = codec.createMix();
     this.#sentMix = codec.createMix();
@@ -122,7 +125,7 @@ export class LayeredQuantizer implements Quantizer {
       return false;
     }
     unpackMix(mix, this.#packed);
-    base.set(basePose(this.#rig, this.#rounder.clips, this.#packed).subarray(0, base.length));
+    basePose(this.#rig, this.#rounder.clips, this.#packed, base);
     if (this.#isMixNew) watcher.observe(pose, base);
     this.#isMixNew = false;
     for (let bone = 0; bone < this.#rig.boneCount; bone++) {
@@ -166,7 +169,7 @@ export class LayeredQuantizer implements Quantizer {
     if (mix[COUNT] === 0 || !(hasSameSteps || this.#watcher.allRest)) return hasSameSteps;
     layers.copy(this.sent);
     if (!this.#wasRepeat) layers.mix.pace = this.#pace / UNIT;
-    return this.#isWithinBound(pose, layers, this.#timeMs - this.#sentMs);
+    return SEAM_SLACKS_MS.some((slackMs) => this.#isWithinBound(pose, layers, this.#timeMs - this.#sentMs + slackMs));
   }
 
   #isWithinBound(pose: Pose, layers: LayeredPose, runOnMs: number): boolean {

@@ -1,10 +1,9 @@
 import type { Clip, Mix } from '../../clip/index.js';
 import { checkPoseLength, checkRig, type Pose, type Rig } from '../../pose/index.js';
-import { findCodec } from '../codec-registry.js';
 import { type EncoderOptions, resolveEncoderOptions } from '../encoder-options.js';
 import { type Encoder, StreamEncoder } from '../encoder.js';
 import { settingFor } from '../predictive/predictive-codec.js';
-import { LAYERED_ID, type LayeredCodec } from './layered-codec.js';
+import { findLayeredCodec, type LayeredCodec } from './layered-codec.js';
 import { LayeredQuantizer } from './layered-quantizer.js';
 
 /**
@@ -27,7 +26,7 @@ export interface MixEncoder extends Encoder {
 export function createMixEncoder(rig: Rig, options: EncoderOptions = {}): MixEncoder {
   const resolved = resolveEncoderOptions(options);
   if (resolved.codec === 'delta') throw new RangeError("clips need the 'predictive' codec, got codec 'delta'");
-  const codec = findCodec(checkRig(rig), LAYERED_ID, settingFor(resolved.maxError)) as LayeredCodec;
+  const codec = findLayeredCodec(checkRig(rig), settingFor(resolved.maxError))!;
   return new LayeredEncoder(codec, new LayeredQuantizer(codec), resolved);
 }
 

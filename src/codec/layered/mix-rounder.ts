@@ -9,6 +9,7 @@ import {
   NORMAL,
   ONCE,
   PING_PONG,
+  placeAmongKeys,
   SHARE,
   SPEED,
   TIME,
@@ -37,6 +38,8 @@ const JUMP_TICKS = 7200;
 const MOST_LOOPED_TICKS = 0x100_0000;
 /** Per metre of `maxError`: how far a time and a weight may be off for the sake of being what receivers will guess. */
 const [TIME_SLACK, WEIGHT_SLACK] = [1600, 2000];
+/** A game that sets a paused clip's time itself may move it on at up to this speed. */
+const FASTEST_SCRUB = 3;
 const RUNS = 8;
 
 /** Turns what a mixer plays into a frame's mix, as like the last frame's as it can be. */
@@ -97,16 +100,19 @@ export class MixRounder {
     const period = entry.loop === ONCE ? 0 : (entry.loop === PING_PONG ? 2 : 1) * entry.clip!.duration * TICKS;
     const ticks = this.#ticks;
     let key = -1;
+    let guessed: number | undefined;
     for (let run = 0; run < RUNS && key < 0; run++) {
       const candidate = keyOf(index, entry.blend, entry.loop, run);
       const known = findEntry(last, candidate);
       if (known < 0 || findEntry(out, candidate) >= 0) continue;
       const guess = timeAfter(last, known, speed, ticks);
       const looped = period > 0 ? period * Math.round((guess - time) / period) : 0;
-      const doubt = Math.abs((speed - last[known + SPEED]!) * ticks) / (2 * UNIT);
+      const speedChange = Math.abs(speed - last[known + SPEED]!) / UNIT;
+      const doubt = Math.abs(ticks) * (speed === 0 ? Math.max(speedChange, FASTEST_SCRUB) : speedChange / 2);
       if (Math.abs(time + looped - guess) > JUMP_TICKS + doubt || Math.abs(looped) > MOST_LOOPED_TICKS) continue;
       key = candidate;
-      time = Math.abs(time + looped - guess) <= this.#timeSlack ? guess : time + looped;
+      time += looped;
+      if (Math.abs(time - guess) <= this.#timeSlack) guessed = guess;
       const faded = weightAfter(last, known, fade, ticks);
       if (faded > 0 && Math.abs(weight - faded) <= this.#weightSlack && weight !== UNIT) weight = faded;
     }
@@ -119,13 +125,21 @@ export class MixRounder {
     const at = entriesEnd(out);
     out[COUNT]!++;
     out[at] = key;
-    out[at + TIME] = Math.round(time);
+    out[at + TIME] = roundTime(entry, time, guessed);
     out[at + SPEED] = speed;
     out[at + SHARE] = Math.round(weight);
     out[at + FADE] = fade;
     this.clips[index] = entry.clip;
     return true;
   }
+}
+
+/** The guess if there is one, or else the nearest tick, unless that lies across a step key or the end of a loop. */
+function roundTime({ clip, loop, time }: MixEntry, ticks: number, guess: number | undefined): number {
+  const place = placeAmongKeys(clip!, loop, time);
+  const nearest = Math.round(ticks);
+  const isSameSide = (each: number): boolean => Math.abs(placeAmongKeys(clip!, loop, each / TICKS) - place) < 0.5;
+  return [guess ?? nearest, nearest, nearest - 1, nearest + 1].find(isSameSide) ?? nearest;
 }
 
 /** Whether the second mix is just the first, played on. */

@@ -19,7 +19,7 @@ export interface Lattice extends FrameLayout {
   readonly shapes: readonly BoneShape[];
   readonly steps: readonly BoneSteps[];
   /** The pose that scales and weights are steps from: the rest pose, unless the lattice has been moved onto a base. */
-  readonly origin: ArrayLike<number>;
+  readonly origin: Pose;
   /** Moves the bones' grids onto that base. */
   readonly shift: ((grids: readonly BoneGrid[]) => readonly BoneGrid[]) | undefined;
   /** By refinement, filled as needed. */

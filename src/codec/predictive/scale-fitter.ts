@@ -38,7 +38,7 @@ export class ScaleFitter {
     if (!this.#restsAtOne) return false;
     const { rig, origin, maxErrorMetres, scalesAt, weightsAt } = this.#lattice;
     for (let at = rig.scaleOffset; origin !== rig.rest && at < rig.weightOffset; at++) {
-      if (Math.fround(origin[at]!) !== 1) return false;
+      if (origin[at] !== 1) return false;
     }
     const noise = this.#noise;
     for (let bone = 0, at = rig.scaleOffset; bone < rig.boneCount; bone++, at += 3) {

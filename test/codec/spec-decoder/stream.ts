@@ -44,11 +44,12 @@ function startsAgain(stream: Stream, { format, sequence }: Header): boolean {
 }
 
 /** Adds a packet's frames to `stream`, which a refusal leaves half changed. */
-function take(rig: SpecRig, stream: Stream, header: Header, acceptLate: boolean): void {
+function take(rig: SpecRig, stream: Stream, header: Header, acceptLate: boolean, hasClips: boolean): void {
   const { sequence, inner, references } = header;
   const first = inner ?? header;
   if (startsAgain(stream, first)) {
     demand(first.sequence > stream.confirmed, 'stale');
+    demand(first.format!.codec !== 2 || hasClips, 'needs-clips');
     demand(isKnown(first.format!));
     Object.assign(stream, { format: first.format, frames: new Map(), newest: -1, floor: 0 });
   }
@@ -99,9 +100,8 @@ export function createSpecDecoder(
         const header = readHeader(packet, stream.newest);
         const first = header.inner ?? header;
         demand(!first.format || first.format.rigHash === rig.hash, 'wrong-rig');
-        demand(first.format?.codec !== 2 || clips, 'needs-clips');
         if (isThirdStray(first)) next.confirmed = -1;
-        take(rig, next, header, acceptLate);
+        take(rig, next, header, acceptLate, clips !== undefined);
         const frame = next.frames.get(header.sequence)!;
         const pose = poseOf(rig, next.format!, frame, clips);
         [stream, strays] = [next, []];

@@ -1,0 +1,27 @@
+import { type AnimationMixer, Matrix4, type Object3D } from 'three';
+import type { Mix } from '../clip/index.js';
+import type { Pose, Rig } from '../pose/index.js';
+import { MixerSource } from './mixer-source.js';
+import { PoseReader } from './pose-reader.js';
+import { RoomSpace } from './room-space.js';
+import { Stage } from './stage.js';
+
+/** Reads an object and its mixer as `publish` does, for tools that have no room and no frame to keep short. */
+export function createMixerReader(
+  object: Object3D,
+  mixer: AnimationMixer,
+  options: { readonly maxError: number; readonly scales: boolean },
+): { readonly rig: Rig; read(): { pose: Pose; mix: Mix } } {
+  const reader = new PoseReader(object, new Stage(new RoomSpace(undefined, 1)), options);
+  const source = new MixerSource(mixer, () => {});
+  const toParent = new Matrix4();
+  const subject = { rig: reader.rig, maxError: options.maxError, read: () => (reader.read(toParent), reader.pose) };
+  return {
+    rig: reader.rig,
+    read() {
+      // No moment equals NaN, so each call may bake afresh.
+      while (source.update(subject, NaN));
+      return { pose: subject.read(), mix: source.read() };
+    },
+  };
+}
