@@ -1,18 +1,18 @@
-// npm run bench -- [name...] [--motion DIR] [--json] [--check]
+// npm run bench -- [name...] [--motion DIR] [--model GLB]... [--json] [--check]
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { cpus } from 'node:os';
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { formatReport, verdict } from './printing.js';
-import type { Suite } from './suite.js';
+import type { Suite, SuiteContext } from './suite.js';
 
 const ALL = readdirSync(new URL('suites', import.meta.url)).map((file) => file.replace(/\.ts$/, ''));
 const DEFAULT = ['codec', 'rivals'];
 const LONG = ['fuzz', 'soak'];
 /** Where `--check` looks for the reference motion when no folder is given. Without it, its targets are not measured. */
 const REFERENCE_MOTION = fileURLToPath(new URL('../../shared/motion', import.meta.url));
-const USAGE = `usage: npm run bench -- [name...] [--motion DIR] [--json] [--check]
+const USAGE = `usage: npm run bench -- [name...] [--motion DIR] [--model GLB]... [--json] [--check]
 names: ${ALL.join(', ')}
 With no name it runs ${DEFAULT.join(' and ')}; with --check and no name, all but ${LONG.join(' and ')}.`;
 
@@ -21,10 +21,16 @@ function refuse(reason: string): never {
   process.exit(2);
 }
 
-function readArguments(): { names: string[]; motionDir: string | undefined; json: boolean; check: boolean } {
+function readArguments(): Omit<SuiteContext, 'progress'> & { names: string[]; json: boolean; check: boolean } {
   const flag = { type: 'boolean', default: false } as const;
   try {
-    const options = { motion: { type: 'string' }, json: flag, check: flag, help: flag } as const;
+    const options = {
+      motion: { type: 'string' },
+      model: { type: 'string', multiple: true },
+      json: flag,
+      check: flag,
+      help: flag,
+    } as const;
     const { values, positionals } = parseArgs({ options, allowPositionals: true });
     if (values.help) {
       console.log(USAGE);
@@ -35,21 +41,29 @@ function readArguments(): { names: string[]; motionDir: string | undefined; json
     const motionDir = values.motion ? resolve(process.env.INIT_CWD ?? '.', values.motion) : usualMotion;
     if (motionDir && !statSync(motionDir, { throwIfNoEntry: false })?.isDirectory())
       refuse(`${motionDir} is no folder`);
+    const modelFiles = (values.model ?? []).map((file) => resolve(process.env.INIT_CWD ?? '.', file));
+    for (const file of modelFiles) if (!existsSync(file)) refuse(`${file} is no file`);
     const unnamed = values.check ? ALL.filter((name) => !LONG.includes(name)) : DEFAULT;
-    return { names: positionals.length > 0 ? positionals : unnamed, motionDir, json: values.json, check: values.check };
+    return {
+      names: positionals.length > 0 ? positionals : unnamed,
+      motionDir,
+      modelFiles,
+      json: values.json,
+      check: values.check,
+    };
   } catch (error) {
     return refuse((error as Error).message);
   }
 }
 
-const { names, motionDir, json, check } = readArguments();
+const { names, json, check, ...inputs } = readArguments();
 const machine = `${cpus()[0]?.model}, ${cpus().length} cores, Node ${process.versions.node}`;
 const suites: Record<string, unknown> = {};
 let missed = false;
 if (!json) console.log(machine);
 for (const name of names) {
   const { suite } = (await import(`./suites/${name}.js`)) as { suite: Suite };
-  const report = await suite.run({ motionDir, progress: (text) => console.error(`${name}: ${text}`) });
+  const report = await suite.run({ ...inputs, progress: (text) => console.error(`${name}: ${text}`) });
   missed ||= report.targets.some((target) => verdict(target) === 'missed');
   suites[name] = { ...report, targets: report.targets.map((target) => ({ ...target, result: verdict(target) })) };
   if (!json) console.log(`\n## ${name}: ${suite.about}\n\n${formatReport(report)}`);

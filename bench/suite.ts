@@ -2,6 +2,8 @@
 export interface SuiteContext {
   /** The folder given with `--motion`. */
   readonly motionDir: string | undefined;
+  /** The GLB files given with `--model`. */
+  readonly modelFiles: readonly string[];
   /** Tells the person waiting what is happening, on stderr. */
   progress(text: string): void;
 }
