@@ -1,5 +1,12 @@
 import type { Delivery } from '../codec/index.js';
-import { type ClipMeasurement, ClipMeter, listMorphs, type Motion } from '../motion/index.js';
+import {
+  type ClipMeasurement,
+  ClipMeter,
+  listMorphs,
+  measureWithMixer,
+  type MixerMeasurement,
+  type Motion,
+} from '../motion/index.js';
 import { choiceFlag, numberFlag, readArguments, UsageError } from './arguments.js';
 import { CODEC_FLAGS, CODEC_HELP, type CodecSettings, describeCodec, readCodecFlags } from './codec-flags.js';
 import { aboutFile, readInput } from './files.js';
@@ -10,6 +17,7 @@ import {
   describeSize,
   type InputSettings,
   openClips,
+  pickClips,
   readInputFlags,
   sampleClips,
 } from './motion-input.js';
@@ -57,7 +65,7 @@ interface FileResult extends Pick<Motion, 'format' | 'units' | 'notes'>, Size, F
   readonly file: string;
   /** Whether the clips are stock motion, and not the user's own. */
   readonly estimate: boolean;
-  readonly clips: readonly (Size & Figures & { readonly name: string })[];
+  readonly clips: readonly (Size & Figures & { readonly name: string; readonly withMixer: MixerMeasurement | null })[];
 }
 
 /** `posewire bench`. A file that cannot be read does not stop the others. */
@@ -125,11 +133,13 @@ function measureFile(
     rawLobbyBytesPerSecond: players * rate * measured.rawBytes,
   });
   const meter = new ClipMeter({ codec, maxError, delivery });
-  const clips = Array.from(sampleClips(motion, input, terminal), (clip) => ({
+  const picked = pickClips(motion, input);
+  const clips = Array.from(sampleClips(motion, input, terminal), (clip, index) => ({
     name: clip.name,
     bones: clip.rig.boneCount,
     morphTargets: listMorphs(clip.rig).length,
     ...withLobby(meter.add(clip, terminal.progressOf(`measuring ${clip.name} of ${file}`))),
+    withMixer: measureWithMixer(motion, picked[index]!, { codec, maxError, delivery, rate }) ?? null,
   }));
   const { format, units, notes } = motion;
   const largest = (key: keyof Size): number => clips.reduce((most, clip) => Math.max(most, clip[key]), 0);
@@ -154,10 +164,24 @@ function formatFile(result: FileResult, motion: Motion): string {
     (lobby.lobbyBytesPerSecond / 1000).toFixed(1),
     (lobby.rawLobbyBytesPerSecond / 1000).toFixed(1),
   ];
+  const withMixer = (measured: MixerMeasurement | null): string[] =>
+    measured ? [measured.bytesPerUpdate.toFixed(1), (measured.clipBytes / 1000).toFixed(1)] : ['-', '-'];
   const rows = [
-    ['clip', 'frames', 'B/update', 'of raw', 'mean mm', 'p99 mm', 'max mm', 'lobby kB/s', 'raw kB/s'],
-    ...result.clips.map((clip) => row(clip.name, clip)),
-    ...(result.clips.length > 1 ? [row('all clips', result)] : []),
+    [
+      'clip',
+      'frames',
+      'B/update',
+      'of raw',
+      'mean mm',
+      'p99 mm',
+      'max mm',
+      'lobby kB/s',
+      'raw kB/s',
+      'mixer B',
+      'once kB',
+    ],
+    ...result.clips.map((clip) => [...row(clip.name, clip), ...withMixer(clip.withMixer)]),
+    ...(result.clips.length > 1 ? [[...row('all clips', result), '', '']] : []),
   ];
   const heading = [
     `${result.file}: ${describeSize(result.bones, result.morphTargets)}${result.estimate ? ', an estimate from stock motion' : ''}`,
@@ -171,5 +195,6 @@ function formatLegend(settings: Settings): string {
   return `Measured with the ${describeCodec(settings)}, ${delivery} delivery, ${rate} Hz.
 Bytes count keyframes and the codec's header, but not the room's or the socket's.
 Error is in world space, over every bone of every frame, out to the bone's radius. Morph weights count in the bytes only.
-Lobby is the download of ${players} players who all move like this.`;
+Lobby is the download of ${players} players who all move like this.
+Mixer B is an update when a game plays the clip, walks about and passes its mixer to publish. The clip then travels once.`;
 }

@@ -80,8 +80,7 @@ export function pickByName<T>(items: readonly T[], nameOf: (item: T) => string, 
 
 /** The picked clips, each sampled only when it is reached, so that one at a time is in memory. */
 export function* sampleClips(motion: Motion, settings: InputSettings, terminal: Terminal): Generator<PoseClip> {
-  if (motion.clips.length === 0) throw new Error(['it has a skeleton but no animation', ...motion.notes].join('; '));
-  const clips = pickByName(motion.clips, ({ name }) => name, settings.clip);
+  const clips = pickClips(motion, settings);
   for (const [index, clip] of clips.entries()) {
     terminal.progress(`sampling ${clip.name} (${index + 1} of ${clips.length})`);
     yield clip.sample(settings.rate);
@@ -106,4 +105,10 @@ export function lostInClips(bytes: Uint8Array): string[] {
   return [
     'note: each avatar becomes a clip that starts at 0, without its events, teleports and changes of meta; what rode on an anchor is put around the origin',
   ];
+}
+
+/** The clips that `--clip` asks for. Throws if there are none. */
+export function pickClips(motion: Motion, settings: InputSettings): readonly Motion['clips'][number][] {
+  if (motion.clips.length === 0) throw new Error(['it has a skeleton but no animation', ...motion.notes].join('; '));
+  return pickByName(motion.clips, ({ name }) => name, settings.clip);
 }

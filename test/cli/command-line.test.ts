@@ -36,7 +36,7 @@ describe('bench', () => {
     const { code, out } = await posewire('bench', walk);
     expect(code).toBe(0);
     expect(out).toMatch(/1 unit = 0.01 m \(assumed centimetres.*--units/);
-    expect(out).toMatch(/B\/update.*max mm.*lobby kB\/s.*\n {2}My Walk +31( +[\d.]+%?){6} +25.2\n/);
+    expect(out).toMatch(/B\/update.*max mm.*lobby kB\/s.*\n {2}My Walk +31( +[\d.]+%?){6} +25.2( +[\d.]+){2}\n/);
   });
 
   it('gives the same figures for the same motion in every format', async () => {
