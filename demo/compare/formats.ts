@@ -6,8 +6,9 @@ const digits = (value: number, most: number): string =>
 /** Whole bytes, such as "2,016 B". */
 export const formatBytes = (bytes: number): string => `${Math.round(bytes).toLocaleString('en')} B`;
 
-/** In thousands of bytes a second. */
-export const formatBandwidth = (bytesPerSecond: number): string => `${(bytesPerSecond / 1000).toFixed(1)} kB/s`;
+/** In thousands of bytes a second, to two places where that is under 1. */
+export const formatBandwidth = (bytesPerSecond: number): string =>
+  `${(bytesPerSecond / 1000).toFixed(bytesPerSecond < 1000 ? 2 : 1)} kB/s`;
 
 /** A share of 0 to 1, as a percentage. */
 export const formatShare = (share: number): string => `${(100 * share).toFixed(1)}%`;

@@ -1,8 +1,14 @@
 import { createPoseSync } from 'posewire';
-import type { Object3D, Scene } from 'three';
+import type { AnimationMixer, Object3D, Scene } from 'three';
 import { clone } from 'three/addons/utils/SkeletonUtils.js';
 
-export function join(socket: WebSocket, scene: Scene, model: Object3D, player: Object3D): () => void {
+export function join(
+  socket: WebSocket,
+  scene: Scene,
+  model: Object3D,
+  player: Object3D,
+  mixer?: AnimationMixer,
+): () => void {
   const sync = createPoseSync({
     send: (bytes) => socket.send(bytes),
     spawn: () => {
@@ -12,6 +18,6 @@ export function join(socket: WebSocket, scene: Scene, model: Object3D, player: O
     },
   });
   socket.onmessage = (event) => sync.receive(event.data);
-  sync.publish(player);
+  sync.publish(player, { mixer }); // with its mixer, clips travel once
   return () => sync.update(); // call this every frame, before you render
 }

@@ -2,7 +2,7 @@
 import { type Avatar, createPoseSync, type PoseSync } from 'posewire';
 import { createErrorMeter, type ErrorMeter, type Rig } from 'posewire/codec';
 import { type Conditions, createSimulatedLink, type SimulatedLink } from 'posewire/sim';
-import type { Object3D } from 'three';
+import type { AnimationMixer, Object3D } from 'three';
 import { SentPoses } from './sent-poses.js';
 import type { StreamSettings } from './settings.js';
 
@@ -24,6 +24,7 @@ export interface SentUpdate {
 /** The two ends of a lane, and what lies between them. */
 export interface LaneOptions {
   readonly source: Object3D;
+  readonly mixer: AnimationMixer | undefined;
   readonly remote: Object3D;
   readonly stream: StreamSettings;
   readonly conditions: Conditions;
@@ -43,7 +44,7 @@ export class Lane {
   readonly #back: SimulatedLink;
   readonly #published: ReturnType<PoseSync['publish']>;
 
-  constructor({ source, remote, stream, conditions, onSent, onError }: LaneOptions, nowMs: number) {
+  constructor({ source, mixer, remote, stream, conditions, onSent, onError }: LaneOptions, nowMs: number) {
     this.#nowMs = nowMs;
     const ordered = stream.delivery === 'ordered';
     this.#out = createSimulatedLink({ conditions, ordered, seed: 1 });
@@ -65,13 +66,14 @@ export class Lane {
 
     let measured: { rig: Rig; meter: ErrorMeter } | undefined;
     this.#sender.room.on('pose', ({ rig, pose, sent, timeMs }) => {
-      if (!sent) return;
+      // A pose that the clips have run on to takes no packet.
+      if (!sent?.bytes) return;
       this.#sentPoses.add(timeMs, pose);
       if (measured?.rig !== rig) measured = { rig, meter: createErrorMeter(rig) };
       const error = measured.meter.measure(sent.source, pose);
       onSent({ timeMs, bytes: sent.bytes, keyframe: sent.keyframe, error, boneErrors: measured.meter.boneErrors, rig });
     });
-    this.#published = this.#sender.publish(source);
+    this.#published = this.#sender.publish(source, { mixer });
   }
 
   /** The remote avatar, once it has joined and until it times out. */
@@ -94,9 +96,10 @@ export class Lane {
     return this.#nowMs - (heldMs ?? playoutMs);
   }
 
-  /** All that the sender has sent, with the room's framing, less the one-off description of the rig. */
+  /** All that the sender has sent, with the room's framing, less the rig and the clips, which go once. */
   get streamedBytes(): number {
-    return this.#out.stats.sentBytes - (this.#sender.room.stats.channels.rigs?.sent ?? 0);
+    const { rigs, clips } = this.#sender.room.stats.channels;
+    return this.#out.stats.sentBytes - (rigs?.sent ?? 0) - (clips?.sent ?? 0);
   }
 
   setConditions(conditions: Conditions): void {

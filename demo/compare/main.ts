@@ -10,7 +10,7 @@ import { Loading } from './loading.js';
 import { Readouts } from './readouts.js';
 import { Comparison } from './comparison.js';
 import { CODECS, type Settings, watchSettings } from './settings.js';
-import { type Choice, loadBuiltInChoices } from './subject.js';
+import { type Choice, loadBuiltInChoices, STEERED_TITLE } from './subject.js';
 import { summarise } from './summary.js';
 import { Transport } from './transport.js';
 import { Viewer } from './viewer.js';
@@ -44,6 +44,9 @@ class ComparePage {
   constructor(builtIn: Choice[]) {
     this.#transport.list('Mannequin', builtIn);
     this.#pick(builtIn[0]!);
+    query('#steer-link').addEventListener('click', () =>
+      this.#pick(builtIn.find(({ title }) => title === STEERED_TITLE)!),
+    );
     watchFiles((files) => this.#open(files));
     requestAnimationFrame((timeMs) => this.#frame(timeMs));
   }
@@ -84,6 +87,8 @@ class ComparePage {
     this.#readouts.clear();
     this.#viewer.prepare(comparison);
     this.#transport.select(choice);
+    document.body.classList.toggle('steered', clip.player !== undefined);
+    query('#steering').hidden = !clip.player;
     const { name, notes } = choice.subject;
     query('#subject-name').textContent = name;
     Object.assign(query('#file-notes'), { hidden: notes.length === 0, textContent: `${name}: ${notes.join('; ')}.` });

@@ -1,5 +1,4 @@
 import {
-  type AnimationAction,
   type AnimationClip,
   AnimationMixer,
   type Bone,
@@ -20,23 +19,41 @@ export function skeletonNodes(model: Object3D): Object3D[] {
 
 const scratch = { position: new Vector3(), rotation: new Quaternion(), scale: new Vector3() };
 
+/** What poses one copy of a model. */
+export interface Performer {
+  /** Given when it should be published with the model. */
+  readonly mixer?: AnimationMixer;
+  poseAt(seconds: number): void;
+}
+
+/** Plays one animation on a model. */
+export function perform(object: Object3D, animation: AnimationClip): Performer {
+  const action = new AnimationMixer(object).clipAction(animation).play();
+  return {
+    poseAt(seconds) {
+      action.time = seconds;
+      action.getMixer().update(0);
+    },
+  };
+}
+
 /** One copy of a model, which a clip or the network poses. */
 export class Puppet {
   readonly object: Object3D;
   readonly nodes: Object3D[];
   /** Each node's parent among `nodes`, or -1. */
   readonly parents: number[];
+  readonly performer: Performer | undefined;
   readonly #worldPose: Float32Array;
-  readonly #action: AnimationAction | undefined;
 
-  constructor(object: Object3D, animation?: AnimationClip) {
+  constructor(object: Object3D, direct?: (object: Object3D) => Performer) {
     this.object = object;
     this.nodes = skeletonNodes(object);
     const nearest = (node: Object3D | null): number =>
       !node || this.nodes.includes(node) ? this.nodes.indexOf(node!) : nearest(node.parent);
     this.parents = this.nodes.map((node) => nearest(node.parent));
     this.#worldPose = new Float32Array(7 * this.nodes.length);
-    this.#action = animation && new AnimationMixer(object).clipAction(animation).play();
+    this.performer = direct?.(object);
   }
 
   /** Whether a node is a lone root bone, which marks the floor under a character and is no part of its body. */
@@ -46,9 +63,7 @@ export class Puppet {
   }
 
   poseAt(seconds: number): void {
-    if (!this.#action) return;
-    this.#action.time = seconds;
-    this.#action.getMixer().update(0);
+    this.performer?.poseAt(seconds);
   }
 
   /** Each node's world position and rotation, laid out as a pose. The next call reuses the array. */

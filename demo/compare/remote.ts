@@ -1,8 +1,8 @@
 import { createErrorMeter, defineRig, type ErrorMeter, type Rig } from 'posewire/codec';
-import type { AnimationClip } from 'three';
+import type { AnimationMixer, Object3D } from 'three';
 import { Lane, type SentUpdate } from './lane.js';
 import type { Playhead } from './playhead.js';
-import { Puppet } from './puppet.js';
+import { type Performer, Puppet } from './puppet.js';
 import { RecentValues, WINDOW_MS } from './recent-values.js';
 import type { Settings, StreamSettings } from './settings.js';
 import type { Subject } from './subject.js';
@@ -17,7 +17,9 @@ export interface RemoteListener {
 /** What a remote is a copy of, and whom it tells. */
 export interface RemoteOptions {
   readonly subject: Subject;
-  readonly animation: AnimationClip;
+  readonly direct: (object: Object3D) => Performer;
+  /** The source's, if its clips are to travel. */
+  readonly mixer: AnimationMixer | undefined;
   readonly colour: string;
   readonly source: Puppet;
   readonly playhead: Playhead;
@@ -54,7 +56,7 @@ export class Remote {
   constructor(options: RemoteOptions) {
     this.#options = options;
     this.puppet = new Puppet(options.subject.create(options.colour));
-    this.truth = new Puppet(options.subject.create(), options.animation);
+    this.truth = new Puppet(options.subject.create(), options.direct);
     const { nodes } = this.puppet;
     this.codecErrors = new Float64Array(nodes.length);
     // With no parents, a pose is a list of world transforms.
@@ -81,13 +83,13 @@ export class Remote {
   /** Starts the stream again if its own settings have changed. */
   configure(stream: StreamSettings, { conditions, cut }: Settings, nowMs: number): void {
     if (!this.lane || JSON.stringify(stream) !== JSON.stringify(this.#stream)) {
-      const { source, listener } = this.#options;
+      const { source, mixer, listener } = this.#options;
       this.lane?.dispose();
       this.#stream = stream;
       this.#streamedBytes = 0;
       this.#keyframesMs = undefined;
       this.recent = noRecentValues();
-      const ends = { source: source.object, remote: this.puppet.object };
+      const ends = { source: source.object, mixer, remote: this.puppet.object };
       const events = { onSent: this.#report.bind(this), onError: listener.failed };
       this.lane = new Lane({ ...ends, ...events, stream, conditions }, nowMs);
     }

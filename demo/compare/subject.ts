@@ -3,10 +3,16 @@ import type { PoseClip } from 'posewire/recording';
 import type { AnimationClip, ColorRepresentation, Object3D } from 'three';
 import { loadMannequin } from '../common/mannequin.js';
 import { RECORDINGS } from './recordings.js';
+import { SteeredPlayer } from './steered-player.js';
+import { watchSteering } from './steering.js';
+
+export const STEERED_TITLE = 'You steer (with a mixer)';
 
 /** A motion, for a mixer to play and for a codec to measure. */
 export interface Clip {
   readonly animation: AnimationClip;
+  /** Takes the animation's place. */
+  readonly player?: SteeredPlayer;
   sample(rate: number): PoseClip | Promise<PoseClip>;
 }
 
@@ -26,8 +32,19 @@ export interface Choice {
   load(): Promise<Clip>;
 }
 
-/** The fixtures, each fetched when it is picked. */
+/** The fixtures, each fetched when it is picked, and a character to steer. */
 export async function loadBuiltInChoices(): Promise<Choice[]> {
-  const subject = { name: 'Mannequin', notes: [], create: (await loadMannequin()).create };
-  return RECORDINGS.map(({ title, load }) => ({ title, subject, load: async () => (await load()).clips[0]! }));
+  const { create, animations } = await loadMannequin();
+  const subject = { name: 'Mannequin', notes: [], create };
+  const recorded = RECORDINGS.map(({ title, load }) => ({
+    title,
+    subject,
+    load: async () => (await load()).clips[0]!,
+  }));
+  const steering = watchSteering();
+  const loadSteered = async (): Promise<Clip> => {
+    const { animation, sample } = await recorded.find(({ title }) => title === 'Idle')!.load();
+    return { animation, sample, player: new SteeredPlayer(create(), animations, steering) };
+  };
+  return [...recorded, { title: STEERED_TITLE, subject, load: loadSteered }];
 }

@@ -3,7 +3,7 @@ import { defineRig } from 'posewire/codec';
 import type { PoseClip } from 'posewire/recording';
 import { AnimationClip, Euler, type Object3D, Quaternion, QuaternionKeyframeTrack, Vector3 } from 'three';
 import { clone } from 'three/addons/utils/SkeletonUtils.js';
-import { Puppet, skeletonNodes } from './puppet.js';
+import { perform, Puppet, skeletonNodes } from './puppet.js';
 import type { Clip } from './subject.js';
 
 const KEY_RATE = 60;
@@ -21,7 +21,7 @@ export function swayClip(model: Object3D): Clip {
     return new QuaternionKeyframeTrack(`${name}.quaternion`, times, values);
   });
   const animation = new AnimationClip('sway', SECONDS, tracks);
-  return { animation, sample: (rate) => sample(new Puppet(clone(model), animation), rate) };
+  return { animation, sample: (rate) => sample(new Puppet(clone(model), (copy) => perform(copy, animation)), rate) };
 }
 
 function sample(puppet: Puppet, rate: number): PoseClip {

@@ -47,6 +47,7 @@ export class Transport {
   }
 
   show({ seconds, duration }: Playhead): void {
+    if (duration === Infinity) return;
     const text = `${seconds.toFixed(1)} / ${duration.toFixed(1)} s`;
     query('#time').textContent = text;
     if (!this.#scrubbing) Object.assign(this.#scrub, { max: duration, value: seconds, ariaValueText: text });

@@ -62,8 +62,8 @@ export class Viewer {
   }
 
   /** Frames a new comparison's model. */
-  prepare({ source, playhead }: Comparison): void {
-    this.#framing = new Framing(source, playhead.duration);
+  prepare({ source, playhead, clip }: Comparison): void {
+    this.#framing = new Framing(source, clip.animation.duration);
     source.poseAt(playhead.seconds);
     this.#turnTo(source);
   }

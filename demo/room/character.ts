@@ -19,7 +19,7 @@ const ROAMING_METRES = 2 * PITCH.radius;
 /** The player's own avatar. It knows nothing of the network: posewire sends whatever it does to the bones. */
 export class Character {
   readonly object: Object3D;
-  readonly #mixer: AnimationMixer;
+  readonly mixer: AnimationMixer;
   readonly #actions: Record<'idle' | 'walk' | 'run' | 'air', AnimationAction>;
   readonly #velocity = new Vector3();
   #strides = 0;
@@ -27,9 +27,9 @@ export class Character {
 
   constructor(object: Object3D, clips: AnimationClip[]) {
     this.object = object;
-    this.#mixer = new AnimationMixer(object);
+    this.mixer = new AnimationMixer(object);
     const play = (name: string): AnimationAction =>
-      this.#mixer.clipAction(AnimationClip.findByName(clips, name)!).play();
+      this.mixer.clipAction(AnimationClip.findByName(clips, name)!).play();
     this.#actions = { idle: play('idle'), walk: play('walk'), run: play('run'), air: play('jump-loop') };
   }
 
@@ -86,6 +86,6 @@ export class Character {
       gait.paused = true;
       gait.time = (this.#strides % 1) * gait.getClip().duration;
     }
-    this.#mixer.update(seconds);
+    this.mixer.update(seconds);
   }
 }

@@ -37,7 +37,7 @@ export class Session {
         this.#visitors.delete(object);
       },
     });
-    this.#me = this.sync.publish(world.character.object, { meta: { colour } });
+    this.#me = this.sync.publish(world.character.object, { mixer: world.character.mixer, meta: { colour } });
 
     const note = (error: Error): void => chat.note(error.message);
     const dress = ({ object }: Avatar): void => void (object && this.#visitors.get(object)?.dress().catch(note));

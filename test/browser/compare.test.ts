@@ -37,6 +37,35 @@ async function holdAt(seconds: number) {
   return compare.look();
 }
 
+it('a steered character costs less with its clips, and keeps the bound with a turning head and as a ragdoll', async () => {
+  const { page } = compare;
+  await page.click('#steer-link');
+  await page.waitForSelector('#steering:not([hidden])');
+  const bytes = async () => {
+    await compare.run(7);
+    expect(await compare.figure('predictive', 'codec-error')).toBeLessThanOrEqual(1);
+    return [await compare.figure('predictive', 'bytes'), await compare.figure('delta', 'bytes')];
+  };
+  const [walking, plain] = await bytes();
+  expect(walking).toBeLessThan(plain / 5);
+  expect(await compare.figure('predictive', 'shown-error')).toBeLessThan(1);
+
+  await page.check('[name="turnsHead"]');
+  const [looking] = await bytes();
+  expect(looking).toBeGreaterThan(walking);
+  expect(looking).toBeLessThan(plain / 2);
+
+  await page.check('[name="isRagdoll"]');
+  const [limp, limpPlain] = await bytes();
+  expect(limp).toBeGreaterThan(2 * looking);
+  expect(limp).toBeLessThan(1.1 * limpPlain);
+
+  await page.keyboard.press('KeyW');
+  expect(await page.isChecked('[name="gait"][value="run"]')).toBe(true);
+  await compare.pick('Leaps (capture, 120 Hz)');
+  expect(await page.isVisible('#steering')).toBe(false);
+});
+
 describe('the avatars', () => {
   it('are all drawn, and the remote ones follow the source', async () => {
     const standing = await holdAt(0);

@@ -2,14 +2,16 @@ import { presets } from 'posewire/sim';
 import { Vector3 } from 'three';
 import { expect, it } from 'vitest';
 import { Lane } from '../../demo/compare/lane.js';
-import { Puppet } from '../../demo/compare/puppet.js';
+import { perform, Puppet } from '../../demo/compare/puppet.js';
 import { loadMannequin } from '../../fixtures/index.js';
 
 // In the page's close-up a pixel is about a millimetre.
 it.each(['idle', 'walk'])('%s at 1/20 speed moves a fingertip with no step of a millimetre', async (name) => {
   const [source, remote, truth] = await Promise.all([loadMannequin(), loadMannequin(), loadMannequin()]);
   const clip = source.animations.find((animation) => animation.name === name)!;
-  const [performer, reference] = [new Puppet(source.scene, clip), new Puppet(truth.scene, clip)];
+  const [performer, reference] = [source, truth].map(
+    ({ scene }) => new Puppet(scene, (object) => perform(object, clip)),
+  );
   const stream = { codec: 'predictive', maxError: 0.001, rate: 30, delivery: 'ordered' } as const;
   const ends = { source: source.scene, remote: remote.scene };
   const onError = (error) => expect.fail(error.message);

@@ -28,7 +28,7 @@ it('serves the front page and the game on loopback, at the address that it print
   const [url] = /http:\/\/127\.0\.0\.1:\d+\//.exec(await start([], { PORT: '0' }))!;
   const html = await (await fetch(url)).text();
   expect(html).toContain('<a href="./index.html" aria-current="page">Compare</a>');
-  expect(await (await fetch(`${url}compare/subject.ts`)).text()).toContain('/src/motion/public.ts');
+  expect(await (await fetch(`${url}compare/recordings.ts`)).text()).toContain('/src/motion/public.ts');
 
   const room = connectRoom(`${url}posewire`, DECLARATIONS);
   onTestFinished(() => room.close());
