@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { Scene, Vector3 } from 'three';
+import { AnimationMixer, Scene, Vector3 } from 'three';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { runSample, samplesIn } from '../support/doc-sample.js';
 import { createFigure } from '../support/three-models.js';
@@ -57,7 +57,7 @@ it("runs the README's example: two players see each other", async () => {
   }));
   for (const [index, game] of games.entries()) {
     game.player.position.x = 3 + index;
-    const { sync } = await runSample(code, game, 'sync');
+    const { sync } = await runSample(code, { ...game, mixer: new AnimationMixer(game.player) }, 'sync');
     onTestFinished(() => sync.dispose());
   }
   const shownX = () => games.map(({ scene }) => scene.children[0]?.getWorldPosition(new Vector3()).x.toFixed(2));
