@@ -3,6 +3,7 @@ import { defineRig, type Pose, type Rig } from 'posewire/codec';
 import { blendPoses, type Publication } from 'posewire/room';
 import { crc32 } from '../../src/bits/index.js';
 import { mutate } from './support/mutation.js';
+import { samplePlayer } from './support/sample-mix.js';
 import { Lobby, type Player } from '../playout/lobby.js';
 
 const INPUTS_PER_ROUND = 4000;
@@ -37,11 +38,14 @@ function addActor(
   const { random } = lobby;
   const player = lobby.join({ maxPacketBytes: 256 });
   let rig = rigs[0]!;
-  const actor = {
-    player,
-    me: player.room.publish(rig, { codec: random() < 0.3 ? 'delta' : 'predictive' }),
-    calm: false,
+  const clips = samplePlayer(random);
+  let playsClips = false;
+  const publish = (): Publication => {
+    playsClips = random() < 0.5;
+    const options = playsClips ? { mix: clips } : {};
+    return player.room.publish(rig, { codec: !playsClips && random() < 0.4 ? 'delta' : 'predictive', ...options });
   };
+  const actor = { player, me: publish(), calm: false };
   let stillUntilMs = 0;
   player.from = from;
   player.capture = (nowMs) => {
@@ -54,10 +58,12 @@ function addActor(
     if (deed === 4) stillUntilMs = nowMs + 300;
     if (deed === 5) {
       me.unpublish();
-      actor.me = player.room.publish(rig);
+      actor.me = publish();
     }
     const parent = deed === 6 ? { anchor: 'lift' } : deed === 7 ? { avatar: me.id, bone: 1 } : null;
-    if (actor.me.isDue(nowMs)) actor.me.send(poseAt(rig, Math.max(nowMs, stillUntilMs)), nowMs, parent);
+    if (!actor.me.isDue(nowMs)) return;
+    const pose = poseAt(rig, Math.max(nowMs, stillUntilMs));
+    actor.me.send(playsClips ? clips.pose(rig, pose) : pose, nowMs, parent);
   };
   return actor;
 }

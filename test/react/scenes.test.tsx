@@ -2,11 +2,12 @@ import { type RootState, useThree } from '@react-three/fiber';
 import { act, create } from '@react-three/test-renderer';
 import { PoseSyncProvider, RemoteAvatars, usePoseSync, usePublish } from 'posewire/react';
 import { type ReactNode, Suspense, use, useMemo, useRef } from 'react';
-import { Group, type Object3D, PerspectiveCamera } from 'three';
+import { AnimationMixer, Group, type Object3D, PerspectiveCamera } from 'three';
 import { CSS2DObject } from 'three/addons/renderers/CSS2DRenderer.js';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { createGame, FRAME_MS } from '../support/three-game.js';
 import { createFigure, hang } from '../support/three-models.js';
+import { swing } from '../three/mixer-scene.js';
 
 // With no page, React Three Fiber uses passive effects in place of layout effects, which Suspense treats differently.
 vi.hoisted(() => Object.assign(globalThis, { window: { navigator: { product: 'ReactNative' } } }));
@@ -166,6 +167,46 @@ test('on demand, frames are drawn while avatars move, emit or leave, and none wh
   me.unpublish();
   await run(5);
   expect(scene.children).toEqual([]);
+});
+
+test('on demand, frames are drawn while an idler plays its clip, and none once its mixer stops', async () => {
+  const { other, canvas, run } = await mount(<Crowd />, { frameloop: 'demand' });
+  const source = createFigure();
+  const mixer = new AnimationMixer(source);
+  mixer.clipAction(swing(1, 1.1)).play();
+  other.publish(source, { mixer });
+  const framesIn = async (frames: number, each?: () => unknown) => {
+    const before = canvas.frames;
+    await run(frames, each);
+    return canvas.frames - before;
+  };
+  const play = () => mixer.update(FRAME_MS / 1000);
+  await run(150, play);
+  const { sentBytes } = other;
+  expect(await framesIn(180, play)).toBe(180);
+  expect(other.sentBytes - sentBytes).toBeLessThan(100);
+  await run(90);
+  expect(await framesIn(120)).toBe(0);
+});
+
+test('usePublish takes up a mixer that comes with a later render', async () => {
+  const mine = createFigure();
+  const mixer = new AnimationMixer(mine);
+  mixer.clipAction(swing(1, 1.1)).play();
+  function Player(options: { mixer?: AnimationMixer }) {
+    usePublish(mine, options);
+    return <primitive object={mine} />;
+  }
+  const { canvas, run, update } = await mount(<Player />);
+  const bytesIn = async (frames: number) => {
+    const before = canvas.sync.room.stats.channels.poses.sent;
+    await run(frames, () => mixer.update(FRAME_MS / 1000));
+    return canvas.sync.room.stats.channels.poses.sent - before;
+  };
+  const without = await bytesIn(90);
+  await update(<Player mixer={mixer} />);
+  await bytesIn(120);
+  expect(await bytesIn(90)).toBeLessThan(without / 20);
 });
 
 test('on demand, what this player does between frames is sent', async () => {

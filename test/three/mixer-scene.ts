@@ -40,10 +40,11 @@ export function mixerScene({
   object = createFigure() as Object3D,
   root = object,
   options = {},
+  syncOptions = {},
   shown = undefined,
 } = {}) {
   const game = createGame();
-  const [sender, watcher] = [game.join(), game.join(shown, { delayMs: 100 })];
+  const [sender, watcher] = [game.join(undefined, syncOptions), game.join(shown, { delayMs: 100 })];
   const mixer = new AnimationMixer(root);
   let me;
   const scene = {

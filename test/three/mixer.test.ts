@@ -1,3 +1,4 @@
+import { adaptHumanoid } from 'posewire/humanoid';
 import { adaptVrm } from 'posewire/vrm';
 import {
   AnimationClip,
@@ -15,6 +16,7 @@ import {
   VectorKeyframeTrack,
 } from 'three';
 import { describe, expect, it } from 'vitest';
+import { loadMannequin } from '../../fixtures/index.js';
 import { createGame, FRAME_MS, positionOf } from '../support/three-game.js';
 import { createFigure, createStick, hang, named } from '../support/three-models.js';
 import { loadVrm } from '../vrm/vrm-file.js';
@@ -185,6 +187,42 @@ describe('a mixer is followed for a few bytes', () => {
     expectFollowed(scene);
   });
 
+  it('in a world of centimetres', () => {
+    const figure = createFigure();
+    figure.scale.setScalar(100);
+    const scene = mixerScene({ object: figure, syncOptions: { metresPerUnit: 0.01 } });
+    scene.play(walk);
+    expectFollowed(scene);
+  });
+
+  it('with a head that is shrunk on this screen', () => {
+    const scene = mixerScene({ options: { unscaled: ['Head'] } });
+    scene.play(withTrack(new VectorKeyframeTrack('Head.scale', [0, 1], [1, 1, 1, 2, 2, 2])));
+    scene.after = () => named(scene.object, 'Head').scale.setScalar(0);
+    expectFollowed(scene);
+  });
+
+  it('on a humanoid, through a cross-fade and under an additive clip', async () => {
+    const { scene: model, animations } = await loadMannequin();
+    const scene = mixerScene({ object: adaptHumanoid(model) });
+    const [from, to] = ['walk', 'run'].map((name) => scene.play(AnimationClip.findByName(animations, name)));
+    to.setEffectiveWeight(0.01);
+    scene.play(AnimationUtils.makeClipAdditive(swing(5, 0.8, ['spine', 'head']))).setEffectiveWeight(0.5);
+    expectFollowed(scene, () => from.crossFadeTo(to.reset().setEffectiveWeight(1), 0.3, false));
+  });
+
+  it('after setObject has replaced the model and its mixer', () => {
+    const scene = mixerScene();
+    scene.play(walk);
+    scene.run(1000);
+    const next = withFace();
+    const mixer = new AnimationMixer(next);
+    mixer.clipAction(run).play();
+    scene.publish().setObject(next, { mixer });
+    scene.after = () => [mixer.update(FRAME_MS / 1000), (next.position.x += 0.01)];
+    expectFollowed(scene);
+  });
+
   it('with a mask', () => {
     const scene = mixerScene({ options: { mask: ['Leg'] } });
     scene.play(walk);
@@ -264,6 +302,26 @@ describe('on the other screen', () => {
     scene.run(1500);
     first.crossFadeTo(scene.play(limp), 0.3, false);
     expect(worstShown(scene, 2000)).toBeLessThan(0.02);
+  });
+});
+
+describe('what cannot be used', () => {
+  it('is refused in words: another thing than a mixer, and a mixer with the delta codec', () => {
+    const { sync } = createGame().join();
+    const figure = createFigure();
+    expect(() => sync.publish(figure, { mixer: walk })).toThrow(/mixer must be an AnimationMixer/);
+    const options = { mixer: new AnimationMixer(figure), codec: 'delta' };
+    expect(() => sync.publish(figure, options)).toThrow(/mixer needs the 'predictive' codec/);
+  });
+
+  it('is reported once if it is a clip past the limits, and its poses still arrive', () => {
+    const scene = mixerScene();
+    scene.play(swing(1, 4000)).setEffectiveTimeScale(3000);
+    scene.run(500);
+    const { bytes, error } = scene.measure(1000);
+    expect([bytes > 10, error <= 0.001]).toEqual([true, true]);
+    expect(scene.sender.errors.map(({ code }) => code)).toEqual(['unsendable-clip']);
+    expect(scene.sender.errors[0].message).toContain('"swing1"');
   });
 });
 

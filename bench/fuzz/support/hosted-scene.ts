@@ -3,6 +3,7 @@ import { defineRig } from '../../../src/pose/index.js';
 import { createHost, type Host } from '../../../src/relay/index.js';
 import { createHostedClient, type HostedRoom } from '../../../src/room/index.js';
 import { mutate } from './mutation.js';
+import { samplePlayer } from './sample-mix.js';
 
 /** Which traffic is damaged: one client's to its host, the host's to that client, or that between two hosts. */
 export type Victim = 'host' | 'client' | 'bus';
@@ -63,7 +64,8 @@ function playScene(victim: Victim, random: () => number, inputs: number): number
     const send = (packet: Uint8Array): void =>
       carry(exposed && victim === 'host', packet, (bytes) => peer.receive(bytes, nowMs));
     const link = client.attach({ ordered: true, send }, nowMs);
-    const me = room.publish(rig, { codec: random() < 0.3 ? 'delta' : 'predictive' });
+    const mix = random() < 0.5 ? samplePlayer(random) : undefined;
+    const me = room.publish(rig, { codec: !mix && random() < 0.4 ? 'delta' : 'predictive', ...{ mix } });
     room.on('error', (error) => error.code === 'listener-threw' && faults.push(error.cause));
     const chores = [
       () => room.chat('hello'),
@@ -76,7 +78,7 @@ function playScene(victim: Victim, random: () => number, inputs: number): number
       room,
       frame() {
         if (room.state === 'closed') return;
-        me.send(poseAt(nowMs), nowMs);
+        me.send(mix?.pose(rig, poseAt(nowMs)) ?? poseAt(nowMs), nowMs);
         chores[Math.floor(random() * 30)]?.();
         room.update(nowMs);
         for (const avatar of room.avatars.values()) {

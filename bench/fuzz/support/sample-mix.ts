@@ -6,6 +6,7 @@ import {
   keyOf,
   type Mix,
   type MixEntry,
+  type MixSource,
   PackedMix,
   TURN,
   widthOf,
@@ -78,5 +79,27 @@ export function sampleMixer(
     basePose(rig, clips, packed, pose);
     for (const bone of taken) pose.set([Math.sin(timeMs / 900), 0, 0, 0.1, 0, 0, 1], 7 * bone);
     return { mix: { time, entries }, timeMs, pose };
+  };
+}
+
+/** A publication's `mix` option, and the poses that go with it on any rig. */
+export interface ClipPlayer extends MixSource {
+  /** The next frame's pose, with the root of `plain`. */
+  pose(rig: Rig, plain: Pose): Pose;
+}
+
+export function samplePlayer(random: () => number): ClipPlayer {
+  const clips = Array.from({ length: 4 }, () => sampleClip(random));
+  const mixers = new Map<Rig, ReturnType<typeof sampleMixer>>();
+  let mix: Mix = { time: 0, entries: [] };
+  return {
+    read: () => mix,
+    pose(rig, plain) {
+      if (!mixers.has(rig)) mixers.set(rig, sampleMixer(rig, clips, random));
+      const frame = mixers.get(rig)!();
+      mix = frame.mix;
+      frame.pose.set(plain.subarray(0, 7));
+      return frame.pose;
+    },
   };
 }

@@ -9,6 +9,7 @@ export class Findings {
   readonly examples: string[] = [];
   readonly counts = {
     poses: 0,
+    posesWithMixer: 0,
     restingPoses: 0,
     restingObjects: 0,
     messages: 0,

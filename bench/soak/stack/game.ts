@@ -1,7 +1,8 @@
 import { createPoseSync } from 'posewire';
 import { type CodecName, defineRig, type Pose, type Rig } from 'posewire/codec';
+import type { PoseClip } from 'posewire/recording';
 import type { Meta, Room } from 'posewire/room';
-import { Bone, Group, Object3D } from 'three';
+import { AnimationClip, AnimationMixer, Bone, Group, Object3D, QuaternionKeyframeTrack } from 'three';
 import { loadFixtures } from '../../../fixtures/index.js';
 
 export const CLIPS = loadFixtures();
@@ -30,8 +31,10 @@ export interface Game {
   readonly avatarId: string;
   /** Its avatar has this many of the fixtures' bones, from the first. */
   readonly boneCount: number;
-  /** Runs a frame in which the avatar has `pose`, on the fixtures' rig. */
-  frame(pose: Pose): void;
+  /** Whether it publishes a mixer. */
+  readonly hasMixer?: boolean;
+  /** Runs a frame in which the avatar has `pose`, on the fixtures' rig. It is the frame of `clip` with that index. */
+  frame(pose: Pose, clip: PoseClip, index: number): void;
   teleport(): void;
   setMeta(meta: Meta): void;
   emit(name: string): void;
@@ -78,19 +81,37 @@ function poseBones(bones: readonly Bone[], pose: Pose): void {
   });
 }
 
-/** A game that sends and shows three.js objects through the plugin. */
+/** The rotations of the shorter fixtures. The longer ones stand for motion that no clip holds. */
+const ANIMATIONS = new Map(
+  CLIPS.filter(({ frames }) => frames.length <= 300).map((clip) => {
+    const times = clip.frames.map((_, index) => index / clip.rate);
+    const tracks = FULL_RIG.names.map((name, bone) => {
+      const turns = clip.frames.flatMap((pose) => [...pose.subarray(BONE_LENGTH * bone + 3, BONE_LENGTH * (bone + 1))]);
+      return new QuaternionKeyframeTrack(`${name}.quaternion`, times, turns);
+    });
+    return [clip, new AnimationClip(clip.name, -1, tracks)];
+  }),
+);
+
+/** A game that sends and shows three.js objects through the plugin, with a mixer if its codec can use one. */
 export function createThreeGame(room: Room, options: GameOptions, onError: (error: Error) => void): Game {
   const scene = new Group();
   const spawn = (): Object3D => scene.add(createSkeleton().object).children.at(-1)!;
   const sync = createPoseSync({ ...options, room, spawn });
   sync.on('error', onError);
   const { object, bones, prop } = createSkeleton();
-  const me = sync.publish(object);
+  const mixer = options.codec === 'delta' ? undefined : new AnimationMixer(object);
+  const me = sync.publish(object, { mixer });
   let frames = 0;
   return {
     avatarId: me.id,
     boneCount: FULL_RIG.boneCount,
-    frame(pose) {
+    hasMixer: mixer !== undefined,
+    frame(pose, clip, index) {
+      const action = ANIMATIONS.has(clip) ? mixer?.clipAction(ANIMATIONS.get(clip)!) : undefined;
+      if (!action?.isScheduled()) mixer?.stopAllAction();
+      if (action) Object.assign(action.play(), { paused: true, time: index / clip.rate });
+      mixer?.update(0);
       poseBones(bones, pose);
       // As in a game, it is the object that travels.
       object.position.copy(bones[0]!.position);

@@ -48,6 +48,8 @@ export class Performer {
   readonly #dice: Dice;
   #clip = CLIPS[0]!;
   #frame = 0;
+  /** Which of the clip's frames `pose` is. */
+  #index = 0;
   #place = { x: 0, z: 0 };
   #teleports = 0;
   #stillUntilMs = 0;
@@ -72,7 +74,7 @@ export class Performer {
 
   frame(): void {
     if (!this.resting && this.#findings.nowMs >= this.#stillUntilMs) this.#move();
-    this.game.frame(this.pose);
+    this.game.frame(this.pose, this.#clip, this.#index);
   }
 
   /** Call it once a second. */
@@ -123,7 +125,8 @@ export class Performer {
     this.#frame += rate / this.part.rate;
     // There and back again, since a clip that travels does not loop.
     const last = frames.length - 1;
-    pose.set(frames[Math.abs((Math.floor(this.#frame) % (2 * last)) - last)]!);
+    this.#index = Math.abs((Math.floor(this.#frame) % (2 * last)) - last);
+    pose.set(frames[this.#index]!);
     pose[0]! += this.#place.x;
     pose[1] = this.log.begin(this.#findings.nowMs, this.#teleports);
     pose[2]! += this.#place.z;

@@ -19,6 +19,8 @@ interface Screen {
   readonly clock: () => number;
   /** The newest moment that has come of each avatar. */
   readonly heard: Map<string, Moment>;
+  /** Of each avatar with a mixer, its last record and when that came. */
+  readonly unchecked: Map<string, { readonly record: PoseRecord; readonly atMs: number }>;
 }
 
 const boundOf = ({ part, maxError }: Performer): number => (part.codec === 'delta' ? DELTA_TOLERANCE_METRES : maxError);
@@ -48,11 +50,14 @@ export class ScreenAudit {
   }
 
   add(performer: Performer, clock: () => number): void {
-    const screen: Screen = { clock, heard: new Map() };
+    const screen: Screen = { clock, heard: new Map(), unchecked: new Map() };
     this.#screens.set(performer, screen);
     this.#senders.set(performer.game.avatarId, { performer, goneByMs: Infinity });
-    performer.room.on('pose', (record) => record.local || this.#checkPose(performer, screen, record));
-    performer.room.on('leave', ({ id }) => screen.heard.delete(id));
+    performer.room.on('pose', (record) => record.local || this.#hear(performer, screen, record));
+    performer.room.on('leave', ({ id }) => {
+      screen.heard.delete(id);
+      screen.unchecked.delete(id);
+    });
   }
 
   remove(performer: Performer, crashed: boolean): void {
@@ -65,6 +70,10 @@ export class ScreenAudit {
   checkPresence(): void {
     const findings = this.#findings;
     const { nowMs } = findings;
+    for (const [viewer, screen] of this.#screens) {
+      for (const { record } of screen.unchecked.values()) this.#checkPose(viewer, screen, record);
+      screen.unchecked.clear();
+    }
     for (const [id, { goneByMs }] of this.#senders) if (nowMs > goneByMs) this.#senders.delete(id);
     for (const [{ room, part }, { clock }] of this.#screens) {
       for (const avatar of room.avatars.values()) {
@@ -119,6 +128,16 @@ export class ScreenAudit {
     }
   }
 
+  /** Where clips play, a room fills the gap before a pose with records that were never sent. So the last of a burst counts. */
+  #hear(viewer: Performer, screen: Screen, record: PoseRecord): void {
+    if (!this.#senders.get(record.id)?.performer.game.hasMixer) return this.#checkPose(viewer, screen, record);
+    const atMs = this.#findings.nowMs;
+    const last = screen.unchecked.get(record.id);
+    if (last && last.atMs !== atMs) this.#checkPose(viewer, screen, last.record);
+    const teleported = record.teleported || (last?.atMs === atMs && last.record.teleported);
+    screen.unchecked.set(record.id, { record: { ...record, pose: record.pose.slice(), teleported }, atMs });
+  }
+
   #checkPose(viewer: Performer, { heard }: Screen, { id, rig, pose, teleported }: PoseRecord): void {
     const findings = this.#findings;
     const sender = this.#senders.get(id)?.performer;
@@ -129,6 +148,7 @@ export class ScreenAudit {
     const moment = sender.log.find(pose);
     const errorMetres = moment ? errorAt(moment, rig, pose) : Infinity;
     findings.counts.poses++;
+    if (sender.game.hasMixer) findings.counts.posesWithMixer++;
     findings.worstErrorMetres[codec] = Math.max(findings.worstErrorMetres[codec], errorMetres);
     if (!(errorMetres <= boundOf(sender))) {
       return findings.fault('bound', `${viewer.part.name} got a ${codec} pose of ${name} that is ${errorMetres} m off`);
