@@ -37,8 +37,8 @@ function withFace() {
   return figure;
 }
 
-/** With the root on the move every frame is sent, and it takes about 4 bytes. A figure without clips takes over 15. */
-function expectFollowed(scene, act = () => {}, mostBytes = 5) {
+/** With the root on the move every frame is sent, and it takes 3 or 4 bytes. A figure without clips takes over 15. */
+function expectFollowed(scene, act = () => {}, mostBytes = 4.3) {
   const { after } = scene;
   scene.after = () => {
     scene.object.position.x += 0.01;

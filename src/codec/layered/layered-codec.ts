@@ -3,7 +3,7 @@ import type { Pose, Rig } from '../../pose/index.js';
 import { shareCodec } from '../codec-registry.js';
 import { type Frame, type FrameCodec, LAYERED_ID, type References } from '../frame-codec.js';
 import { Forecast } from '../predictive/forecast.js';
-import { KIND_TURN, type Part } from '../predictive/frame-layout.js';
+import type { Part } from '../predictive/frame-layout.js';
 import { readFrame } from '../predictive/frame-reader.js';
 import { writeFrame } from '../predictive/frame-writer.js';
 import { type Lattice, restorePose } from '../predictive/lattice.js';
@@ -15,10 +15,11 @@ import { keyframeCodec } from '../stream/packet-header.js';
 import { createLayeredLattice } from './layered-lattice.js';
 import { codeMix } from './mix-coder.js';
 import { followsBase, type FrameMix, haveSameFollowers, mixLength, unpackMix } from './mix-layout.js';
+import { codeRoot } from './root-coder.js';
 import { readingFrom, writingTo } from './symbol-coder.js';
 
-/** The most that a mix takes: 12 entries of 40 bytes, 1,024 flags of half a byte, and the clock. */
-const MAX_MIX_BYTES = 1100;
+/** The most that a mix and a root take: 12 entries of 40 bytes, 1,024 flags of half a byte, and 9 more numbers. */
+const MAX_MIX_BYTES = 1200;
 /** The chance, in 4,096ths, that a part is unchanged: after it was, after it was not, and with nothing to go by. */
 const [QUIET, BUSY, UNKNOWN] = [4000, 256, 2048];
 
@@ -65,10 +66,8 @@ export class LayeredCodec implements FrameCodec {
     this.maxBodyBytes = 19 * (lattice.refinementAt / 3) + 12 + MAX_MIX_BYTES;
     const rest = (this.restFrame = new Int32Array(this.frameLength));
     this.#forecast = new Forecast(lattice, TRAINED.weights, rest);
-    // The root turns while no other bone does, so its turn is a part of its own.
-    const [turns, ...others] = lattice.parts;
-    const parts = [{ kind: KIND_TURN, from: 0, to: 3, sameChance: 0 }, { ...turns!, from: 3 }, ...others];
-    this.#parts = parts.filter(({ from, to }) => from < to).map((part) => ({ ...part }));
+    const afterRoot = lattice.parts.map((part, i) => ({ ...part, from: part.from + (i < 2 ? 3 : 0) }));
+    this.#parts = afterRoot.filter(({ from, to }) => from < to);
     this.#layout = { ...lattice, parts: this.#parts };
     this.#mix = this.createMix();
     this.#mixes = { last: this.createMix(), before: this.createMix(), age: 0, gap: 0 };
@@ -88,6 +87,7 @@ export class LayeredCodec implements FrameCodec {
   write(frame: Frame, references: References, out: Uint8Array, at: number): number {
     this.#codeMix(writing, references, this.mixOf(frame, this.#mix));
     writeFrame(writer, this.#layout, this.#forecast, this.#prepare(references), frame);
+    codeRoot(writing, this.lattice, references, frame);
     return writer.finish(out, at);
   }
 
@@ -96,6 +96,7 @@ export class LayeredCodec implements FrameCodec {
     if (!this.#codeMix(reading, references, this.#mix.fill(0))) return false;
     if (!readFrame(reader, this.#layout, this.#forecast, this.#prepare(references), out)) return false;
     out.set(this.#mix, this.lattice.refinementAt + 1);
+    codeRoot(reading, this.lattice, references, out);
     return reader.finish();
   }
 

@@ -19,7 +19,7 @@ export function writingTo(writer: RangeWriter): SymbolCoder {
     },
     raw(width, value) {
       writer.raw(value, width);
-      return value & ((1 << width) - 1);
+      return value;
     },
   };
 }
@@ -30,7 +30,7 @@ export function readingFrom(reader: RangeReader): SymbolCoder {
 
 const EVEN = 2048;
 /** No magnitude has more bits. */
-const WIDEST = 30;
+const WIDEST = 31;
 
 /**
  * A whole number, as its difference from a guess: a flag for "not as guessed", a sign, and the magnitude less 1 in an

@@ -6,26 +6,28 @@ import { latticePose, latticeSteps } from './lattice.js';
 import { type Entry, type Mix, readMix } from './mix.js';
 import { listParts, type PredictiveFrame, readParts } from './predictive.js';
 import { RangeDecoder } from './range-decoder.js';
+import { readRoot } from './root.js';
 import type { SpecRig } from './rig.js';
 import { inverse, multiply, normalise } from './vectors.js';
 
-/** Its parts are the first turn, the other turns, and then as in a predictive frame. */
+/** Its parts lack the first bone, whose turn and move are `root`. */
 export interface LayeredFrame extends PredictiveFrame {
   mix: Mix;
+  root: number[];
 }
 
 const follows = (rig: SpecRig, mix: Mix, bone: number) =>
   rig.bones[bone].parent >= 0 && mix.entries.length > 0 && !mix.free[bone];
 
 /** The bone of the first triple in each part that has turns or moves. */
-const FIRST_BONES = [0, 1, 0, 2];
+const FIRST_BONES = [1, 1, 2];
 
 function adjust(rig: SpecRig, mix: Mix, references: LayeredFrame[]): PredictiveFrame[] {
   const adjusted: PredictiveFrame[] = [];
   for (const { parts, refinement, mix: own } of references) {
     const replace = (triple: number[], part: number, index: number) => {
       const bone = FIRST_BONES[part] + index;
-      if (part > 3 || follows(rig, own, bone) === follows(rig, mix, bone)) return triple;
+      if (part > 2 || follows(rig, own, bone) === follows(rig, mix, bone)) return triple;
       return adjusted.at(-1)?.parts[part][index] ?? [0, 0, 0];
     };
     adjusted.push({
@@ -45,14 +47,16 @@ export function readLayeredFrame(
   const decoder = new RangeDecoder(header.body);
   const mix = readMix(decoder, rig.bones.length, header, references[0]?.mix, references[1]?.mix);
   const [A, B] = adjust(rig, mix, references);
-  const [turns, ...others] = listParts(rig, latticeSteps(rig, setting, 0, true));
-  const halves = [turns.fineness.slice(0, 1), turns.fineness.slice(1)].map((fineness) => ({ ...turns, fineness }));
-  const parts = [...halves, ...others].map((part, index) => {
+  const parts = listParts(rig, latticeSteps(rig, setting, 0, true)).map((part, index) => {
     const older = B?.parts[index].flat();
     const isSame = A?.parts[index].flat().every((value, at) => value === (older?.[at] ?? 0));
-    return { ...part, chance: !A ? 2048 : isSame ? 4000 : 256 };
+    return { ...part, fineness: part.fineness.slice(index < 2 ? 1 : 0), chance: !A ? 2048 : isSame ? 4000 : 256 };
   });
-  return { mix, ...readParts(decoder, parts, header, adjust(rig, mix, references)) };
+  const frame = readParts(decoder, parts, header, adjust(rig, mix, references));
+  const firstOther = references.findIndex(({ refinement }) => refinement !== frame.refinement);
+  const root = readRoot(decoder, header, mix, firstOther < 0 ? references : references.slice(0, firstOther));
+  decoder.end();
+  return { mix, root, ...frame };
 }
 
 function blend(a: number[], b: number[], t: number): number[] {
@@ -108,11 +112,11 @@ function base(clips: SpecClip[], { entries }: Mix, place: number, rest: number[]
 }
 
 export function layeredPose(rig: SpecRig, setting: number, frame: LayeredFrame, clips: SpecClip[]): Float32Array {
-  const { mix, refinement } = frame;
-  const [firstTurn, otherTurns, leadMoves, otherMoves, scales, weights] = frame.parts;
+  const { mix, root, refinement } = frame;
+  const [otherTurns, leadMoves, otherMoves, scales, weights] = frame.parts;
   const [turns, moves] = [
-    [...firstTurn, ...otherTurns],
-    [...leadMoves, ...otherMoves],
+    [root.slice(0, 3), ...otherTurns],
+    [root.slice(3), ...leadMoves, ...otherMoves],
   ];
   const P = latticePose(rig, setting, { turns, moves, scales, weights, refinement }, true);
   if (mix.entries.length === 0) return P;

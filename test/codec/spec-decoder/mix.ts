@@ -22,15 +22,15 @@ export interface Mix {
 
 const EMPTY: Mix = { entries: [], clock: 0, stride: 0, pace: 0, free: [] };
 
-const wrap = (value: number) => Number(BigInt.asIntN(24, BigInt(value)));
+export const wrap = (value: number) => Number(BigInt.asIntN(24, BigInt(value)));
 const held = (value: number, least: number, most: number) => Math.max(least, Math.min(value, most));
 const isRate = (value: number) => Math.abs(value) <= 2 ** 24;
 
-function number(decoder: RangeDecoder, chance: number, firstWidth: number, guess: number): number {
+export function number(decoder: RangeDecoder, chance: number, firstWidth: number, guess: number): number {
   if (!decoder.flag(chance)) return guess;
   const sign = decoder.flag(2048) ? -1 : 1;
   let [least, width] = [1, firstWidth];
-  while (width < 30 && decoder.flag(2048)) least += 2 ** width++;
+  while (width < 31 && decoder.flag(2048)) least += 2 ** width++;
   return guess + sign * (least + decoder.raw(width));
 }
 

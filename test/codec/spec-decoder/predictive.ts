@@ -68,10 +68,13 @@ export function readPredictiveFrame(
   header: Header,
   references: PredictiveFrame[],
 ): PredictiveFrame {
-  return readParts(new RangeDecoder(header.body), listParts(rig, latticeSteps(rig, setting, 0)), header, references);
+  const decoder = new RangeDecoder(header.body);
+  const frame = readParts(decoder, listParts(rig, latticeSteps(rig, setting, 0)), header, references);
+  decoder.end();
+  return frame;
 }
 
-/** "Reading a frame", from wherever the decoder stands. */
+/** "Reading a frame", from wherever the decoder stands, and short of its last step. */
 export function readParts(
   decoder: RangeDecoder,
   layout: Part[],
@@ -88,7 +91,6 @@ export function readParts(
       usable.length > 0 ? usable.map((frame) => frame.parts[index]) : [part.fineness.map(() => [0, 0, 0])];
     return part.fineness.length > 0 && decoder.flag(part.chance) ? readPart(decoder, part, mode, history) : history[0];
   });
-  decoder.end();
   return { parts, refinement };
 }
 
