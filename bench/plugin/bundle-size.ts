@@ -31,6 +31,7 @@ export async function measureBundles(): Promise<{ imports: string; kB: number }[
   const bundles = {
     createPoseSync: [plugin],
     'createPoseSync and connectRoom': [plugin, "export { connectRoom } from 'posewire/transport';"],
+    'createPoseSync and posewire/humanoid': [plugin, "export * from 'posewire/humanoid';"],
     'createPoseSync and posewire/vrm': [plugin, "export * from 'posewire/vrm';"],
     'createPoseSync and posewire/react': [plugin, "export * from 'posewire/react';"],
   };

@@ -65,7 +65,7 @@ function measurePair(actor: Actor, other: Actor): Record<string, number> {
   };
 }
 
-/** Bytes a frame for the start of each clip at 30 Hz, once the rig has gone. */
+/** Bytes a frame at 30 Hz, once each clip has played long enough for its rig to have gone. */
 function price(actor: Actor, adapt: (model: Object3D) => Object3D): number {
   const { model } = actor.create();
   const { sender, step } = showSentFrames(adapt(actor.create().model));
@@ -74,7 +74,7 @@ function price(actor: Actor, adapt: (model: Object3D) => Object3D): number {
   for (const clip of actor.clips) {
     const mixer = new AnimationMixer(model);
     mixer.clipAction(clip).play();
-    for (let frame = -30; frame < PRICED_FRAMES; frame++) {
+    for (let frame = -PRICED_FRAMES; frame < PRICED_FRAMES; frame++) {
       mixer.update(1 / 30);
       bytes += step().bytes * Number(frame >= 0);
     }

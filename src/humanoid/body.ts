@@ -22,11 +22,12 @@ export interface Build {
 }
 
 const root = createTransform();
+const NO_EULER = { _onChangeCallback() {} };
 
 /** Makes `node` a holder of values, which is visible when `real` is. Its Euler angles are not kept up: nothing reads them. */
-export function createStandIn<T extends Object3D>(node: T, name: string, real: Object3D | undefined): T {
+export function createStandIn<T extends Object3D>(node: T, name: string, real?: Object3D): T {
   node.name = name;
-  Object.assign(node.quaternion, { _onChangeCallback() {} });
+  Object.assign(node.quaternion, NO_EULER);
   if (!real) return node;
   return Object.defineProperty(node, 'visible', {
     get: () => real.visible,
@@ -45,7 +46,7 @@ export class Body {
   readonly standIns = new Map<HumanoidBone, Bone>();
   /** For the stand-in of each bone that the model has, an object that lies where that bone does, with the stand-in's axes. */
   readonly frames = new Map<Object3D, Object3D>();
-  readonly #links: readonly (readonly [Link, Bone])[];
+  readonly #links: readonly { readonly link: Link; readonly standIn: Bone }[];
   /** For each axis of the stand-in, the axis of the model's root that it lies along. */
   readonly #rootAxes: number[];
 
@@ -55,7 +56,7 @@ export class Body {
     this.standIn = createStandIn(new Object3D(), 'VRM', model);
     Object.defineProperty(this.standIn, 'parent', { get: () => model.parent });
     for (const [bone, parent] of PARENTS) {
-      this.standIns.set(bone, createStandIn(new Bone(), bone, build.bones.get(bone)));
+      this.standIns.set(bone, createStandIn(new Bone(), bone));
       (this.standIns.get(parent!) ?? this.standIn).add(this.standIns.get(bone)!);
     }
     for (const [bone, node] of build.bones) {
@@ -69,7 +70,10 @@ export class Body {
       return along.toArray().findIndex((share) => Math.abs(share) > 0.5);
     });
     const frameOf = (bone: HumanoidBone | undefined): Frame => this.frameOf(bone);
-    this.#links = [...build.bones.keys()].map((bone) => [this.linkOf(bone, frameOf), this.standIns.get(bone)!]);
+    this.#links = [...build.bones.keys()].map((bone) => ({
+      link: this.linkOf(bone, frameOf),
+      standIn: this.standIns.get(bone)!,
+    }));
     this.read();
   }
 
@@ -89,7 +93,10 @@ export class Body {
   /** Copies the model's pose to the stand-in. */
   read(): void {
     this.readRoot();
-    for (const [link, standIn] of this.#links) link.read(standIn);
+    for (const { link, standIn } of this.#links) {
+      link.read(standIn);
+      standIn.visible = link.node.visible;
+    }
   }
 
   readRoot(): void {

@@ -13,6 +13,21 @@ export interface Frame {
   readonly axes: Matrix4;
 }
 
+/** Axes as a rotation and one positive scale, which is what nearly all are. */
+interface Similarity {
+  readonly turn: Quaternion;
+  readonly inverse: Quaternion;
+  readonly scale: number;
+}
+
+function similarityOf(axes: Matrix4): Similarity | undefined {
+  const { position, quaternion, scale } = createTransform();
+  axes.decompose(position, quaternion, scale);
+  const plain = step.compose(position.setScalar(0), quaternion.normalize(), scale.setScalar(scale.y)).elements;
+  const isSame = axes.elements.every((value, at) => Math.abs(value - plain[at]!) <= 1e-5 * scale.y);
+  return isSame ? { turn: quaternion, inverse: quaternion.clone().invert(), scale: scale.y } : undefined;
+}
+
 /**
  * Takes one node's transform between the model, where it is relative to its real parent, and the stand-in, where it is
  * relative to `base`. Other nodes may lie between the two, and `base` need not be above it at all.
@@ -27,6 +42,8 @@ export class Link {
   readonly #toBase: Matrix4;
   readonly #axes: Matrix4;
   readonly #toAxes: Matrix4;
+  /** The two sets of axes, where the node hangs straight from `base` and quaternions can do the work of matrices. */
+  readonly #direct: { readonly base: Similarity; readonly own: Similarity } | undefined;
 
   /** `scale` is the node's scale when its stand-in's is 1. */
   constructor(root: Object3D, base: Frame, { node, axes }: Frame, scale: Vector3 = ONE) {
@@ -39,27 +56,49 @@ export class Link {
     this.#toBase = base.axes.clone().invert();
     this.#axes = new Matrix4().scale(scale).multiply(axes);
     this.#toAxes = this.#axes.clone().invert();
+    const [ofBaseAxes, own] = [similarityOf(base.axes), similarityOf(this.#axes)];
+    this.#direct = node.parent === base.node && ofBaseAxes && own ? { base: ofBaseAxes, own } : undefined;
   }
 
   /** Puts the node's transform into `out`. Its own scale stays out of the matrices, so that a zero there loses nothing. */
   read(out: Transform): void {
-    this.#span(this.#toBase, this.aboveBase, this.between, matrix);
+    if (!this.#direct) this.#span(this.#toBase, this.aboveBase, this.between, matrix);
     const { position, quaternion, scale } = localTransform(this.node);
-    matrix.multiply(step.compose(position, turn.copy(quaternion).normalize(), ONE)).multiply(this.#axes);
-    if (matrix.determinant() === 0) return void out.scale.setScalar(0);
-    matrix.decompose(out.position, turn, out.scale);
-    out.quaternion.copy(turn.normalize());
+    turn.copy(quaternion).normalize();
+    if (this.#direct) {
+      const { base, own } = this.#direct;
+      out.position.copy(position).applyQuaternion(base.inverse).divideScalar(base.scale);
+      out.quaternion.copy(turn.premultiply(base.inverse).multiply(own.turn));
+      out.scale.setScalar(own.scale / base.scale);
+    } else {
+      matrix.multiply(step.compose(position, turn, ONE)).multiply(this.#axes);
+      if (matrix.determinant() === 0) return void out.scale.setScalar(0);
+      matrix.decompose(out.position, turn, out.scale);
+      out.quaternion.copy(turn.normalize());
+    }
     out.scale.multiply(scale).divide(this.#scale);
   }
 
-  /** Turns the node, and moves and scales it if told where and how. */
+  /** Turns the node, and moves it if told where. One that is moved can be scaled too. */
   write(quaternion: Quaternion, position?: Vector3, scale?: Vector3): void {
-    matrix.compose(position ?? ONE, quaternion, ONE).multiply(this.#toAxes);
-    matrix.premultiply(this.#baseAxes).premultiply(this.#span(undefined, this.between, this.aboveBase, outer));
-    if (matrix.determinant() === 0) return;
-    matrix.decompose(solved.position, solved.quaternion, solved.scale);
-    solved.quaternion.normalize();
+    if (this.#direct) {
+      const { base, own } = this.#direct;
+      solved.quaternion.multiplyQuaternions(base.turn, quaternion).multiply(own.inverse);
+      if (position) solved.position.copy(position).applyQuaternion(base.turn).multiplyScalar(base.scale);
+      solved.scale.setScalar(base.scale / own.scale);
+    } else {
+      matrix.compose(position ?? ONE, quaternion, ONE).multiply(this.#toAxes);
+      matrix.premultiply(this.#baseAxes).premultiply(this.#span(undefined, this.between, this.aboveBase, outer));
+      if (!(Math.abs(matrix.determinant()) > 0)) return;
+      matrix.decompose(solved.position, solved.quaternion, solved.scale);
+      solved.quaternion.normalize();
+    }
     const own = localTransform(this.node);
+    // Most bones only turn, and a crowd's cost is in fetching their other parts from memory.
+    if (!position && own === this.node) {
+      if (!own.quaternion.equals(solved.quaternion)) own.quaternion.copy(solved.quaternion);
+      return;
+    }
     if (!position) solved.position.copy(own.position);
     if (scale) solved.scale.multiply(scale).multiply(this.#scale);
     else solved.scale.copy(own.scale);

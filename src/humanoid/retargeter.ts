@@ -87,7 +87,13 @@ export class Retargeter {
     const standIn = standIns.get(bone)!;
     const link = this.#body.linkOf(bone, this.frameOf);
     const step = (write: () => void): Step => ({ link, write });
-    if (this.#isSameModel) return step(() => link.write(standIn.quaternion, standIn.position, standIn.scale));
+    if (this.#isSameModel) {
+      let wasVisible: boolean | undefined;
+      return step(() => {
+        link.write(standIn.quaternion, standIn.position, standIn.scale);
+        if (standIn.visible !== wasVisible) link.node.visible = wasVisible = standIn.visible;
+      });
+    }
     if (bone === 'hips') {
       const lift = this.#createFooting();
       return step(() => link.write(standIn.quaternion, position.set(0, lift(), 0).add(standIn.position)));

@@ -7,7 +7,7 @@ import {
   VectorKeyframeTrack,
 } from 'three';
 import { checkTrack, type Track } from '../recording/index.js';
-import { readTraits } from '../three/index.js';
+import { foldLinks, influenceIn, isLink, readMorphs, readTraits } from '../three/index.js';
 import { boneTracks } from './rig-bones.js';
 import { channelKeys, trackKeys } from './track-keys.js';
 
@@ -26,9 +26,11 @@ export function toAnimationClip(track: Track): AnimationClip {
   const pathOf = (bone: number): string | undefined => {
     // The first bone of a published object is the object itself, which a clip calls by the empty name.
     if (units && bone === 0) return '';
+    if (isLink(rig.names[bone])) return undefined;
     return names[bone] && names.indexOf(names[bone]) === bone ? names[bone] : undefined;
   };
   const keys = trackKeys(track, startMs);
+  for (const pose of new Set(keys.poses)) foldLinks(rig, pose);
   const tracks = names.flatMap((_, bone): KeyframeTrack[] => {
     const path = pathOf(bone);
     const parentUnit = units?.[rig.parents[bone]!] ?? 1;
@@ -37,11 +39,18 @@ export function toAnimationClip(track: Track): AnimationClip {
   });
   // The root's place is in the world, so its scale must be too, whatever the object and its parents had between them.
   if (units && !rig.scales) tracks.push(new VectorKeyframeTrack('.scale', [0], Array(3).fill(units[0])));
-  traits.forEach(({ bone, kind, value, name }, weight) => {
+  for (const morph of readMorphs(rig, traits)) {
+    const path = morph.bone < 0 ? undefined : pathOf(morph.bone);
+    if (path === undefined) continue;
+    const poses = keys.poses.map((pose) => Float32Array.of(influenceIn(pose, morph)));
+    tracks.push(
+      new NumberKeyframeTrack(`${path}.morphTargetInfluences[${morph.name}]`, ...channelKeys({ ...keys, poses }, 0, 1)),
+    );
+  }
+  traits.forEach(({ bone, kind, value }, weight) => {
     const path = bone < 0 ? undefined : pathOf(bone);
     if (path === undefined) return;
     const [times, values] = channelKeys(keys, rig.weightOffset + weight, 1, 1 / value);
-    if (kind === 'morph') tracks.push(new NumberKeyframeTrack(`${path}.morphTargetInfluences[${name}]`, times, values));
     if (kind === 'visible' && values.some((shown) => shown < 0.5)) {
       tracks.push(
         new BooleanKeyframeTrack(

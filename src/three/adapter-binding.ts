@@ -1,7 +1,7 @@
 import { type Object3D, Vector3 } from 'three';
 import { BONE_LENGTH, type Rig } from '../pose/index.js';
 import type { Adapter, Follower, ShownSender } from './adapter.js';
-import type { RigTraits } from './rig-traits.js';
+import { readMorphs, type RigTraits } from './rig-traits.js';
 
 /** Tells an adapter what a rig says of its sender. `nodes` has each bone's match. */
 export function followRig(
@@ -11,13 +11,13 @@ export function followRig(
   nodes: readonly (Object3D | undefined)[],
   screen: Pick<ShownSender, 'driven' | 'isMasked'>,
 ): Follower {
-  const own = traits.filter(({ bone }) => bone < 0 || nodes[bone] === adapter.standIn);
-  const size = own.find(({ kind }) => kind === 'size');
+  const size = traits.find(({ bone, kind }) => kind === 'size' && nodes[bone] === adapter.standIn);
+  const morphs = readMorphs(rig, traits).filter(({ bone }) => bone < 0 || nodes[bone] === adapter.standIn);
   return adapter.follow({
     ...screen,
     size: size?.value ?? adapter.size,
     signature: size?.name ?? '',
-    shapes: own.filter(({ kind }) => kind === 'morph').map(({ name }) => name),
+    shapes: morphs.map(({ name }) => name),
     offsetOf(node) {
       const bone = nodes.indexOf(node);
       // Without a size, the rig was made by something else, whose axes may be any.

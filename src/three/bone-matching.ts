@@ -1,4 +1,5 @@
 import { DEFAULT_RADIUS, type Rig } from '../pose/index.js';
+import { isLink } from './hand-layout.js';
 import { type NodeTree, plainName, shortName } from './node-tree.js';
 import type { RootPair } from './root-matching.js';
 
@@ -17,9 +18,13 @@ export function matchBones(
   isAt: (bone: number, node: number) => boolean,
 ): number[] {
   const boneNames = rig.names.map(shortName);
+  // A hand's joints are matched as the siblings that they are in the scene.
+  const parents: number[] = [];
+  for (const parent of rig.parents) parents.push(isLink(boneNames[parent]) ? parents[parent]! : parent);
   const matches = boneNames.map(() => -1);
   const taken = new Set<number>();
-  const isFree = (bone: number, node: number): boolean => matches[bone] === -1 && node >= 0 && !taken.has(node);
+  const isFree = (bone: number, node: number): boolean =>
+    matches[bone] === -1 && node >= 0 && !taken.has(node) && !isLink(boneNames[bone]);
   const match = (bone: number, node: number): void => {
     if (!isFree(bone, node)) return;
     matches[bone] = node;
@@ -29,6 +34,8 @@ export function matchBones(
   match(...roots);
   // What wraps the model at one end has no match at the other.
   for (let node = tree.parents[roots[1]]!; node >= 0; node = tree.parents[node]!) taken.add(node);
+  // Nor has the model inside a hand, when each joint is sent once: its bones move with the joints.
+  for (const node of rig.names.some(isLink) ? tree.handModels : []) taken.add(tree.bones.get(node)!);
 
   for (const key of [String, plainName, stem]) {
     const nodes = uniqueKeys(tree.names.map((name, node) => (taken.has(node) ? '' : key(name))));
@@ -41,11 +48,14 @@ export function matchBones(
   const mayMatch = (bone: number, node: number): boolean =>
     sameName(bone, node) || !boneStems[bone] || !nodeStems[node];
   for (let bone = rig.boneCount - 1; bone > 0; bone--) {
-    const [above, nodeAbove] = [rig.parents[bone]!, tree.parents[matches[bone]!] ?? -1];
+    const [above, nodeAbove] = [parents[bone]!, tree.parents[matches[bone]!] ?? -1];
     if (mayMatch(above, nodeAbove)) match(above, nodeAbove);
   }
 
-  const [boneTree, nodeTree] = [branches(rig.parents), branches(tree.parents)];
+  const [boneTree, nodeTree] = [
+    branches(parents.map((parent, bone) => (isLink(boneNames[bone]) ? -1 : parent))),
+    branches(tree.parents),
+  ];
   const sameSize = (bone: number, node: number): boolean => boneTree.sizes[bone] === nodeTree.sizes[node];
   // With no names to go by, a group that only the sender has is not the mesh that is inside it.
   const wrapsMesh = (bone: number, node: number): boolean =>
@@ -63,7 +73,8 @@ export function matchBones(
   const homes: number[] = [];
   matches.forEach((_, bone) => {
     const home = (homes[bone] = matches[bone]! >= 0 ? matches[bone]! : (homes[rig.parents[bone]!] ?? 0));
-    const near = nodeTree.children[home]!;
+    const twin = tree.bones.get(tree.twins.get(tree.nodes[home]!)!);
+    const near = [...nodeTree.children[home]!, ...(nodeTree.children[twin!] ?? [])];
     // Further down too, past any wrappers that only this end has.
     const inside = (node: number): number[] => (taken.has(node) ? [] : nodeTree.children[node]!);
     const below = near.flatMap(inside);

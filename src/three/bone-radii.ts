@@ -1,5 +1,6 @@
 import { Matrix4, type Object3D, Vector3 } from 'three';
 import { RIG_LIMITS } from '../pose/index.js';
+import { originals } from './adapter.js';
 import { carriers, measureReach } from './mesh-reach.js';
 import type { NodeTree } from './node-tree.js';
 import type { Stage } from './stage.js';
@@ -48,5 +49,9 @@ export function measureExtents(
     });
   };
   for (const top of [root, ...tree.skins.keys()]) walk(top, roots, measure);
+  // A link must be as fine as the joint on it, or the joint would have to make up the difference in every pose.
+  tree.parents.forEach((parent, bone) => {
+    if (originals.get(tree.nodes[parent]!) === tree.nodes[bone]) radii[parent] = radii[bone]!;
+  });
   return { radii, morphs };
 }

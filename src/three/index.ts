@@ -10,11 +10,12 @@ export {
 } from './adapter.js';
 export type { Avatar, LocalAvatar, PoseSync, PoseSyncOptions, PublishOptions } from './api.js';
 export { freeTree, ownSkeletons, removeLabels } from './freeing.js';
+export { foldLinks, isLink } from './hand-layout.js';
 export { carriers, isSkinned, measureReach } from './mesh-reach.js';
 export { createMixerReader } from './mixer-reader.js';
 export { checkObject, plainName } from './node-tree.js';
 export { createPoseSync } from './pose-sync.js';
-export { isSaneScale, morphNames, readTraits } from './rig-traits.js';
+export { influenceIn, isSaneScale, morphNames, readMorphs, readTraits } from './rig-traits.js';
 export { suspended } from './suspense.js';
 export { createTransform, isUsable, localTransform, setLocalTransform, type Transform } from './transforms.js';
 export type { Roots } from './tree-walk.js';

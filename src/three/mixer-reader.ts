@@ -15,13 +15,14 @@ export function createMixerReader(
   const reader = new PoseReader(object, new Stage(new RoomSpace(undefined, 1)), options);
   const source = new MixerSource(mixer, () => {});
   const toParent = new Matrix4();
-  const subject = { rig: reader.rig, maxError: options.maxError, read: () => (reader.read(toParent), reader.pose) };
+  const subject = { rig: reader.rig, maxError: options.maxError, read: () => reader.readForClip(toParent) };
   return {
     rig: reader.rig,
     read() {
       // No moment equals NaN, so each call may bake afresh.
       while (source.update(subject, NaN));
-      return { pose: subject.read(), mix: source.read() };
+      reader.read(toParent);
+      return { pose: reader.pose, mix: source.read() };
     },
   };
 }

@@ -2,6 +2,8 @@ import type { Bone, Camera, Mesh, Object3D, SkinnedMesh } from 'three';
 import { describe } from '../base/index.js';
 import { type Adapter, adapters, originals, OWN_NODE_MARK } from './adapter.js';
 import type { Mask } from './api.js';
+import { findHands, ownName } from './hand-joints.js';
+import { HandLayout, isLink } from './hand-layout.js';
 import { findOutsideBones, takeOutsideBones } from './outside-bones.js';
 import { type Roots, walk } from './tree-walk.js';
 
@@ -17,6 +19,12 @@ export interface NodeTree {
   readonly models: ReadonlyMap<Object3D, Object3D>;
   /** The topmost bones that lie outside the object, each with the mesh that it is listed under. */
   readonly skins: ReadonlyMap<Object3D, SkinnedMesh>;
+  /** How a sender's tracked hands are listed, if it has any. */
+  readonly hands: HandLayout | undefined;
+  /** For a hand's joint, the bone of its mesh that copies it, and the other way round. */
+  readonly twins: ReadonlyMap<Object3D, Object3D>;
+  /** The nodes that hold such bones inside a hand. */
+  readonly handModels: readonly Object3D[];
 }
 
 /** Short enough for a rig in any script, with room for a prefix. The end is kept, since that is where names differ. */
@@ -25,11 +33,7 @@ export const shortName = (name: string): string => name.slice(-72);
 /** A name without what loaders rewrite: `mixamorig:Hips` and `mixamorigHips` are one. */
 export const plainName = (name: string): string => name.replace(/[^\p{L}\p{N}]/gu, '').toLowerCase();
 
-/** A node's name. WebXR hands name their joints only in `joints`. */
-function nameOf(node: Object3D): string {
-  const joints = (node.parent as { joints?: Record<string, unknown> } | null)?.joints;
-  return shortName(String(node.name || Object.keys(joints ?? {}).find((name) => joints![name] === node) || ''));
-}
+const nameOf = (node: Object3D): string => shortName(ownName(node));
 
 /** Returns `value` as its scene holds it, if it is an `Object3D`, and throws an error that names it otherwise. */
 export function checkObject(name: string, value: Object3D): Object3D {
@@ -63,12 +67,16 @@ export function maskTest(mask: Mask | undefined, root: Object3D): (node: Object3
 /**
  * Lists a tree, less the branches that hold only masked nodes, cameras and sounds. The skeleton comes first and the
  * rest by depth, so that a bone keeps its index, which other avatars may ride, when something is hung on the tree.
+ * `isMasked` is given for a tree that is to be sent.
  */
 export function listTree(root: Object3D, roots: Roots, isMasked?: (node: Object3D) => boolean): NodeTree {
   const found: Adapter[] = [];
   const models = new Map<Object3D, Object3D>();
   const outside = takeOutsideBones(root, roots);
   const skins = new Map<Object3D, SkinnedMesh>();
+  const tracked = findHands(root, roots);
+  const hands = isMasked && tracked.length > 0 ? new HandLayout(tracked, root) : undefined;
+  const pairs = tracked.flatMap(({ joints, copies }) => copies.map((copy, at) => [copy, joints[at]!] as const));
   const entries: { node: Object3D; parent: Object3D | undefined; rank: number }[] = [];
   /** Returns the node's rank: 0 on the way to a Bone, else its depth, or Infinity when it is left out. */
   const visit = (real: Object3D, parent: Object3D | undefined, depth: number): number => {
@@ -82,8 +90,9 @@ export function listTree(root: Object3D, roots: Roots, isMasked?: (node: Object3
     const isLocal = (node as Camera).isCamera || /Audio/.test(node.type) || isMasked?.(node);
     const entry = { node, parent, rank: !parent ? 0 : isLocal ? Infinity : (node as Bone).isBone ? 0 : depth };
     entries.push(entry);
-    for (const child of [...node.children, ...tops]) {
-      const rank = roots.has(child) || child === root ? Infinity : visit(child, node, depth + 1);
+    for (const child of [...(hands?.childrenOf(node) ?? node.children), ...tops]) {
+      const rank =
+        roots.has(child) || child === root ? Infinity : visit(child, node, isLink(node.name) ? depth : depth + 1);
       if (rank < Infinity) entry.rank = Math.min(entry.rank, rank && depth);
     }
     return entry.rank;
@@ -96,8 +105,11 @@ export function listTree(root: Object3D, roots: Roots, isMasked?: (node: Object3
   for (const { joints } of found) {
     for (const [real, standIn] of joints) if (bones.has(standIn)) bones.set(real, bones.get(standIn)!);
   }
+  for (const [copy, joint] of hands ? pairs : []) if (bones.has(joint)) bones.set(copy, bones.get(joint)!);
+  const twins = new Map([...pairs, ...pairs.map(([copy, joint]) => [joint, copy] as const)]);
+  const handModels = tracked.flatMap(({ wrappers }) => wrappers);
   const parents = kept.map(({ parent }) => bones.get(parent!) ?? -1);
-  return { nodes, names: nodes.map(nameOf), parents, bones, adapters: found, models, skins };
+  return { nodes, names: nodes.map(nameOf), parents, bones, adapters: found, models, skins, hands, twins, handModels };
 }
 
 /** The bone that a rider of `node` names. A node that only the sender's own model has leaves that to the bones above it. */

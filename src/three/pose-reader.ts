@@ -1,8 +1,8 @@
 import { Matrix4, type Object3D, Vector3 } from 'three';
-import { WEIGHT_STEP } from '../codec/index.js';
 import { BONE_LENGTH, DEFAULT_RADIUS, defineRig, type Pose, RIG_LIMITS, type Rig } from '../pose/index.js';
 import type { PublishOptions } from './api.js';
 import { measureExtents } from './bone-radii.js';
+import { divideError, type ErrorBudget, morphGain, scaleNoise } from './error-budget.js';
 import { listTree, maskTest, type NodeTree } from './node-tree.js';
 import { isSaneScale, SCALE_NOISE, traitName } from './rig-traits.js';
 import type { RoomSpace } from './room-space.js';
@@ -11,11 +11,7 @@ import type { Stage } from './stage.js';
 import { createTransform, isUsable, localTransform, type Transform, transformBy } from './transforms.js';
 import { WeightReader } from './weight-reader.js';
 
-/** The share of `maxError` kept back from the codec. Half is for steps in morph weights, half for noise in scales. */
-export const RESERVED_SHARE = 0.04;
-
 const DEFAULT_RATE = 30;
-const MAX_MORPH_GAIN = 256;
 /** A bone that grows to this many times its static scale is measured again, since its least radius grows with it. */
 const MAX_GROWTH = 4;
 
@@ -27,6 +23,7 @@ const result = /* @__PURE__ */ createTransform();
 export class PoseReader {
   readonly tree: NodeTree;
   readonly rig: Rig;
+  readonly budget: ErrorBudget;
   /** The last pose read. */
   readonly pose: Pose;
   /** The name of the first node whose values could not be used, and were held. */
@@ -55,14 +52,14 @@ export class PoseReader {
   constructor(
     object: Object3D,
     stage: Stage,
-    options: PublishOptions & { readonly maxError: number },
+    options: PublishOptions & { readonly maxError: number; readonly budget?: ErrorBudget },
     previous?: PoseReader,
   ) {
     const tree = (this.tree = listTree(object, stage.roots, maskTest(options.mask, object)));
     const { nodes, names, parents } = tree;
     checkCount('nodes', nodes.length, RIG_LIMITS.bones);
     const carriedScales = options.scales || previous?.rig.scales || previous?.hasRescaled();
-    this.#noiseMetres = (options.maxError * RESERVED_SHARE) / 2;
+    this.#noiseMetres = scaleNoise(options.maxError);
 
     this.#space = stage.space;
     this.#spins = nodes.map(
@@ -110,7 +107,9 @@ export class PoseReader {
     const scales = Boolean(carriedScales) || this.#scaleDrift() > options.maxError / 4;
     this.#firstScales.set(this.#scales);
 
-    const weights = (this.#weights = new WeightReader(tree));
+    const budget = (this.budget = options.budget ?? divideError(options.maxError, morphs));
+    const gains = new Map([...morphs].map(([mesh, reach]) => [mesh, morphGain(reach, budget.morphs)]));
+    const weights = (this.#weights = new WeightReader(tree, gains, previous && previous.#weights));
     const { traits } = weights;
     nodes.forEach((node, bone) => {
       if (bone === 0 || this.#folds[bone] !== 1) weights.add(bone, 'scale', this.#folds[bone]!);
@@ -118,8 +117,7 @@ export class PoseReader {
         if (standIn === node) weights.add(bone, 'size', size, signature);
       if (this.sentScales.has(node)) weights.add(bone, 'unscaled', 1);
       if (options.visibility !== false) weights.addVisibility(bone, previous && previous.#weights);
-      const gain = Math.ceil(((morphs.get(node) ?? 0) * WEIGHT_STEP) / 2 / this.#noiseMetres);
-      weights.addMorphs(bone, Math.min(gain || 1, MAX_MORPH_GAIN));
+      weights.addMorphs(bone);
     });
     checkCount('morph targets and visibility flags', traits.length, RIG_LIMITS.weights);
     this.#spinning = this.#countSpinning();
@@ -151,6 +149,13 @@ export class PoseReader {
     if (rig.scales) pose.set(this.#scales, rig.scaleOffset);
     const broken = this.#weights.read(pose, rig.weightOffset);
     this.broken ??= broken;
+  }
+
+  /** The pose as a clip should have it. `read` must follow before it is sent. */
+  readForClip(toParent: Matrix4): Pose {
+    this.read(toParent);
+    this.#weights.hideFromClip(this.pose, this.rig.weightOffset);
+    return this.pose;
   }
 
   /** Looks for spins, which takes every frame and not only those that are sent. `ignored` bones have none. */
@@ -191,17 +196,17 @@ export class PoseReader {
 
   /** A node's transform relative to its parent in the rig, as it is sent. Only valid until the next call. */
   #transformOf(bone: number, toParent?: Matrix4): Transform {
-    const { nodes, skins } = this.tree;
+    const { nodes, skins, hands } = this.tree;
     const node = nodes[bone]!;
     const skin = skins.size > 0 ? skins.get(node) : undefined;
     const scale = this.sentScales.size > 0 ? this.sentScales.get(node) : undefined;
-    if (bone > 0 && !skin && !scale) return localTransform(node);
+    if (bone > 0 && !skin && !scale) return hands ? hands.transformOf(node) : localTransform(node);
 
     if (bone > 0 && !skin) matrix.identity();
     else this.#space.parentMatrixOf(node, skin, matrix);
     if (skin) matrix.premultiply(this.#space.matrixOf(skin, toMesh).invert());
     else if (bone === 0 && toParent) matrix.premultiply(toParent);
-    const local = localTransform(node);
+    const local = hands ? hands.transformOf(node) : localTransform(node);
     return transformBy(
       matrix,
       scale ? { position: local.position, quaternion: local.quaternion, scale } : local,

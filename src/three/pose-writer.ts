@@ -76,6 +76,11 @@ export class PoseWriter {
     const direct: DirectBone[] = [];
     const loose: LooseBone[] = [];
     const pivots: [number, Vector3][] = [];
+    /** A hand's joint and its mesh's bone are both moved, unless the rig has each of them. */
+    const twinOf = (bone: number): Object3D | undefined => {
+      const twin = tree.twins.get(nodes[bone]!);
+      return twin && !nodes.includes(twin) ? twin : undefined;
+    };
     const drive = (node: Object3D, bone: number): void => {
       this.#driven.add(node);
       // A copy of a model whose world matrices the game writes has nothing to write them.
@@ -85,7 +90,13 @@ export class PoseWriter {
       if (node.pivot) pivots.push([bone, node.pivot.clone().multiplyScalar(units[bone]!)]);
       const parent = rig.parents[bone]!;
       const skin = tree.skins.get(node);
-      if (!nodes[parent] || tree.parents[matches[bone]!] !== matches[parent] || node.pivot || skin) {
+      if (
+        !nodes[parent] ||
+        node === twinOf(bone) ||
+        tree.parents[matches[bone]!] !== matches[parent] ||
+        node.pivot ||
+        skin
+      ) {
         return void loose.push({ node, bone, unit: unitOf(bone), skin });
       }
       const fold = unscaled.has(bone) ? undefined : units[bone]! / units[parent]!;
@@ -97,6 +108,7 @@ export class PoseWriter {
     const isRootMasked = isWrappedHere && isMasked(wrapper!);
     if (wrapper && !isRootMasked) drive(wrapper, 0);
     for (const bone of matched) if (!isMasked(nodes[bone]!) && !(bone === 0 && isRootMasked)) drive(nodes[bone]!, bone);
+    for (const bone of matched) if (twinOf(bone) && this.#driven.has(nodes[bone]!)) drive(twinOf(bone)!, bone);
 
     loose.sort((a, b) => (tree.bones.get(a.node) ?? -1) - (tree.bones.get(b.node) ?? -1));
     const outer = loose.filter(({ node, bone }) => rig.parents[bone]! < 0 || node === tree.nodes[0]);
@@ -111,8 +123,8 @@ export class PoseWriter {
     const screen = { driven: this.#driven, isMasked };
     this.#followers = tree.adapters.map((adapter) => followRig(adapter, rig, rigTraits, nodes, screen));
     const morphable = tree.nodes.filter((node) => (node as SkinnedMesh).morphTargetInfluences && !isMasked(node));
-    this.#weights = new WeightWriter(traits, rig.weightOffset, (trait) =>
-      trait.bone < 0 ? morphable : this.#nodesOf(trait).filter((node) => this.#driven.has(node)),
+    this.#weights = new WeightWriter(rig, traits, (bone, kind) =>
+      bone < 0 ? morphable : [...this.#nodesOf(bone, kind), twinOf(bone)!].filter((node) => this.#driven.has(node)),
     );
   }
 
@@ -161,7 +173,7 @@ export class PoseWriter {
   }
 
   /** The nodes that a trait acts on. A wrapper that only the sender has hides the topmost nodes inside it. */
-  #nodesOf({ bone, kind }: Trait): Object3D[] {
+  #nodesOf(bone: number, kind: Trait['kind']): Object3D[] {
     const node = this.#nodes[bone];
     if (kind !== 'visible') return node ? [node] : [];
     if (node) return [(bone === 0 && this.#wrapper) || node];

@@ -12,10 +12,11 @@ import {
   type Room,
 } from '../room/index.js';
 import type { LocalAvatar, PublishOptions } from './api.js';
+import type { ErrorBudget } from './error-budget.js';
 import { cellAt, isOutOfReach } from './far-cell.js';
 import { checkMixer, MixerSource } from './mixer-source.js';
 import { checkMask, checkObject, frameNode, riddenBone, watchTree } from './node-tree.js';
-import { PoseReader, RESERVED_SHARE } from './pose-reader.js';
+import { PoseReader } from './pose-reader.js';
 import { oncePerCode, type Report } from './report.js';
 import type { Actor, Stage } from './stage.js';
 import type { StampClock } from './stamp-clock.js';
@@ -34,9 +35,6 @@ export interface Sender {
 const RIG_BURST = 8;
 const RIG_INTERVAL_MS = 1000;
 
-/** The least `maxError` that the codec takes. */
-const FINEST_ERROR = 0.0001;
-
 const matrix = /* @__PURE__ */ new Matrix4();
 const toParent = /* @__PURE__ */ new Matrix4();
 const place = /* @__PURE__ */ new Vector3();
@@ -47,7 +45,7 @@ export class PublishedObject implements LocalAvatar, Actor {
   object: Object3D;
 
   readonly #sender: Sender;
-  readonly #options: PublishOptions & { readonly maxError: number };
+  readonly #options: PublishOptions & { readonly maxError: number; budget?: ErrorBudget };
   readonly #publication: Publication & Partial<MixedPublication>;
   readonly #reportOnce = oncePerCode((code, message, cause) =>
     this.#sender.report(code, `published object ${describe(this.object.name || this.id)}: ${message}`, cause),
@@ -75,6 +73,7 @@ export class PublishedObject implements LocalAvatar, Actor {
     this.object = this.#checkFree(object);
     sender.stage.space.update();
     this.#reader = new PoseReader(this.object, sender.stage, this.#options);
+    this.#options.budget = this.#reader.budget;
     this.#hasTreeChanged = watchTree(this.object, sender.stage.roots);
     const stream = {
       meta,
@@ -83,7 +82,7 @@ export class PublishedObject implements LocalAvatar, Actor {
       keyframeInterval,
       grid,
       mix: this.#mix,
-      maxError: Math.max(maxError * (1 - RESERVED_SHARE), FINEST_ERROR),
+      maxError: this.#reader.budget.bones,
     };
     this.#publication = sender.room.publish(this.rig, stream);
     this.id = this.#publication.id;
@@ -197,8 +196,8 @@ export class PublishedObject implements LocalAvatar, Actor {
   #followMixer(timeMs: number): void {
     if (!this.#mix) return;
     const reader = this.#reader;
-    const read = (): Pose => (reader.read(toParent), reader.pose);
-    if (this.#mix.update({ rig: reader.rig, maxError: this.#options.maxError, read }, timeMs)) read();
+    const read = (): Pose => reader.readForClip(toParent);
+    if (this.#mix.update({ rig: reader.rig, maxError: this.#options.maxError, read }, timeMs)) reader.read(toParent);
   }
 
   #sourceOf(given: AnimationMixer | undefined): MixerSource | undefined {

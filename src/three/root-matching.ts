@@ -2,7 +2,7 @@ import type { Bone, Mesh } from 'three';
 import { DEFAULT_RADIUS, type Rig } from '../pose/index.js';
 import { isSkinned, measureReach } from './mesh-reach.js';
 import { type NodeTree, plainName, shortName } from './node-tree.js';
-import { morphNames, type RigTraits } from './rig-traits.js';
+import { morphNames, readMorphs, type RigTraits } from './rig-traits.js';
 
 /** A bone and a node that are the same thing. */
 export type RootPair = readonly [bone: number, node: number];
@@ -20,12 +20,13 @@ export function matchRoots(rig: Rig, { traits, units }: RigTraits, tree: NodeTre
   const namesake = tree.nodes.findIndex((node, index) => isSame(0, index) && (!units || (node as Bone).isBone));
   if (namesake >= 0 || !units) return [0, Math.max(namesake, 0)];
 
+  const morphs = readMorphs(rig, traits);
   const isAlike = (bone: number, index: number): boolean => {
     const node = tree.nodes[index]!;
     const own = traits.filter((trait) => trait.bone === bone);
     if (own.some(({ kind }) => kind === 'size')) return tree.models.has(node);
-    const morphs = own.filter(({ kind }) => kind === 'morph').map(({ name }) => name);
-    if (morphs.length > 0) return morphs.join() === morphNames(node).join();
+    const names = morphs.filter((morph) => morph.bone === bone).map(({ name }) => name);
+    if (names.length > 0) return names.sort().join() === morphNames(node).sort().join();
     if (isSkinned(node) || rig.radii[bone] === Math.fround(DEFAULT_RADIUS)) return false;
     return Math.abs(((measureReach(node)?.radii[0] ?? 0) * units[bone]!) / rig.radii[bone]! - 1) < 1e-4;
   };

@@ -1,6 +1,7 @@
 import type { Mesh, Object3D } from 'three';
+import type { Rig } from '../pose/index.js';
 import type { Sample } from '../room/index.js';
-import { morphNames, type Trait } from './rig-traits.js';
+import { influenceIn, type Morph, morphNames, readMorphs, type Trait } from './rig-traits.js';
 
 /** Writes a pose's weights into the visibility and morph targets that they stand for. */
 export class WeightWriter {
@@ -9,19 +10,25 @@ export class WeightWriter {
   /** Where each of those weights is, or its complement while it hides. Nearly every frame needs no more than this. */
   readonly #flagWeights: number[];
   #isNew = true;
-  readonly #morphs: { mesh: Mesh; index: number; at: number; gain: number }[] = [];
+  readonly #morphs: { mesh: Mesh; index: number; morph: Morph }[] = [];
 
-  constructor(traits: readonly Trait[], weightOffset: number, nodesOf: (trait: Trait) => readonly Object3D[]) {
+  constructor(
+    rig: Rig,
+    traits: readonly Trait[],
+    nodesOf: (bone: number, kind: 'visible' | 'morph') => readonly Object3D[],
+  ) {
     const namesByNode = new Map<Object3D, string[]>();
-    const flagsByNode = new Map<Object3D, number[]>();
-    traits.forEach((trait, weight) => {
-      const at = weightOffset + weight;
-      for (const node of nodesOf(trait)) {
-        if (trait.kind === 'visible') flagsByNode.set(node, [...(flagsByNode.get(node) ?? []), at]);
-        if (trait.kind !== 'morph') continue;
+    for (const morph of readMorphs(rig, traits)) {
+      for (const node of nodesOf(morph.bone, 'morph')) {
         if (!namesByNode.has(node)) namesByNode.set(node, morphNames(node));
-        const index = namesByNode.get(node)!.indexOf(trait.name);
-        if (index >= 0) this.#morphs.push({ mesh: node as Mesh, index, at, gain: trait.value });
+        const index = namesByNode.get(node)!.indexOf(morph.name);
+        if (index >= 0) this.#morphs.push({ mesh: node as Mesh, index, morph });
+      }
+    }
+    const flagsByNode = new Map<Object3D, number[]>();
+    traits.forEach(({ bone, kind }, weight) => {
+      for (const node of kind === 'visible' ? nodesOf(bone, kind) : []) {
+        flagsByNode.set(node, [...(flagsByNode.get(node) ?? []), rig.weightOffset + weight]);
       }
     });
     for (const [node, weights] of flagsByNode) this.#flags.push({ node, weights, shown: undefined });
@@ -50,9 +57,10 @@ export class WeightWriter {
   writeMorphs({ from, to, amount }: Sample): void {
     // Weights are not extrapolated: a blink that overshoots turns the eyelid inside out.
     const share = Math.min(amount, 1);
-    for (const { mesh, index, at, gain } of this.#morphs) {
+    for (const { mesh, index, morph } of this.#morphs) {
+      const start = influenceIn(from, morph);
       if (mesh.morphTargetInfluences)
-        mesh.morphTargetInfluences[index] = (from[at]! + (to[at]! - from[at]!) * share) / gain;
+        mesh.morphTargetInfluences[index] = start + (influenceIn(to, morph) - start) * share;
     }
   }
 }

@@ -1,11 +1,12 @@
 import { VRM, VRMExpression, VRMExpressionManager, VRMHumanoid, VRMUtils } from '@pixiv/three-vrm';
 import { adaptHumanoid } from 'posewire/humanoid';
 import { adaptVrm } from 'posewire/vrm';
-import { Group, Quaternion } from 'three';
+import { Quaternion } from 'three';
 import { describe, expect, test } from 'vitest';
 import { importVersions } from '../release/release.js';
 import { mirror, positionOf } from '../support/three-game.js';
 import { named } from '../support/three-models.js';
+import { connectPages } from '../support/two-pages.js';
 import { createHumanoid, facingGap, lively, pointingGap, type Traits } from './figures.js';
 
 const { released, today } = await importVersions('posewire', 'posewire/vrm');
@@ -40,22 +41,10 @@ const OTHER: Traits = {
 /** Two pages, each of its own version, and a pose that goes from one to the other. */
 function showAcross([from, source], [to, shown]) {
   const adapt = (version, { vrm, model }) => (vrm ? version.adaptVrm(vrm) : adaptHumanoid(model));
-  let nowMs = 1000;
-  const errors: Error[] = [];
-  const page = (version, send) => version.createPoseSync({ clock: () => nowMs, send, spawn: () => adapt(to, shown) });
-  const inboxes: Uint8Array[][] = [[], []];
-  const pages = [from, to].map((version, at) => page(version, (bytes) => inboxes[1 - at]!.push(bytes)));
-  pages[1].on('error', (error) => errors.push(error));
-  new Group().add(source.model, shown.model);
-  pages[0].publish(adapt(from, source));
+  const { run, errors } = connectPages(from, adapt(from, source), to, adapt(to, shown));
   source.model.position.set(2, 0, 1);
   source.strike(lively(1));
-  for (let frame = 0; frame < 50; frame++, nowMs += 20) {
-    pages.forEach((sync, at) => {
-      for (const bytes of inboxes[at]!.splice(0)) sync.receive(bytes);
-      sync.update();
-    });
-  }
+  run();
   for (const { vrm } of [source, shown]) vrm?.update(0);
   return errors;
 }
