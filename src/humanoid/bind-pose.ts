@@ -1,9 +1,11 @@
 import { Box3, type BufferAttribute, Matrix4, type Object3D, type SkinnedMesh, Vector3 } from 'three';
 import { isSkinned } from '../three/index.js';
-import { placeOf, solidMatrix, Y } from './frames.js';
+import { matrixIn, placeOf, solidMatrix, Y } from './frames.js';
 import { descendants, lineage } from './lineage.js';
 import { bodyFrame } from './stance.js';
 import { type BoneMap, REQUIRED } from './standard-bones.js';
+
+const IDENTITY = new Matrix4();
 
 /** The pose in which a model's skin was bound. All in the space of the model's root. */
 export interface BindPose {
@@ -20,7 +22,7 @@ export interface BindPose {
 export function readBindPose(model: Object3D, bones: BoneMap<Object3D>): BindPose | undefined {
   const nodes = [...bones.values()];
   const share = ({ skeleton }: SkinnedMesh): number => skeleton.bones.filter((bone) => nodes.includes(bone)).length;
-  const skins = descendants(model)
+  const skins = [model, ...descendants(model)]
     .filter(isSkinned)
     .filter((skin) => share(skin) > 0)
     .sort((a, b) => share(b) - share(a));
@@ -57,7 +59,9 @@ function joinSkins(skins: SkinnedMesh[]): { matrices: Map<Object3D, Matrix4>; sp
   const spaces = skins.map(({ skeleton }) => {
     const inverses = skeleton.bones
       .map((bone, index) => ({ bone, inverse: skeleton.boneInverses[index]! }))
-      .filter(({ bone, inverse }) => bone && Math.abs(inverse?.determinant()) > 0);
+      .filter(({ bone, inverse }) => bone && Math.abs(inverse?.determinant()) > 0)
+      // Some exporters write the identity for a bone that no vertex follows.
+      .filter(({ bone, inverse }) => !inverse.equals(IDENTITY) || bone.position.lengthSq() === 0);
     const shared = inverses.find(({ bone }) => matrices.has(bone));
     const toFirst = shared ? matrices.get(shared.bone)!.clone().multiply(shared.inverse) : new Matrix4();
     for (const { bone, inverse } of inverses) {
@@ -83,8 +87,8 @@ function isSound(matrices: ReadonlyMap<Object3D, Matrix4>, bones: BoneMap<Object
 }
 
 /**
- * Exporters bind in the space of the scene, of the mesh or of the armature. The right one gives the hips the size that
- * they have now; among those, one that stands the model along +Y is the likeliest.
+ * Exporters bind in the space of the scene, of the mesh or of the armature, and a game may have wrapped any of them. The
+ * right one stands the model along +Y and gives the hips the size that they have now. Their height settles a tie.
  */
 function place(
   model: Object3D,
@@ -92,19 +96,27 @@ function place(
   matrices: ReadonlyMap<Object3D, Matrix4>,
   skin: SkinnedMesh,
 ): { placement: Matrix4; isPlaced: boolean } {
-  const inRoot = (node: Object3D | undefined): Matrix4 =>
-    lineage(node, model).reduce((matrix, each) => matrix.premultiply(solidMatrix(each)), new Matrix4());
   const hips = bones.get('hips')!;
-  const armature = lineage(hips, model).find((node) => !matrices.has(node));
-  const growth = inRoot(hips).getMaxScaleOnAxis() / matrices.get(hips)!.getMaxScaleOnAxis();
+  const present = matrixIn(model, hips);
+  const growth = present.getMaxScaleOnAxis() / matrices.get(hips)!.getMaxScaleOnAxis();
   const places = new Map(REQUIRED.map((bone) => [bone, placeOf(matrices.get(bones.get(bone)!)!)]));
   const up = Y.clone().applyQuaternion(bodyFrame(places));
 
-  const spaces = [inRoot(skin).multiply(skin.bindMatrix.clone().invert()), new Matrix4(), inRoot(armature)];
+  const outer = [model, ...lineage(hips, model).filter((node) => !matrices.has(node))];
+  const spaces = [
+    matrixIn(model, skin).multiply(skin.bindMatrix.clone().invert()),
+    ...outer.map((node) => matrixIn(model, node)),
+  ];
   const misfit = (space: Matrix4): number => growth / space.getMaxScaleOnAxis();
   const fits = (space: Matrix4): boolean => Math.abs(misfit(space) - 1) < 0.005;
   const score = (space: Matrix4): number =>
     Number(fits(space)) + 2 * Number(up.clone().transformDirection(space).y > 0.9);
-  const best = spaces.reduce((a, b) => (score(b) > score(a) ? b : a));
+  const miss = (space: Matrix4): number =>
+    Math.abs(
+      places.get('hips')!.clone().applyMatrix4(space).sub(placeOf(present)).dot(up.clone().transformDirection(space)),
+    );
+  const best = spaces.reduce((a, b) =>
+    score(b) > score(a) || (score(b) === score(a) && miss(b) < miss(a) / 2) ? b : a,
+  );
   return { placement: fits(best) ? best : best.scale(new Vector3().setScalar(misfit(best))), isPlaced: fits(best) };
 }

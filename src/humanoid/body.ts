@@ -15,6 +15,8 @@ export interface Build {
   /** The standard axes and the metre in the root's own space. The turn is by right angles. */
   readonly facing: Quaternion;
   readonly metresPerUnit: number;
+  /** The point of that space that the model stands on. */
+  readonly floor: Vector3;
   /** How high the hips are when it stands, in metres. */
   readonly size: number;
   /** Whether `axes` put it in the standard T exactly. A VRM's put it in the pose that its author gave it. */
@@ -79,10 +81,10 @@ export class Body {
 
   /** The frame of a bone, or of the root. */
   frameOf(bone: HumanoidBone | undefined): Frame {
-    const { bones, axes, facing, metresPerUnit } = this.build;
+    const { bones, axes, facing, floor, metresPerUnit } = this.build;
     if (bone) return { node: bones.get(bone)!, axes: axes.get(bone)! };
     const unit = new Vector3().setScalar(1 / metresPerUnit);
-    return { node: this.model, axes: new Matrix4().compose(new Vector3(), facing, unit) };
+    return { node: this.model, axes: new Matrix4().compose(floor, facing, unit) };
   }
 
   linkOf(bone: HumanoidBone, frameOf: (bone: HumanoidBone | undefined) => Frame): Link {
@@ -102,7 +104,7 @@ export class Body {
   readRoot(): void {
     const { standIn, build } = this;
     const { position, quaternion, scale } = localTransform(this.model);
-    standIn.position.copy(position);
+    standIn.position.copy(build.floor).multiply(scale).applyQuaternion(quaternion).add(position);
     standIn.quaternion.copy(quaternion).multiply(build.facing);
     this.#rootAxes.forEach((own, axis) => standIn.scale.setComponent(axis, scale.getComponent(own)));
     standIn.scale.divideScalar(build.metresPerUnit);
@@ -111,10 +113,15 @@ export class Body {
   /** Copies the stand-in's root to the model's, with its scale times `growth`. */
   writeRoot(growth: number): void {
     const { standIn, build, model } = this;
-    root.position.copy(standIn.position);
     root.quaternion.copy(build.facing).invert().premultiply(standIn.quaternion);
     this.#rootAxes.forEach((own, axis) => root.scale.setComponent(own, standIn.scale.getComponent(axis)));
     root.scale.multiplyScalar(build.metresPerUnit * growth);
+    root.position
+      .copy(build.floor)
+      .multiply(root.scale)
+      .applyQuaternion(root.quaternion)
+      .negate()
+      .add(standIn.position);
     setLocalTransform(model, root);
     model.matrixWorldAutoUpdate = true;
   }

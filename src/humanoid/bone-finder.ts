@@ -115,7 +115,7 @@ class BoneSearch {
     // A `leg` is the shin, unless it is the only name that the thigh can have.
     above('UpperLeg', `${side}Foot`);
     above('LowerLeg', `${side}Foot`);
-    const toes = this.#named('Toes', side).find((node) => isBelow(node, this.#get(`${side}Foot`)));
+    const toes = this.#inOrder(this.#named('Toes', side)).find((node) => isBelow(node, this.#get(`${side}Foot`)));
     this.#take(`${side}Toes`, toes);
   }
 

@@ -1,5 +1,6 @@
 import { Matrix4, type Object3D, Quaternion, Vector3 } from 'three';
 import { localTransform } from '../three/index.js';
+import { lineage } from './lineage.js';
 
 export const X = new Vector3(1, 0, 0);
 export const Y = new Vector3(0, 1, 0);
@@ -18,6 +19,11 @@ export function solidMatrix(node: Object3D): Matrix4 {
   const { position, quaternion, scale } = localTransform(node);
   const isGone = !(Math.abs(scale.x * scale.y * scale.z) > 1e-15);
   return new Matrix4().compose(position, quaternion.clone().normalize(), isGone ? new Vector3(1, 1, 1) : scale);
+}
+
+/** A node's matrix in the space of `root`, as it is now. */
+export function matrixIn(root: Object3D, node: Object3D): Matrix4 {
+  return lineage(node, root).reduce((matrix, each) => matrix.premultiply(solidMatrix(each)), new Matrix4());
 }
 
 /** The frame whose +Y is `up`, and whose +X is as near to `left` as that allows. */

@@ -1,4 +1,4 @@
-import { type Matrix4, type Object3D, Quaternion, Vector3 } from 'three';
+import { Matrix4, type Object3D, Quaternion, Vector3 } from 'three';
 import {
   carriers,
   createTransform,
@@ -40,24 +40,35 @@ export function carryHelpers(body: Body, reference: ReferencePose, isFree: (node
   }
 
   const weighted = new Set(
-    descendants(model)
+    [model, ...descendants(model)]
       .filter(isSkinned)
       .flatMap((mesh) => carriers(mesh).filter((_, at) => measureReach(mesh)?.radii[at])),
   );
   const strays = others.filter((node) => weighted.has(node) && !isInside(node) && !holdsBone(node));
-  return strays
+  const carried = strays
     .filter((node) => !lineage(node.parent, model).some((above) => strays.includes(above)))
     .flatMap((node) => {
       const matrix = reference.matrices.get(node)!;
       const distance = (bone: Object3D): number => placeOf(reference.matrices.get(bone)!).distanceTo(placeOf(matrix));
       const nearest = standard.reduce((a, b) => (distance(b) < distance(a) ? b : a));
       if (distance(nearest) * build.metresPerUnit > NEAR_SHARE * build.size) return [];
-      // In a base frame that is the node's own place at rest, it never moves.
-      const axes = reference.matrices.get(nearest)!.clone().invert().multiply(matrix);
-      const link = new Link(model, { node: nearest, axes }, { node, axes: axes.clone().identity() });
-      const [still, here] = [new Quaternion(), new Vector3()];
-      return [{ link, write: () => link.write(still, here) }];
+      return [fixTo(nearest, matrix, node)];
     });
+
+  // `vrm.update` copies three-vrm's normalised bones over the real ones, so they must say the same.
+  const normalised = standard.flatMap((bone) => {
+    const node = others.find(({ name }) => name === `Normalized_${bone.name}`);
+    return node ? [fixTo(bone, new Matrix4().copyPosition(reference.matrices.get(bone)!), node)] : [];
+  });
+  return [...carried, ...normalised];
+
+  /** Keeps `node` where it would be beside `bone`, if its matrix in the reference pose were `matrix`. */
+  function fixTo(bone: Object3D, matrix: Matrix4, node: Object3D): Step {
+    const axes = reference.matrices.get(bone)!.clone().invert().multiply(matrix);
+    const link = new Link(model, { node: bone, axes }, { node, axes: new Matrix4() });
+    const [still, here] = [new Quaternion(), new Vector3()];
+    return { link, write: () => link.write(still, here) };
+  }
 }
 
 export function transformOf(matrix: Matrix4): Transform {

@@ -16,6 +16,7 @@ import { carryHelpers } from './helper-bones.js';
 import { type Humanoid, studyHumanoid } from './humanoid.js';
 import { OwnNodes } from './own-nodes.js';
 import { Retargeter } from './retargeter.js';
+import { signatureOf, unitOfSameModel } from './signature.js';
 import { boneAbove } from './standard-bones.js';
 
 /** What `adaptHumanoid` takes. */
@@ -52,11 +53,11 @@ class HumanoidAdapter implements Adapter {
   readonly #weights: number[] = [];
 
   constructor(humanoid: Humanoid) {
-    const { body, reference } = (this.#humanoid = humanoid);
+    const { body } = (this.#humanoid = humanoid);
     this.standIn = Object.assign(body.standIn, { morphTargetInfluences: this.#weights });
     this.frames = body.frames;
     this.size = body.build.size;
-    this.signature = reference.signature;
+    this.signature = signatureOf(humanoid);
     this.joints.set(body.model, body.standIn);
     for (const [bone, node] of body.build.bones) this.joints.set(node, body.standIns.get(bone)!);
     originals.set(body.standIn, body.model);
@@ -86,8 +87,9 @@ class HumanoidAdapter implements Adapter {
   follow(sender: ShownSender): Follower {
     const { body, reference } = this.#humanoid;
     const { driven, isMasked } = sender;
-    const isSameModel = sender.signature === this.signature;
-    const retargeter = new Retargeter(body, sender, isSameModel);
+    const senderUnit = unitOfSameModel(this.signature, sender.signature);
+    const isSameModel = senderUnit !== undefined;
+    const retargeter = new Retargeter(body, sender, senderUnit);
     const isFree = (node: Object3D): boolean => !isMasked(this.joints.get(node) ?? node);
     const others = isSameModel
       ? this.#ownNodes.follow(sender, retargeter.frameOf)

@@ -20,6 +20,11 @@ export function isHumanoid(model: Object3D, bones?: HumanoidBones): boolean {
 export function studyHumanoid(model: Object3D, given?: HumanoidBones): Humanoid {
   const bones = findBones(model, given);
   const missing = missingBones(bones);
+  if (missing.includes('hips') && 'isBone' in model) {
+    throw new RangeError(
+      `model ${describe(model.name)} is a bone: give an object that holds the hips, such as a Group`,
+    );
+  }
   if (missing.length > 0) {
     throw new RangeError(
       `model ${describe(model.name)} has no bone that is known as ${missing.join(', ')}: ` +

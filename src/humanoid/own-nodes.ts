@@ -121,7 +121,7 @@ export class OwnNodes {
   }
 
   #createStandIn(node: Object3D): Object3D {
-    const name = `${OWN_NODE_MARK}${this.#humanoid.reference.signature} ${node.name.slice(-NAME_LENGTH)}`;
+    const name = `${OWN_NODE_MARK}${this.#humanoid.reference.hash} ${node.name.slice(-NAME_LENGTH)}`;
     const standIn = createStandIn(new Object3D(), name, node);
     originals.set(standIn, node);
     for (const key of ['morphTargetInfluences', 'morphTargetDictionary'] as const) {

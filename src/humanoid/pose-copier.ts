@@ -26,12 +26,12 @@ export function createPoseCopier(source: Performer, target: Performer): PoseCopi
   for (const [bone, standIn] of body.standIns) offsets.set(standIn, from.build.offsets.get(bone));
   const sender = {
     size: from.build.size,
-    signature: reference.signature,
+    signature: reference.hash,
     driven: new Set(offsets.keys()),
     offsetOf: (node: Object3D): Vector3 | undefined => offsets.get(node),
   };
   const helpers = carryHelpers(body, reference, () => true);
-  const follower = new Retargeter(body, sender, false).createFollower(helpers);
+  const follower = new Retargeter(body, sender).createFollower(helpers);
   return {
     nodes: [...body.build.bones.values(), ...helpers.map(({ link }) => link.node)],
     copy() {

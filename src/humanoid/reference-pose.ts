@@ -7,24 +7,24 @@ import { descendants, lineage } from './lineage.js';
 import { bodyFrame, isStance, type Places } from './stance.js';
 import { boneAbove, type BoneMap, type HumanoidBone } from './standard-bones.js';
 
-/** A length or scale within this share of the skin's is the same, and one beyond it is the game's own choice. */
-const SAME_SIZE = 0.02;
-
 /** The pose that a model's motion is measured from. */
 export interface ReferencePose {
   /** Each node's matrix in the space of the model's root, and in its parent's. */
   readonly matrices: ReadonlyMap<Object3D, Matrix4>;
   readonly locals: ReadonlyMap<Object3D, Matrix4>;
+  /** Where the standard joints are, and where they are with the lengths and scales that the game has given them. */
+  readonly places: Places;
+  readonly shapedPlaces: Places;
   /** The frames of the hips and of any other bones that are known to differ from their parents', before straightening. */
   readonly frames: BoneMap<Quaternion>;
   /** Whether it stands, so that its floor and its facing mean something. */
   readonly isStanding: boolean;
   readonly bindPose: BindPose | undefined;
-  /** The same for two models only if their standard bones have the same reference. */
-  readonly signature: string;
+  /** The same for two models only if their standard bones have the same names and the same reference. */
+  readonly hash: string;
 }
 
-type Posed = Pick<ReferencePose, 'matrices' | 'locals'> & { readonly places: Places };
+type Posed = Pick<ReferencePose, 'matrices' | 'locals' | 'places'>;
 
 /**
  * The skin's bind pose where that is sound. A model without one has only its bones to go by: the pose with no joint
@@ -39,26 +39,35 @@ export function findReferencePose(model: Object3D, bones: BoneMap<Object3D>): Re
     const places: Places = new Map([...bones].map(([bone, node]) => [bone, placeOf(matrices.get(node)!)]));
     return { locals, matrices, places };
   };
-  const finish = (pose: Posed, isStanding: boolean, sources: readonly number[]): ReferencePose => {
+  const finish = (pose: Posed, isStanding: boolean, sources: readonly number[], shaped = pose): ReferencePose => {
     const frames = isStanding
       ? new Map([['hips', bodyFrame(pose.places)] as const])
       : guessFrames(new Map([...bones].map(([bone, node]) => [bone, pose.matrices.get(node)!])));
     const text = JSON.stringify([[...bones].map(([bone, { name }]) => [bone, name]), sources.map(Math.fround)]);
-    return { ...pose, frames, isStanding, bindPose, signature: crc32(encodeText(text)).toString(36) };
+    return {
+      ...pose,
+      frames,
+      isStanding,
+      bindPose,
+      shapedPlaces: shaped.places,
+      hash: crc32(encodeText(text)).toString(36),
+    };
   };
 
   const bindPose = readBindPose(model, bones);
   const limbs = jointedNodes(bones);
   if (bindPose) {
-    const changes: number[] = [];
     const placed = new Map([[model, new Matrix4()]]);
     const pose = poseOf((node) => {
       const [parent, bound] = [placed.get(node.parent!)!, bindPose.matrices.get(node)];
       const local = bound ? parent.clone().invert().multiply(bound) : solidMatrix(node);
       placed.set(node, parent.clone().multiply(local));
-      return limbs.has(node) ? keepProportions(local, solidMatrix(node), changes) : local;
+      return local;
     });
-    return finish(pose, true, [...bindPose.sources, ...changes]);
+    const shaped = poseOf((node) =>
+      limbs.has(node) ? shapedAs(node, pose.locals.get(node)!) : pose.locals.get(node)!,
+    );
+    return finish(pose, true, bindPose.sources, shaped);
   }
 
   const hips = bones.get('hips')!;
@@ -85,15 +94,13 @@ function withoutTurn(local: Matrix4): Matrix4 {
   return local.compose(position, new Quaternion(), scale);
 }
 
-/** The bound turn of a bone, with the length and scale that it has now if those differ. Notes how in `changes`. */
-function keepProportions(bound: Matrix4, present: Matrix4, changes: number[]): Matrix4 {
-  const stretch = placeOf(present).distanceTo(placeOf(bound)) / placeOf(bound).length();
+/** A bone's bound turn, with the length and scale that it has now. */
+function shapedAs(node: Object3D, bound: Matrix4): Matrix4 {
+  const present = solidMatrix(node);
   const growth = present.getMaxScaleOnAxis() / bound.getMaxScaleOnAxis();
-  // A joint at its parent's place has no length to change, and a bone that is shrunk to hide it is no proportion.
-  const isStretched = stretch > SAME_SIZE && stretch < 10 && placeOf(bound).length() > 1e-4;
-  const isGrown = Math.abs(growth - 1) > SAME_SIZE && growth > 0.2;
-  if (isStretched) bound.copyPosition(present);
-  if (isGrown) bound.scale(new Vector3().setScalar(growth));
-  changes.push(isStretched ? Math.round(stretch / SAME_SIZE) : 0, isGrown ? Math.round(growth / SAME_SIZE) : 0);
-  return bound;
+  // A bone that is shrunk to hide it is no proportion.
+  return bound
+    .clone()
+    .copyPosition(present)
+    .scale(new Vector3().setScalar(growth > 0.2 ? growth : 1));
 }

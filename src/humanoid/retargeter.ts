@@ -28,13 +28,14 @@ export class Retargeter {
   readonly #senderOffsets = new Map<HumanoidBone, Vector3>();
   readonly #palms = new Map<HumanoidBone, Palm>();
 
-  /** A model that `isSameModel` as the sender's takes its lengths and scales too. */
-  constructor(body: Body, sender: AdaptedSender, isSameModel: boolean) {
+  /** `senderUnit` is given for the sender's own model, which then takes its lengths and scales too: its metres per unit there. */
+  constructor(body: Body, sender: AdaptedSender, senderUnit?: number) {
     const { build, standIns } = body;
+    const isSameModel = senderUnit !== undefined;
     this.#body = body;
     this.#sender = sender;
     this.#isSameModel = isSameModel;
-    this.#ratio = build.size / sender.size;
+    this.#ratio = isSameModel ? build.metresPerUnit / senderUnit : build.size / sender.size;
     // A bone that the sender lacks travels at its parent's place.
     for (const [bone, standIn] of standIns) {
       if (!sender.driven.has(standIn)) standIn.quaternion.identity();

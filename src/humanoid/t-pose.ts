@@ -2,9 +2,9 @@ import { Matrix4, type Object3D, Quaternion, Vector3 } from 'three';
 import { isSaneScale, localTransform } from '../three/index.js';
 import { align, measurePointings, T_POSE } from './alignment.js';
 import type { Build } from './body.js';
+import { ankleHeight, floorOf } from './floor.js';
 import { frameOf, nearestAxis, placeOf, squared, X, Y, Z } from './frames.js';
 import type { ReferencePose } from './reference-pose.js';
-import { legLength } from './stance.js';
 import { boneAbove, type BoneMap, type HumanoidBone, legOf, SIDES } from './standard-bones.js';
 
 /** Hips outside this range of heights, in metres, belong to a model in other units. */
@@ -13,7 +13,7 @@ const [LEAST_SIZE, GREATEST_SIZE] = [0.03, 12];
 /** Straightens a model's reference pose to the standard T, and says how its bones and its root stand to that. */
 export function straighten(model: Object3D, bones: BoneMap<Object3D>, reference: ReferencePose): Build {
   const matrixOf = (bone: HumanoidBone): Matrix4 => reference.matrices.get(bones.get(bone)!)!;
-  const places = new Map([...bones.keys()].map((bone) => [bone, placeOf(matrixOf(bone))]));
+  const { places, shapedPlaces } = reference;
   const frames = new Map(reference.frames);
   for (const bone of bones.keys()) if (!frames.has(bone)) frames.set(bone, frames.get(boneAbove(bone, bones)!)!);
   const inFrame = (bone: HumanoidBone, point: Vector3 | undefined): Vector3 | undefined =>
@@ -27,14 +27,18 @@ export function straighten(model: Object3D, bones: BoneMap<Object3D>, reference:
     if (bones.has(bone)) frames.set(bone, frames.get(bone)!.clone().multiply(turn.clone().invert()));
   }
 
-  const drops = SIDES.map((side) => {
-    const chain = ['hips', ...legOf(side)] as const;
-    return legOf(side).reduce((drop, bone, at) => drop - inFrame(chain[at]!, places.get(bone))!.y, 0);
-  });
-  const toesDrop = -(inFrame('leftFoot', places.get('leftToes'))?.y ?? NaN);
-  const height = Math.max(...drops) + ankleHeight(bones, reference, toesDrop, legLength(places));
+  const offsets = new Map(
+    [...shapedPlaces].map(([bone, place]) => {
+      const above = boneAbove(bone, bones) ?? bone;
+      return [bone, place.clone().sub(shapedPlaces.get(above)!).applyQuaternion(frames.get(above)!.clone().invert())];
+    }),
+  );
+  const ankle = ankleHeight(reference, -(inFrame('leftFoot', places.get('leftToes'))?.y ?? NaN));
+  const drops = SIDES.map((side) => legOf(side).reduce((drop, bone) => drop - offsets.get(bone)!.y, 0));
+  const height = Math.max(...drops) + ankle;
   if (!isSaneScale(height)) throw new RangeError("the model's legs have no length, so it cannot be a humanoid");
   const metresPerUnit = unitOf(model, height);
+  for (const offset of offsets.values()) offset.multiplyScalar(metresPerUnit);
 
   const scale = new Vector3().setScalar(1 / metresPerUnit);
   const axes = new Map(
@@ -45,41 +49,22 @@ export function straighten(model: Object3D, bones: BoneMap<Object3D>, reference:
   );
   const facing = reference.isStanding ? squared(frames.get('hips')!) : guessFacing(frames.get('hips')!);
   const scales = new Map([...bones].map(([bone, node]) => [bone, scaleOf(node, reference)]));
-  const offsets = new Map(
-    [...places].map(([bone, place]) => [
-      bone,
-      inFrame(boneAbove(bone, bones) ?? bone, place)!.multiplyScalar(metresPerUnit),
-    ]),
-  );
-  return { bones, axes, scales, offsets, facing, metresPerUnit, size: height * metresPerUnit, isStraight: true };
+  const floor = floorOf(model, bones.get('hips')!, reference, ankle);
+  return { bones, axes, scales, offsets, facing, floor, metresPerUnit, size: height * metresPerUnit, isStraight: true };
 }
 
 /** The end of a finger's last bone: its child, or else as far on again as its joint is from the one before. */
 function tipOf(node: Object3D, { matrices, locals }: ReferencePose): Vector3 | undefined {
   const [matrix, offset] = [matrices.get(node)!, placeOf(locals.get(node)!)];
-  const child = node.children.find((each) => !('isMesh' in each) && placeOf(locals.get(each)!).lengthSq() > 0);
-  if (child) return placeOf(matrices.get(child)!);
+  // A ring or a sword may hang there too.
+  const onwards = placeOf(matrix).sub(placeOf(matrices.get(node.parent!)!));
+  const tips = node.children.filter((each) => each.type === node.type).map((each) => placeOf(matrices.get(each)!));
+  const tip = tips.find((place) => place.clone().sub(placeOf(matrix)).angleTo(onwards) < 1.3);
+  if (tip) return tip;
   // That holds only where the bones of a finger all point along the same one of their own axes.
   const isAlongAxis = offset.angleTo(nearestAxis(offset)) < 0.25;
   const isSameAxis = offset.clone().transformDirection(locals.get(node)!).angleTo(offset) < 1.3;
   return isAlongAxis && isSameAxis ? offset.applyMatrix4(matrix) : undefined;
-}
-
-/** How high the ankles are when the model stands: above its origin, above its lowest vertex, or by a guess. */
-function ankleHeight(bones: BoneMap<Object3D>, reference: ReferencePose, toesDrop: number, leg: number): number {
-  const guess = toesDrop > 0 ? toesDrop + 0.02 * leg : 0.09 * leg;
-  if (!reference.isStanding) return guess;
-  const { bindPose, matrices, frames } = reference;
-  const up = Y.clone().applyQuaternion(frames.get('hips')!);
-  const ankles = SIDES.map((side) => bones.get(`${side}Foot`)!);
-  const ankle = Math.min(...ankles.map((node) => placeOf((bindPose?.matrices ?? matrices).get(node)!).dot(up)));
-  // Boots and paws can be large beside short legs, but the floor is never far above the toes.
-  const isLikely = (height: number): boolean =>
-    height >= Math.max(toesDrop || 0, 0) - 0.04 * leg && height < guess + 0.3 * leg;
-  if (bindPose?.isPlaced !== false && isLikely(ankle)) return ankle;
-  const box = bindPose?.measureBox();
-  const aboveVertices = box ? ankle - Math.min(box.min.dot(up), box.max.dot(up)) : NaN;
-  return isLikely(aboveVertices) ? aboveVertices : guess;
 }
 
 /** Metres per unit of the root's own space. The scale that it has now is taken as its natural one. */

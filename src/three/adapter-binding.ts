@@ -22,7 +22,7 @@ export function followRig(
       const bone = nodes.indexOf(node);
       // Without a size, the rig was made by something else, whose axes may be any.
       if (bone < 0 || !size) return undefined;
-      return new Vector3().fromArray(rig.rest, BONE_LENGTH * bone).divideScalar(units?.[rig.parents[bone]!] ?? 1);
+      return new Vector3().fromArray(rig.rest, BONE_LENGTH * bone).divideScalar(units?.[size.bone] ?? 1);
     },
   });
 }

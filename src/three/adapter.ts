@@ -33,7 +33,7 @@ export interface AdaptedSender {
   readonly signature: string;
   /** The stand-in nodes that poses will be written to. */
   readonly driven: ReadonlySet<Object3D>;
-  /** A stand-in node's position in the sender's rest pose. */
+  /** A stand-in node's position in the sender's rest pose, at the scale of the stand-in's root. */
   offsetOf(node: Object3D): Vector3 | undefined;
 }
 

@@ -42,7 +42,7 @@ function createAdapter(vrm: VrmModel): Adapter {
     },
     isOutgrown: () => false,
     follow(sender) {
-      const { writeRoot, writeRest } = new Retargeter(body, sender, false).createFollower();
+      const { writeRoot, writeRest } = new Retargeter(body, sender).createFollower();
       const drivesFace = sender.driven.has(standIn);
       const eyes = (['leftEye', 'rightEye'] as const).filter((bone) => sender.driven.has(standIns.get(bone)!));
       face.spellAs(sender.shapes);

@@ -22,6 +22,7 @@ export function readBuild({ humanoid, meta }: VrmModel): Build {
     ),
     facing,
     metresPerUnit: 1,
+    floor: new Vector3(),
     size: height > 1e-3 ? height : 1,
     isStraight: false,
   };

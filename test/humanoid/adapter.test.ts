@@ -85,6 +85,38 @@ describe('another model', () => {
     expect(positionOf(shown.bones.get('hips')!).distanceTo(new Vector3(0, 1.2, 0))).toBeLessThan(0.005);
   });
 
+  test.each([0.01, 1])('stands on the floor when either object has its origin at the waist (unit %f)', (unit) => {
+    for (const wrapsSender of [true, false]) {
+      const [source, shown] = [createHumanoid({ unit }), createHumanoid({ names: 'unity', size: 0.5, unit })];
+      const inCapsule = ({ model }, wraps) => (wraps ? new Group().add(model.translateY(-0.9)).translateY(0.9) : model);
+      mirror(adaptHumanoid(inCapsule(source, wrapsSender)), () => adaptHumanoid(inCapsule(shown, !wrapsSender)));
+      expect(positionOf(shown.bones.get('hips')!).y).toBeCloseTo(0.5, 2);
+    }
+  });
+
+  test('is a copy of the same file, if the game has given it other lengths', () => {
+    const [source, shown] = [createHumanoid(), createHumanoid()];
+    for (const side of ['left', 'right']) shown.bones.get(`${side}UpperLeg`)!.scale.setScalar(1.25);
+    shown.model.updateMatrixWorld();
+    const lengths = lengthsOf(shown);
+    mirror(adaptHumanoid(source.model), () => adaptHumanoid(shown.model));
+    shown.model.updateMatrixWorld();
+    expect(stretchOf(shown, lengths)).toBeLessThan(1e-4);
+    expect(Math.abs(positionOf(shown.bones.get('leftToes')!).y)).toBeLessThan(0.03);
+  });
+
+  test('may be the skinned mesh itself, with bones that the skin has no matrices for', () => {
+    const [source, shown] = [createHumanoid(UNREAL), createHumanoid({ pose: 'A' })];
+    const mesh = named<any>(shown.model, 'Body').add(named(shown.model, 'Armature'));
+    for (const bone of ['leftShoulder', 'rightToes']) {
+      mesh.skeleton.boneInverses[mesh.skeleton.bones.indexOf(shown.bones.get(bone))].identity();
+    }
+    shown.bones.get('head')!.rotateY(1.2);
+    source.strike(lively(1));
+    mirror(adaptHumanoid(source.model), () => adaptHumanoid(mesh));
+    expect(facingGap(source, shown)).toBeLessThan(2);
+  });
+
   test('may be wrapped in a group at either end', () => {
     for (const wrapsSender of [true, false]) {
       const [source, shown] = [createHumanoid(UNREAL), createHumanoid(CHILD)];
@@ -138,10 +170,15 @@ describe('the same model', () => {
     const rests = [0, 4].map((seconds) => {
       const { model, strike } = createHumanoid(UNREAL);
       if (seconds) strike(lively(seconds));
+      // Clips move joints as well as turning them.
+      if (seconds) named(model, 'hand_l').position.y += 3;
       adaptHumanoid(model);
       strike(lively(1));
       const { rest, weights } = createGame().join().publish(model).rig;
-      return { weights, rest: [...rest].map((value) => Math.round(1e4 * value) + 0) };
+      return {
+        weights: weights.map((name) => name.replace(/\d\.\d+/g, (value) => Number(value).toFixed(4))),
+        rest: [...rest].map((value) => Math.round(1e4 * value) + 0),
+      };
     });
     expect(rests[1]).toEqual(rests[0]);
   });
@@ -242,6 +279,10 @@ describe('bones that cannot be found', () => {
 
   test('are named in the error', () => {
     expect(() => adaptHumanoid(nameless().model)).toThrow(/known as head, leftHand: name them with the bones option/);
+  });
+
+  test('are not blamed when the hips themselves were given', () => {
+    expect(() => adaptHumanoid(createHumanoid().bones.get('hips')!)).toThrow(/is a bone: give an object that holds/);
   });
 
   test('can be given by name or as nodes', () => {

@@ -114,3 +114,12 @@ test("ARKit's shapes reach a VRM's expressions, or its meshes where it has none,
   mirror(adaptVrm(vrm), () => adaptHumanoid(other));
   expect(faceOf(other)).toEqual([0.75, 1]);
 });
+
+test.each(['0', '1'] as const)("adaptHumanoid on a VRM %s's scene shows a pose that vrm.update keeps", (version) => {
+  const [source, shown] = [createHumanoid(OTHER), createVrm(version, { axes: 'random' })];
+  source.strike(lively(1));
+  mirror(adaptHumanoid(source.model), () => adaptHumanoid(shown.model));
+  shown.vrm.update(0);
+  expect(facingGap(source, shown)).toBeLessThan(2);
+  expect(positionOf(shown.bones.get('hips')).y).toBeCloseTo(0.85, 1);
+});
