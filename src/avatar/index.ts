@@ -22,9 +22,11 @@ export { RoomCore } from './room-core.js';
 export type {
   AvatarStats,
   EmitRecord,
+  HoldReason,
   Json,
   Meta,
   Parent,
+  PoseFlow,
   PoseRecord,
   Publication,
   PublishOptions,
@@ -36,5 +38,6 @@ export type {
   Sample,
   Traffic,
 } from './room.js';
+export { HoldLog } from './send/hold-log.js';
 export type { MixedPublication } from './send/publication.js';
 export { type Announcement, Publisher, type PublisherOutlet } from './send/publisher.js';

@@ -129,6 +129,21 @@ export interface RoomEvents {
 
 export type { Traffic };
 
+/**
+ * Why poses are being left out. `link`: it carries less than they need. `stall`: nothing gets through it just now.
+ * `socket`: the game's `canSend` says no. `limit`: the host allows no more. `strain`: the host is too busy.
+ */
+export type HoldReason = 'link' | 'stall' | 'socket' | 'limit' | 'strain';
+
+/** Whether poses flow as the game asked. Each field is undefined while they do. */
+export interface PoseFlow {
+  /** Why this player's poses have lately been held back, and why a host holds back those of others. */
+  readonly up: HoldReason | undefined;
+  readonly down: HoldReason | undefined;
+  /** Why poses are sent in the larger form that survives loss: it was `chosen`, or a receiver has told of `loss`. */
+  readonly lossy: 'chosen' | 'loss' | undefined;
+}
+
 /** Running totals, from which a monitor works out rates. */
 export interface RoomStats {
   readonly packets: Traffic;
@@ -141,6 +156,8 @@ export interface RoomStats {
   readonly loss: number;
   /** Packets and poses refused, by code. */
   readonly refused: Readonly<Record<string, number>>;
+  /** Undefined in a replay. */
+  readonly flow?: PoseFlow;
 }
 
 /** How an avatar is sent. */

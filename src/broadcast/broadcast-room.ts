@@ -1,5 +1,6 @@
 import {
   HEARTBEAT_MS,
+  HoldLog,
   Publisher,
   type ReceivedAvatar,
   Requests,
@@ -23,6 +24,7 @@ import { type Ask, AskQueue, HELLO, MAX_OPEN_REQUESTS } from './asks.js';
 import { createOutlet } from './avatar-outlet.js';
 import { type AvatarLimits, AvatarQuota } from './avatar-quota.js';
 import { ClipPacer } from './clip-pacer.js';
+import { Congestion } from './congestion.js';
 import { Departures } from './departures.js';
 import { Inbox } from './inbox.js';
 import { Outbox } from './outbox.js';
@@ -41,7 +43,7 @@ const DISTRUST_MS = 20_000;
 export interface BroadcastRoomOptions {
   /** Gets bytes to every other player. The bytes are yours to keep. If it throws or rejects, they count as lost. */
   send(bytes: Uint8Array<ArrayBuffer>): void;
-  /** Return false while the socket is closed or backed up. Poses are then skipped, not queued. */
+  /** Return false while the socket is closed. Poses are then skipped, not queued. A slow link is found without it. */
   canSend?(): boolean;
   /**
    * What the link promises: `ordered` (the default) if all arrives in order, as over a WebSocket, or else `lossy`.
@@ -107,7 +109,10 @@ export function createBroadcastRoom(options: BroadcastRoomOptions): BroadcastRoo
   const core = new RoomCore();
   const traffic = new TrafficMeter();
   const uptime = new Uptime();
+  const holds = new HoldLog();
   const asks = new AskQueue();
+  const congestion = new Congestion(peerId, asks);
+  const { budget } = congestion;
   const table = new PeerTable({
     core,
     uptime,
@@ -123,7 +128,7 @@ export function createBroadcastRoom(options: BroadcastRoomOptions): BroadcastRoo
     peer: nameOfPeer(peerId),
     firstSlot: 1,
     idOf: (slot) => nameOfAvatar(peerId, slot),
-    canSend,
+    canSend: () => budget.lanes.tokens > 0 && canSend(),
     get delivery() {
       return isLossy() ? 'lossy' : 'ordered';
     },
@@ -141,6 +146,7 @@ export function createBroadcastRoom(options: BroadcastRoomOptions): BroadcastRoo
     maxPacketBytes,
     isLossy,
     send,
+    onSent: (bytes, resourceBytes) => congestion.onPacketSent(bytes, resourceBytes),
     onUnsent(message) {
       if (message === HELLO) greeted = false;
       else if (message.kind === 'pose' || message.kind === 'part') refresh(message.slot);
@@ -157,13 +163,17 @@ export function createBroadcastRoom(options: BroadcastRoomOptions): BroadcastRoo
     onOtherVersion: () => (greeted = false),
   });
 
+  const outletParts = { outbox, resources, pacer, congestion };
+
   function refresh(slot: number): void {
     if (slot === EVERY_SLOT) publisher.refreshAll();
     else publisher.refresh(slot);
   }
 
-  function onAsk(ask: Ask | 'hello', nowMs: number): void {
+  function onAsk(ask: Ask | 'hello', fromPeerId: number, nowMs: number): void {
     if (ask === 'hello') return publisher.refreshAll();
+    if (ask.kind === 'late') return congestion.onReport(fromPeerId, ask, table.peers.get(ask.peerId), nowMs);
+    if (ask.kind === 'dispute') return congestion.onDispute(ask.peerId, nowMs);
     if (ask.kind === 'resource') pacer.onAsked(ask.hash, nowMs);
     if (ask.peerId !== peerId) {
       const other = table.peers.get(ask.peerId);
@@ -171,7 +181,7 @@ export function createBroadcastRoom(options: BroadcastRoomOptions): BroadcastRoo
       if (other && ask.kind === 'loss') other.toldOfLossAtMs = uptime.ms;
     } else if (ask.kind === 'loss') toldOfLossAtMs = nowMs;
     else if (ask.kind === 'avatar') refresh(ask.slot);
-    else {
+    else if (ask.kind === 'resource') {
       const resource = publisher.find(ask.hash);
       if (resource) resources.request(resource, nowMs);
     }
@@ -181,22 +191,26 @@ export function createBroadcastRoom(options: BroadcastRoomOptions): BroadcastRoo
     uptime.update(nowMs);
     if (uptime.ms - sweptAtMs >= SWEEP_MS) {
       sweptAtMs = uptime.ms;
+      congestion.update(table.peers.values(), nowMs);
       table.update(nowMs, limits.timeoutMs);
     }
-    if (!canSend() || closed) return;
+    budget.refill(nowMs);
+    const isOpen = canSend();
+    holds.note(!isOpen ? 'socket' : budget.lanes.tokens <= 0 ? 'link' : undefined, nowMs);
+    if (!isOpen || closed) return;
     if (!greeted) outbox.addNews(HELLO, nowMs);
     greeted = true;
     outbox.addRepeats(nowMs);
-    publisher.sendTo(createOutlet(outbox, resources, pacer, nowMs), nowMs);
-    for (const message of asks.takeAll()) outbox.add(message);
-    resources.fill(outbox, nowMs);
+    if (budget.lanes.tokens > 0) publisher.sendTo(createOutlet(outletParts, nowMs), nowMs);
+    asks.moveTo(outbox, nowMs);
+    if (budget.queues.tokens > 0) resources.fill(outbox, nowMs);
     outbox.flush();
   }
 
   function close(): void {
     closed = true;
     publisher.unpublishAll();
-    publisher.sendTo(createOutlet(outbox, resources, pacer, latestMs), latestMs);
+    publisher.sendTo(createOutlet(outletParts, latestMs), latestMs);
     // The first packet is not counted until `send` returns, and `send` may be what closes the room.
     const hasSpoken = greeted || traffic.packets.sent > 0;
     for (let left = !hasSpoken ? 0 : isLossy() ? LOSSY_GOODBYES : 1; left > 0; left--) {
@@ -209,7 +223,11 @@ export function createBroadcastRoom(options: BroadcastRoomOptions): BroadcastRoo
 
   const room: BroadcastRoom = {
     avatars: core.avatars,
-    stats: createStats(core, traffic, table, outbox),
+    stats: createStats(core, traffic, table, outbox, () => ({
+      up: holds.reason,
+      down: undefined,
+      lossy: delivery === 'lossy' ? 'chosen' : isLosing() ? 'loss' : undefined,
+    })),
     on: core.events.on,
 
     publish(rig, publishOptions) {
@@ -260,7 +278,13 @@ function secureRandom(): number {
   return crypto.getRandomValues(new Uint32Array(1))[0]! / 2 ** 32;
 }
 
-function createStats(core: RoomCore, traffic: TrafficMeter, table: PeerTable, outbox: Outbox): RoomStats {
+function createStats(
+  core: RoomCore,
+  traffic: TrafficMeter,
+  table: PeerTable,
+  outbox: Outbox,
+  readFlow: () => RoomStats['flow'],
+): RoomStats {
   const meanOfAvatars = (read: (avatar: ReceivedAvatar) => number): number => {
     const values = [...table.peers.values()].flatMap(({ receiver }) =>
       [...receiver.streams.values()].map(({ sink }) => read(sink)),
@@ -273,6 +297,9 @@ function createStats(core: RoomCore, traffic: TrafficMeter, table: PeerTable, ou
     refused: core.refused,
     // Nobody answers a broadcast packet, so there is no round trip to time.
     roundTripMs: undefined,
+    get flow() {
+      return readFlow();
+    },
     get jitterMs() {
       return meanOfAvatars(({ clock }) => clock.jitterMs);
     },

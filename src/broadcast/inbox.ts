@@ -13,7 +13,7 @@ export interface InboxSettings {
   readonly table: PeerTable;
   readonly peerId: number;
   /** Somebody wants something of this room or of another. */
-  onAsk(ask: Ask | 'hello', nowMs: number): void;
+  onAsk(ask: Ask | 'hello', fromPeerId: number, nowMs: number): void;
   /** Somebody has sent a part of the rig or clip with this hash. */
   onResource(hash: number, nowMs: number): void;
   /** The first packet of a version that this room cannot read. */
@@ -52,7 +52,8 @@ export class Inbox {
   #readMessages(peer: Peer | undefined, bytes: Uint8Array, nowMs: number): void {
     const { core, traffic, table } = this.#settings;
     const packet = this.#packet;
-    if (!peer) core.refuse('wrong-sender');
+    if (peer) peer.link.onPacket(bytes.length, nowMs);
+    else core.refuse('wrong-sender');
     // The first message bears the packet's header.
     for (let start = 0; packet.next(); start = packet.end) {
       traffic.countBody('received', packet.kind, packet.end - packet.start);
@@ -75,7 +76,7 @@ export class Inbox {
     // Anyone may ask: a peer that has just reconnected needs the others before they know it again.
     if (kind === 'ask' || kind === 'ask-resource') {
       const ask = decodeAsk({ kind, slot, body });
-      return ask ? this.#settings.onAsk(ask, nowMs) : 'malformed';
+      return ask ? this.#settings.onAsk(ask, this.#packet.peerId, nowMs) : 'malformed';
     }
     if (!peer) return;
     if (kind === 'description') return peer.takeDescription(slot, body, size, nowMs);

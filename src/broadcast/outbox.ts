@@ -20,6 +20,8 @@ export interface OutboxSettings {
   readonly maxPacketBytes: number;
   isLossy(): boolean;
   send(packet: Uint8Array<ArrayBuffer>): unknown;
+  /** Hears of each packet that has gone, and how much of it was rigs and clips. */
+  onSent(bytes: number, resourceBytes: number): void;
   /** Sees each message of a packet for which `send` failed. */
   onUnsent(message: Message): void;
 }
@@ -72,6 +74,14 @@ export class Outbox {
     batch.spareBytes -= bytes;
   }
 
+  /** Queues a message only if it can go in the tick's last packet. */
+  addToLast(message: Message): void {
+    const extended = this.#usual.packets.length === 0;
+    const { packets, spareBytes } = extended ? this.#extended : this.#usual;
+    const fits = packets.length > 0 && messageBytes(message) <= spareBytes;
+    if (fits && (extended || !message.extended)) this.add({ ...message, extended });
+  }
+
   /** Queues a message that no later one makes up for. */
   addNews(message: Message, nowMs: number): void {
     this.add(message);
@@ -103,7 +113,7 @@ export class Outbox {
   }
 
   #send(messages: readonly Message[]): void {
-    const { traffic, peerId, send } = this.#settings;
+    const { traffic, peerId, send, onSent } = this.#settings;
     const packet = encodePacket(this.#writer, peerId, messages);
     // Read now: `send` may transfer the buffer to a worker.
     const bytes = packet.length;
@@ -113,8 +123,10 @@ export class Outbox {
     } catch (error) {
       return this.#fail(messages, error);
     }
+    const before = traffic.channels.rigs.sent;
     traffic.countPacket('sent', bytes);
     for (const { kind, body } of messages) traffic.countBody('sent', kind, body.length);
+    onSent(bytes, traffic.channels.rigs.sent - before);
   }
 
   #fail(messages: readonly Message[], error: unknown): void {

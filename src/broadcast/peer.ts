@@ -2,6 +2,7 @@ import {
   type AvatarStream,
   type Candidate,
   decodePoseMessage,
+  type PoseHeader,
   ReceivedAvatar,
   Receiver,
   type ReceiverPolicy,
@@ -11,11 +12,12 @@ import {
 } from '../avatar/index.js';
 import type { Uptime } from '../base/index.js';
 import { Joiner, type JoinResult } from '../net/index.js';
-import { PlayoutClock } from '../playout/index.js';
-import type { AskQueue } from './asks.js';
+import { PlayoutClock, STALL_MS, TICK_MS, unwrapTime } from '../playout/index.js';
+import type { AskQueue, Urgency } from './asks.js';
 import type { AvatarQuota } from './avatar-quota.js';
 import type { Address, Departures, LastPose } from './departures.js';
 import { EVERY_SLOT, nameOfAvatar, nameOfPeer } from './packet-format.js';
+import { PeerLink } from './peer-link.js';
 
 /** What one peer's unfinished large messages may come to: a few poses of the largest rig. */
 export const MAX_PARTED_BYTES = 262_144;
@@ -25,8 +27,10 @@ const RETRY_MS = 400;
 const LOSS_NOTICE_MS = 2000;
 /** A pose that this many others wait for is lost, not overtaken. */
 const OVERTAKING_POSES = 4;
-/** One overtaken pose in the meter's hundred stays below this. */
-const NOTABLE_LOSS = 0.015;
+/** One missing pose may only have been overtaken. */
+const NOTABLE_LOSSES = 2;
+/** An answer that has to get through a backlog is waited for up to this much longer. */
+const MAX_BACKLOG_MS = 2000;
 
 /** What the peers of one room share. */
 export interface PeerServices {
@@ -42,6 +46,10 @@ export interface PeerServices {
 class PeerAvatar extends ReceivedAvatar {
   heardAtMs = 0;
   lastPose: LastPose | undefined;
+  /** The last pose that came, decoded or not. */
+  lastHeader: PoseHeader | undefined;
+  /** How many of its missing poses its sender has been told of, or need not be. */
+  settledLosses = 0;
 }
 
 /** Another room, known by the random id in its packets. It is the policy of the receiver that takes its avatars. */
@@ -52,6 +60,8 @@ export class Peer implements Address, ReceiverPolicy<PeerAvatar> {
   /** What the game calls it. */
   readonly name: string;
   readonly receiver: Receiver<PeerAvatar>;
+  readonly link = new PeerLink();
+  reportedAtMs = -Infinity;
   /** All three are on the room's uptime. It may have been told of loss by anyone. */
   heardAtMs: number;
   toldOfLossAtMs = -Infinity;
@@ -59,8 +69,8 @@ export class Peer implements Address, ReceiverPolicy<PeerAvatar> {
 
   readonly key: string;
   readonly askAfterMs = 0;
-  readonly askAgainMs = RETRY_MS;
-  readonly fetchAgainMs = RETRY_MS;
+  askAgainMs = RETRY_MS;
+  fetchAgainMs = RETRY_MS;
 
   readonly #services: PeerServices;
   /** What it counts against the quota: its avatars, or 1 while it has none, or 0 while it is not in the room. */
@@ -91,6 +101,12 @@ export class Peer implements Address, ReceiverPolicy<PeerAvatar> {
     const { sink, description } = stream;
     const { departures } = this.#services;
     if (!sink.lastPose && departures.isReplay(this, slot, description.stream, message.wireTime)) return 'departed';
+    const { wireTime, still, teleports, revision } = message;
+    const last = sink.lastHeader;
+    const gapMs = last && !last.still ? unwrapTime(wireTime, last.wireTime * TICK_MS) - last.wireTime * TICK_MS : 0;
+    if (gapMs > STALL_MS + 2 * sink.clock.intervalMs) this.link.onOutage(nowMs);
+    sink.lastHeader = { wireTime, still, teleports, revision };
+    this.link.onPose(wireTime, nowMs);
     if (this.receiver.takePose(slot, stream, message, nowMs)) {
       sink.lastPose = { stream: description.stream, timeMs: stream.newestMs };
     }
@@ -116,13 +132,11 @@ export class Peer implements Address, ReceiverPolicy<PeerAvatar> {
 
   /** Removes the avatars not heard of since `cutOffMs`, and asks again for what has not come. */
   update(nowMs: number, cutOffMs: number): void {
-    const { uptime, asks } = this.#services;
+    this.askAgainMs = this.fetchAgainMs = RETRY_MS + Math.min(this.link.lateAt(nowMs), MAX_BACKLOG_MS);
     for (const [slot, stream] of this.receiver.streams) {
       if (stream.sink.heardAtMs < cutOffMs) this.receiver.remove(slot);
       stream.sink.update(nowMs);
-      if (uptime.ms - this.toldOfLossAtMs < LOSS_NOTICE_MS || !losesPoses(stream)) continue;
-      this.toldOfLossAtMs = uptime.ms;
-      asks.add({ kind: 'loss', peerId: this.id });
+      this.#tellOfLoss(stream, nowMs);
     }
     this.receiver.update(nowMs);
   }
@@ -157,7 +171,7 @@ export class Peer implements Address, ReceiverPolicy<PeerAvatar> {
   }
 
   askForKeyframe(slot: number): void {
-    this.#services.asks.add({ kind: 'avatar', peerId: this.id, slot });
+    this.#services.asks.add({ kind: 'avatar', peerId: this.id, slot }, this.#urgency);
   }
 
   mayFetch(): boolean {
@@ -166,7 +180,28 @@ export class Peer implements Address, ReceiverPolicy<PeerAvatar> {
 
   fetch(hash: number): void {
     this.fetchedAtMs = this.#services.uptime.ms;
-    this.#services.asks.add({ kind: 'resource', peerId: this.id, hash });
+    this.#services.asks.add({ kind: 'resource', peerId: this.id, hash }, this.#urgency);
+  }
+
+  /** Behind a backlog, an answer is slow to come though the ask was heard. */
+  get #urgency(): Urgency {
+    return this.askAgainMs < 2 * RETRY_MS ? 'insist-if-repeated' : 'once';
+  }
+
+  /** Tells the peer if some of an avatar's poses have failed to arrive, and sending them twice would help. */
+  #tellOfLoss({ held, newestMs, sink }: AvatarStream<PeerAvatar>, nowMs: number): void {
+    const { uptime, asks } = this.#services;
+    const { missing } = sink.meter;
+    const isStuck = held.length >= OVERTAKING_POSES && newestMs > -Infinity;
+    if (this.link.excusesLoss(nowMs) || missing < sink.settledLosses) sink.settledLosses = missing;
+    else if (
+      (isStuck || missing - sink.settledLosses >= NOTABLE_LOSSES) &&
+      uptime.ms - this.toldOfLossAtMs >= LOSS_NOTICE_MS
+    ) {
+      sink.settledLosses = missing;
+      this.toldOfLossAtMs = uptime.ms;
+      asks.add({ kind: 'loss', peerId: this.id }, isStuck ? 'insist' : 'once');
+    }
   }
 
   /** The avatar in `slot`, now counted as heard. */
@@ -197,9 +232,4 @@ export class Peer implements Address, ReceiverPolicy<PeerAvatar> {
     this.#services.quota.add(this.name, count - this.#counted);
     this.#counted = count;
   }
-}
-
-/** Whether some of an avatar's poses have lately failed to arrive. */
-function losesPoses({ held, newestMs, sink }: AvatarStream<PeerAvatar>): boolean {
-  return (held.length >= OVERTAKING_POSES && newestMs > -Infinity) || sink.meter.loss > NOTABLE_LOSS;
 }

@@ -8,6 +8,8 @@ import { packetCapacity } from './packet-format.js';
 const PART_BYTES = 280;
 /** Requests this soon after a resource's last part crossed with it on the way. */
 const REST_MS = 300;
+/** A request this soon after that shows that the answer was lost. */
+const REPEAT_MS = 1000;
 /** When poses have left no room for this long, parts get a packet of their own. */
 const PATIENCE_MS = 100;
 /** Resources in the queue. Whoever wants another asks again. */
@@ -20,6 +22,8 @@ export class ResourceSender {
   readonly #restsUntilMs = new WeakMap<Resource, number>();
   /** The parts that each has left to send, last first, in the order asked. */
   readonly #sending = new Map<Resource, Uint8Array[]>();
+  #repeats = 0;
+  #pausedUntilMs = -Infinity;
   #blockedSinceMs: number | undefined;
 
   constructor(maxPacketBytes: number, pacer: ClipPacer) {
@@ -28,8 +32,10 @@ export class ResourceSender {
   }
 
   request(resource: Resource, nowMs: number): void {
-    const isResting = nowMs < (this.#restsUntilMs.get(resource) ?? -Infinity);
-    if (isResting || this.#sending.has(resource) || this.#sending.size >= MAX_SENDING) return;
+    const restedMs = nowMs - (this.#restsUntilMs.get(resource) ?? -Infinity);
+    if (restedMs < 0 || this.#sending.has(resource) || this.#sending.size >= MAX_SENDING) return;
+    // An answer that always follows its ask by the same time can always be the one that a channel overwrites.
+    if (restedMs < REPEAT_MS && this.#sending.size === 0) this.#pausedUntilMs = nowMs + ((53 * ++this.#repeats) % 160);
     this.#sending.set(resource, splitPayload(resource.hash, bytesOf(resource), this.#partBytes).reverse());
   }
 
@@ -37,6 +43,7 @@ export class ResourceSender {
   fill(outbox: Outbox, nowMs: number): void {
     if (this.#sending.size === 0) return;
     for (const resource of this.#sending.keys()) if (isClip(resource)) this.#pacer.onPart(resource.hash, nowMs);
+    if (nowMs < this.#pausedUntilMs) return;
     let insist = nowMs - (this.#blockedSinceMs ??= nowMs) >= PATIENCE_MS;
     for (const [resource, parts] of this.#sending) {
       const extended = isClip(resource);

@@ -1,4 +1,4 @@
-import type { Publisher, RoomCore } from '../avatar/index.js';
+import { HoldLog, type HoldReason, type PoseFlow, type Publisher, type RoomCore } from '../avatar/index.js';
 import type { Emitter } from '../base/index.js';
 import {
   decodeBroadcast,
@@ -20,6 +20,9 @@ import { RemoteAvatars } from './remote-avatars.js';
 /** What a host may tell a client that it has dropped or refused. */
 const NOTICE_CODES = ['rate-limited', 'too-many-avatars', 'too-many-bones', 'wrong-rig', 'too-many-clips'];
 
+const OVER_LIMIT = "this player's avatars pass the host's posesPerSecond, so all are sent at a lower rate";
+const THINNING_CODES = ['link', 'limit', 'strain'] as const;
+
 /** What outlives a client's connections. */
 export interface ClientParts {
   readonly core: RoomCore;
@@ -40,6 +43,8 @@ export class ClientSession implements LaneListener {
   level = 1;
   readonly #parts: ClientParts;
   readonly #uplink: Uplink;
+  readonly #holds = new HoldLog();
+  #thinned: HoldReason | undefined;
   #avatars: RemoteAvatars | undefined;
 
   constructor(parts: ClientParts, connection: Connection) {
@@ -54,7 +59,10 @@ export class ClientSession implements LaneListener {
     const welcome = decodeRecord(greeting);
     if ((welcome?.kind !== 'welcome' && welcome?.kind !== 'terms') || welcome.rate < 1 || welcome.rate > 128)
       return false;
-    if (welcome.kind === 'terms') this.level = 2;
+    if (welcome.kind === 'terms') {
+      this.level = 2;
+      this.#uplink.limitPoses(welcome.posesPerSecond);
+    }
     this.#avatars = new RemoteAvatars(core, this.lanes, welcome.rate, welcome.wireTime % 2 ** TIME_BITS, nowMs);
     const timeline = this.#avatars.hostClock;
     if (entities) this.replica = createReplica(this.lanes.connection, { types: entities, timeline });
@@ -63,8 +71,23 @@ export class ClientSession implements LaneListener {
     return true;
   }
 
+  get flow(): PoseFlow {
+    const { reason } = this.#holds;
+    const isStalled = this.lanes.connection.stats.stalled;
+    return { up: isStalled ? 'stall' : reason, down: this.#thinned, lossy: undefined };
+  }
+
+  /** Why no pose may be sent now, if none may. */
+  findHold(nowMs: number): HoldReason | undefined {
+    if (this.lanes.allowance(nowMs) <= 0) return 'link';
+    return this.#uplink.quota.level(nowMs) > 0 ? undefined : 'limit';
+  }
+
   update(nowMs: number): void {
-    if (this.lanes.allowance(nowMs) > 0) this.#uplink.send(nowMs);
+    const hold = this.findHold(nowMs);
+    this.#holds.note(hold, nowMs);
+    if (!hold) this.#uplink.send(nowMs);
+    else if (hold === 'limit') this.#parts.core.report('rate-limited', OVER_LIMIT, undefined, 'paced');
     this.#avatars?.update(nowMs);
   }
 
@@ -108,6 +131,8 @@ export class ClientSession implements LaneListener {
         const id = publisher.reject(record.slot, nowMs);
         return id === undefined ? undefined : this.#notify(record.code, `avatar ${id} is not shown: ${record.reason}`);
       }
+      case 'thinned':
+        return void (this.#thinned = THINNING_CODES.find((code) => code === record.code));
       case 'notice':
         return this.#notify(record.code, record.reason);
       case 'chat':

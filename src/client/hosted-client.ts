@@ -75,7 +75,7 @@ class Client implements HostedClient {
 
     const id = playerIdOf(secret);
     const core = new RoomCore();
-    const canSend = (): boolean => (this.#open?.lanes.allowance(this.#nowMs) ?? 0) > 0;
+    const canSend = (): boolean => this.#open !== undefined && !this.#open.findHold(this.#nowMs);
     const takesClips = (): boolean => (this.#open?.level ?? 1) > 1;
     const idOf = (slot: number): string => avatarIdOf(id, slot);
     this.#parts = {
@@ -118,6 +118,7 @@ class Client implements HostedClient {
       hello: Uint8Array.of(HOSTED_VERSION, ...hello),
       timeoutMs: this.#timeoutMs,
       bytesPerSecond: BYTES_PER_SECOND,
+      ownDelayMs: (): number => session.lanes.inbound.at(this.#nowMs) ?? 0,
       // The host's own limit is the one that holds.
       maxPacketBytes: link.ordered ? 65_000 : undefined,
     });
@@ -175,7 +176,7 @@ class Client implements HostedClient {
         return state();
       },
       get stats() {
-        return addStats(pastStats(), session()?.lanes.connection.stats ?? NO_STATS);
+        return { ...addStats(pastStats(), session()?.lanes.connection.stats ?? NO_STATS), flow: session()?.flow };
       },
       world: {
         get entities() {

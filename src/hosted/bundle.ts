@@ -49,10 +49,13 @@ export function encodeEntry(slot: number, header: PoseHeader, packet: Uint8Array
   return slab.subarray(slabUsed, (slabUsed += length));
 }
 
+/** The sender's time, as it is on the wire. */
+export const timeOfBundle = (bytes: Uint8Array): number => bytes[0]! | (bytes[1]! << 8) | (bytes[2]! << 16);
+
 /** The poses are views. Undefined when any part is malformed. */
 export function decodeBundle(bytes: Uint8Array): { wireTime: number; entries: BundleEntry[] } | undefined {
   const reader = new ByteReader(bytes);
-  const wireTime = reader.u16() | (reader.u8() << 16);
+  reader.bytes(HEADER_BYTES);
   const entries: BundleEntry[] = [];
   while (reader.remaining > 0) {
     const start = reader.offset;
@@ -63,7 +66,7 @@ export function decodeBundle(bytes: Uint8Array): { wireTime: number; entries: Bu
     reader.offset += length;
     entries.push({ slot, bytes: reader.offset - start, pose });
   }
-  return reader.failed ? undefined : { wireTime, entries };
+  return reader.failed ? undefined : { wireTime: timeOfBundle(bytes), entries };
 }
 
 /** Fills bundles for one sink after another. With each goes the list of the receipts of its entries. */

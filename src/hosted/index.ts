@@ -12,6 +12,7 @@ export {
 } from './identity.js';
 export {
   attemptOf,
+  costOfPose,
   decodeBroadcast,
   decodeRecord,
   encodeBroadcast,

@@ -3,6 +3,7 @@
 import { bytesOf, decodeEvent, encodeEvent, type Json, type Resource } from '../avatar/index.js';
 import { ByteReader, ByteWriter } from '../bits/index.js';
 import { splitPayload } from '../net/index.js';
+import type { Rig } from '../pose/index.js';
 
 export const HOSTED_VERSION = 1;
 /**
@@ -59,8 +60,9 @@ const LAYOUTS = {
   sync: { node: ID },
   kick: { player: ID, reason: TEXT_BYTES.reason, banMs: 'number' },
   // Level 2.
-  terms: { rate: 'number', wireTime: 'number' },
+  terms: { rate: 'number', wireTime: 'number', posesPerSecond: 'number' },
   clipReady: { slot: 'number', hash: 'number' },
+  thinned: { code: 32 },
 } as const satisfies Record<string, Record<string, FieldKind>>;
 
 type Layouts = typeof LAYOUTS;
@@ -98,6 +100,9 @@ export function decodeRecord(bytes: Uint8Array): RoomRecord | undefined {
   }
   return reader.finished ? (record as RoomRecord) : undefined;
 }
+
+/** A host's work grows with the rig, so a pose counts against `posesPerSecond` once for each 128 bones and weights. */
+export const costOfPose = (rig: Rig): number => Math.ceil((rig.boneCount + rig.weights.length) / 128);
 
 /** The records that carry a rig or a clip. */
 export function resourceRecords(resource: Resource): Uint8Array[] {

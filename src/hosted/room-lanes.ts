@@ -1,5 +1,6 @@
-import type { Connection, Lane, Transfer, TransferOptions } from '../net/index.js';
-import type { BundleSink } from './bundle.js';
+import { type Connection, type Lane, LANE_SHARE, type Transfer, type TransferOptions } from '../net/index.js';
+import { Lateness } from '../playout/index.js';
+import { type BundleSink, timeOfBundle } from './bundle.js';
 import { decodeRecord, encodeRecord, type RoomRecord } from './records.js';
 
 /** Transfers on the assets' lane go by this name. */
@@ -24,6 +25,8 @@ export interface LaneListener {
 /** The three lanes of a hosted room, which are the same at both ends of a connection. */
 export class RoomLanes implements BundleSink {
   readonly connection: Connection;
+  /** The queue on the way here. It lengthens the round trip too, but is no reason to send less. */
+  readonly inbound = new Lateness();
   readonly #listener: LaneListener;
   readonly #poses: Lane;
   readonly #records: Lane;
@@ -39,7 +42,10 @@ export class RoomLanes implements BundleSink {
       else listener.onRecord(record, nowMs);
     };
     this.#poses = connection.openLane(2, 'poses', {
-      receive: (payload, nowMs) => listener.onBundle(payload, nowMs),
+      receive: (payload, nowMs) => {
+        this.inbound.observe(timeOfBundle(payload), nowMs);
+        return listener.onBundle(payload, nowMs);
+      },
       delivered: (token) => listener.onDelivered(token),
       lost: (token) => listener.onLost?.(token),
     });
@@ -62,6 +68,12 @@ export class RoomLanes implements BundleSink {
 
   get queuedRecordBytes(): number {
     return this.#records.queuedReliableBytes();
+  }
+
+  /** What the link is believed to carry of poses. Other data has a share of its own while it waits. */
+  get bytesPerSecond(): number {
+    const { bytesPerSecond, queuedBytes } = this.connection.stats;
+    return queuedBytes > DATAGRAM_BUNDLE_BYTES ? LANE_SHARE * bytesPerSecond : bytesPerSecond;
   }
 
   allowance(nowMs: number): number {

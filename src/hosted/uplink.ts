@@ -1,7 +1,9 @@
 import type { Announcement, Description, PoseMessage, Publisher, PublisherOutlet } from '../avatar/index.js';
+import { TokenBucket } from '../base/index.js';
 import { packetSequence } from '../codec/index.js';
+import type { Rig } from '../pose/index.js';
 import { type BundleSink, BundleWriter, encodeEntry } from './bundle.js';
-import { encodeRecord, resourceRecords, type RoomRecord } from './records.js';
+import { costOfPose, encodeRecord, resourceRecords, type RoomRecord } from './records.js';
 
 /** Rigs and clips wait while this much is undelivered, since together they can be more than a connection may queue. */
 export const RESOURCE_BACKLOG_BYTES = 0x2_0000;
@@ -22,6 +24,8 @@ interface Upload {
 
 /** Frames a publisher's messages for a host. */
 export class Uplink implements PublisherOutlet {
+  /** The host's limit on poses. While it is in debt no avatar sends, so all slow down alike. */
+  readonly quota = new TokenBucket(Infinity, 1);
   readonly #publisher: Publisher;
   readonly #link: AvatarLink;
   /** The clips that the host has asked for. One goes at each send, while the link has room. */
@@ -31,6 +35,11 @@ export class Uplink implements PublisherOutlet {
   constructor(publisher: Publisher, link: AvatarLink) {
     this.#publisher = publisher;
     this.#link = link;
+  }
+
+  /** Keeps a little under the host's limit, since a link can bunch up what was sent evenly. */
+  limitPoses(perSecond: number): void {
+    this.quota.resize(0.95 * perSecond, 0.1 * perSecond);
   }
 
   /** Sends what the publisher has waiting. */
@@ -67,7 +76,8 @@ export class Uplink implements PublisherOutlet {
     this.#link.sendRecord(encodeRecord('describe', { slot, description: bytes }));
   }
 
-  pose(slot: number, message: PoseMessage, { stream }: Description): void {
+  pose(slot: number, message: PoseMessage, { stream }: Description, rig: Rig): void {
+    this.quota.spend(costOfPose(rig));
     const { packet } = message;
     this.#writer.add(encodeEntry(slot, message, packet), { slot, stream, sequence: packetSequence(packet) });
   }

@@ -1,6 +1,7 @@
 import type { RemoteAvatar, RoomStats } from '../room/index.js';
 import { type Crowd, surveyCrowd } from './avatar-shares.js';
 import { element, write } from './elements.js';
+import { describeFlow } from './flow.js';
 import { formatBytes, formatMs, formatShare } from './formats.js';
 import { Gauge } from './gauge.js';
 import { type Row, ShareTable } from './share-table.js';
@@ -35,6 +36,7 @@ export class Panel {
   readonly #channels = new ShareTable('channels', ['Channel', 'Down', 'Up']);
   readonly #avatars = new ShareTable('avatars', ['Avatar', 'Delay', 'Down', 'Share']);
   readonly #more = element('button', '');
+  readonly #flow = element('p', 'flow');
   readonly #refused = element('p', 'refused');
 
   constructor(watched: Watched, label: (avatar: RemoteAvatar) => string, nowMs: number) {
@@ -49,7 +51,7 @@ export class Panel {
       'details',
       '',
       element('summary', '', element('b', '', 'Network'), this.#brief),
-      element('div', 'body', gauges, ...tables, this.#more, this.#refused),
+      element('div', 'body', gauges, this.#flow, ...tables, this.#more, this.#refused),
     );
     this.element.addEventListener('toggle', () => this.draw());
     this.#more.addEventListener('click', () => {
@@ -75,9 +77,11 @@ export class Panel {
   draw(): void {
     const { received = 0, sent = 0 } = this.#rates?.bytes ?? {};
     const brief = `↓ ${formatBytes(received)}  ↑ ${formatBytes(sent)}  ${formatMs(this.#stats.roundTripMs)}`;
-    write(this.#brief, brief);
+    const flow = describeFlow(this.#stats.flow);
+    write(this.#brief, flow.length > 0 ? `${brief}  ${flow[0]!.brief}` : brief);
     if (!this.element.open) return;
 
+    write(this.#flow, flow.map(({ sentence }) => sentence).join(' '));
     for (const gauge of Object.values(this.#gauges)) gauge.draw();
     if (this.#rates) this.#drawTraffic(this.#rates);
     this.#drawCrowd(this.#survey(this.#listsAll ? Infinity : FEW_AVATARS));

@@ -54,5 +54,7 @@ button {
   width: 100%; margin-top: 6px; padding: 4px; border: 1px solid #283140; border-radius: 6px;
   background: #1d2430; color: inherit; font: inherit; cursor: pointer;
 }
+.flow { margin-top: 8px; color: #f2c063; }
+.flow:empty { display: none; }
 .refused { margin-top: 8px; color: #97a3b6; }
 `;

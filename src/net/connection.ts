@@ -48,6 +48,8 @@ export interface ConnectionStats {
   readonly refused: Readonly<Record<string, number>>;
   /** The send rate now allowed: the limit, or less after backing off. */
   readonly bytesPerSecond: number;
+  /** Whether what was sent is so long overdue that lanes have no allowance until it arrives. */
+  readonly stalled?: boolean;
   /** Reliable and large data that is not yet delivered. */
   readonly queuedBytes: number;
   /** Segments of reliable and large data that were sent again. */

@@ -1,6 +1,7 @@
 import { catchRejection, Emitter, explain } from '../base/index.js';
 import type { CloseCode, ConnectionEvents, ConnectionState } from './connection.js';
 import type { Link } from './link.js';
+import { RoundTripMeter } from './round-trip-meter.js';
 import { SendBudget } from './send-budget.js';
 import type { Limits } from './settings.js';
 import { TrafficMeter } from './traffic-meter.js';
@@ -11,6 +12,7 @@ export class Context {
   readonly limits: Limits;
   readonly meter = new TrafficMeter();
   readonly budget: SendBudget;
+  readonly roundTrips: RoundTripMeter;
   readonly events = new Emitter<ConnectionEvents>((error, name) =>
     name === 'error' ? this.unheard.push(error) : this.fault(error),
   );
@@ -33,7 +35,8 @@ export class Context {
     this.limits = limits;
     this.fail = fail;
     this.maxPacketBytes = limits.maxPacketBytes;
-    this.budget = new SendBudget(limits.bytesPerSecond, limits.maxPacketBytes);
+    this.budget = new SendBudget(limits.bytesPerSecond);
+    this.roundTrips = new RoundTripMeter(this.budget.estimate);
   }
 
   /** Whether new data is still taken for sending. */

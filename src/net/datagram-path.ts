@@ -21,6 +21,9 @@ const REMEMBERED_MS = 10_000;
 const MAX_REMEMBERED_PACKETS = 8192;
 const FIRST_TIMEOUT_MS = 500;
 const MAX_PATIENCE = 4;
+const PLAUSIBLE_LOSSES = 3;
+/** A stalled path is probed this often, to be back as soon as the link is. */
+const STALLED_PROBE_MS = 200;
 const LOSS_MEMORY_PACKETS = 100;
 
 const bitAt = (field: Uint8Array, index: number): boolean => ((field[index >> 3]! >> (index & 7)) & 1) === 1;
@@ -38,6 +41,7 @@ export class DatagramPath extends Path {
   #first = 0;
   /** No packet before this one is still awaited. */
   #oldestAwaited = 0;
+  #newestAcked = -1;
   #askedAtMs = -Infinity;
   /** The time from sending to the ack, the peer's wait and lost acks included: its mean and its mean deviation. */
   #ackMs = 0;
@@ -85,7 +89,8 @@ export class DatagramPath extends Path {
       this.#acknowledge(packet, ack.refusedLanes !== 0 && bitAt(ack.refused, i) ? ack.refusedLanes : 0);
       if (i === 0) this.measure(packet.sentAtMs, ack.heldMs);
     }
-    this.transferWindow.onDelivered(transferBytes, this.context.budget.backoff.queueing);
+    this.#newestAcked = Math.max(this.#newestAcked, newest);
+    this.transferWindow.onDelivered(transferBytes, this.context.roundTrips.queueing);
     this.#forgetSettled();
   }
 
@@ -104,6 +109,15 @@ export class DatagramPath extends Path {
       for (const { shipper, token } of packet.cargo) shipper.onLost(token);
       this.#forgetSettled();
     }
+  }
+
+  /** A few packets in a row may simply be lost, and a bare ack is never answered. */
+  protected get unconfirmedSinceMs(): number {
+    let awaited = 0;
+    for (let at = Math.max(0, this.#newestAcked + 1 - this.#first), packet; (packet = this.#sent.at(at)); at++) {
+      if (packet.state !== 'unasked' && ++awaited > PLAUSIBLE_LOSSES) return packet.sentAtMs;
+    }
+    return Infinity;
   }
 
   protected writeHeader(): void {
@@ -135,7 +149,7 @@ export class DatagramPath extends Path {
   }
 
   get #pingDueMs(): number {
-    return this.#askedAtMs + Math.min(this.keepAliveMs, this.#probeMs);
+    return this.#askedAtMs + Math.min(this.keepAliveMs, this.#probeMs, this.isStalled ? STALLED_PROBE_MS : Infinity);
   }
 
   get #timeoutMs(): number {
@@ -145,10 +159,10 @@ export class DatagramPath extends Path {
 
   #acknowledge(packet: SentPacket, refusedLanes: number): void {
     const { state, cargo } = packet;
-    const { nowMs, budget } = this.context;
+    const { nowMs, roundTrips } = this.context;
     packet.state = 'acked';
     packet.cargo = NO_CARGO;
-    budget.backoff.onDelivered(packet.bytes);
+    roundTrips.onDelivered(packet.bytes, packet.transferBytes > 0, nowMs);
     this.ackedAtMs = nowMs;
     this.#patience = 1;
     if (state === 'unasked') return;

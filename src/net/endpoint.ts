@@ -52,7 +52,7 @@ class Endpoint implements Connection {
   constructor(options: ConnectionOptions) {
     const context = new Context(resolveLimits(options), (code, reason) => this.#end({ code, reason, remote: false }));
     this.#context = context;
-    if (options.ownDelayMs) context.budget.backoff.ownDelayMs = options.ownDelayMs;
+    if (options.ownDelayMs) context.roundTrips.ownDelayMs = options.ownDelayMs;
     this.on = context.events.on;
     this.#book = AddressBook.of(options.declarations);
     this.#routes = new Routes(context, options.link);
@@ -94,7 +94,8 @@ class Endpoint implements Connection {
       roundTripMs: fast.roundTripMs,
       jitterMs: fast.jitterMs,
       loss: fast === datagram ? datagram.loss : 0,
-      bytesPerSecond: this.#context.budget.backoff.bytesPerSecond,
+      bytesPerSecond: this.#context.budget.estimate.bytesPerSecond,
+      stalled: this.#routes.isStalled,
       queuedBytes: this.#outbox.records.queuedBytes + this.#outbox.transfers.queuedBytes,
     };
   }

@@ -1,5 +1,7 @@
 export { CALL_TIMEOUT_MS } from './calls.js';
+export { STREAM } from './link-estimate.js';
 export { Joiner, type JoinResult, splitPayload } from './parts.js';
 export { PriorityScheduler, type Scheduled } from './priority-scheduler.js';
 export * from './public.js';
+export { LANE_SHARE, SendBudget } from './send-budget.js';
 export { MAX_TRANSFER_BYTES } from './settings.js';

@@ -12,9 +12,9 @@ interface Ping {
   readonly transferBytes: number;
 }
 
-/** A busy link is pinged more often than an idle one, to see a queue grow. */
+/** A busy link is pinged more often than an idle one, to see a queue grow, and twice as often once it has one. */
 const BUSY_PING_MS = 200;
-const BUSY_BYTES = 1024;
+const BUSY_BYTES = 256;
 /** Only pongs make room in the transfer window, so each windowful carries this many pings. */
 const PINGS_PER_WINDOW = 8;
 /** Half the range of a ping's one-byte id. */
@@ -64,15 +64,19 @@ export class OrderedPath extends Path {
     const count = ((id - (this.#pings.at(0)?.id ?? 0)) & 255) + 1;
     const answered = this.#pings.at(count - 1);
     if (!answered) return;
-    const { backoff } = this.context.budget;
+    const { roundTrips, nowMs } = this.context;
     let transferBytes = 0;
     for (let i = 0; i < count; i++) {
       const ping = this.#pings.shift()!;
-      backoff.onDelivered(ping.bytes);
+      roundTrips.onDelivered(ping.bytes, ping.transferBytes > 0, nowMs);
       transferBytes += ping.transferBytes;
     }
     this.measure(answered.sentAtMs, heldMs);
-    this.transferWindow.onDelivered(transferBytes, backoff.queueing);
+    this.transferWindow.onDelivered(transferBytes, roundTrips.queueing);
+  }
+
+  protected get unconfirmedSinceMs(): number {
+    return this.#pings.at(0)?.sentAtMs ?? Infinity;
   }
 
   protected writeHeader(): void {
@@ -90,7 +94,8 @@ export class OrderedPath extends Path {
       this.#pongDueMs = Infinity;
     }
     const busy = this.#bytesSincePing >= BUSY_BYTES;
-    const due = nowMs >= this.#pingedAtMs + Math.min(this.keepAliveMs, busy ? BUSY_PING_MS : Infinity);
+    const busyMs = this.context.roundTrips.queueing ? BUSY_PING_MS / 2 : BUSY_PING_MS;
+    const due = nowMs >= this.#pingedAtMs + Math.min(this.keepAliveMs, busy ? busyMs : Infinity);
     if (due || this.#transferBytesSincePing >= this.transferWindow.bytes / PINGS_PER_WINDOW) this.#writePing();
   }
 

@@ -33,7 +33,7 @@ export class Outbox {
   /** How many bytes of lane payloads may be sent now. */
   get allowance(): number {
     const { state, budget, nowMs } = this.#context;
-    if (state !== 'open') return 0;
+    if (state !== 'open' || this.#routes.isStalled) return 0;
     budget.refill(nowMs);
     return Math.max(0, Math.floor(Math.min(budget.lanes.tokens, this.#routes.fast.pollBufferRoom())));
   }

@@ -53,12 +53,19 @@ export abstract class Path {
   abstract get reportDueMs(): number;
   /** Tells shippers what became of their cargo. It runs the user's code, so never while a packet is being packed. */
   abstract report(): void;
+  /** When the oldest data that the peer has yet to confirm was sent. Infinity if there is none to speak of. */
+  protected abstract get unconfirmedSinceMs(): number;
   protected abstract writeHeader(): void;
   /** Adds the control frames and takes over `cargo`. The packet's `transferBytes` are to be given back to the window. */
   protected abstract finishPacket(transferBytes: number): void;
 
   get deadlineMs(): number {
     return Math.min(this.sealByMs, this.link ? this.controlDueMs : Infinity, this.reportDueMs);
+  }
+
+  /** Whether what was sent is long overdue. A socket's own buffer hides that, so only the peer's silence tells. */
+  get isStalled(): boolean {
+    return this.context.nowMs - this.unconfirmedSinceMs > this.context.roundTrips.patienceMs;
   }
 
   /** The bytes of data frames in the packet being filled. */
@@ -114,7 +121,7 @@ export abstract class Path {
 
   /** Takes a round trip from a reply that the peer held for `heldMs`. */
   protected measure(sentAtMs: number, heldMs: number): void {
-    const { nowMs, budget } = this.context;
+    const { nowMs, roundTrips } = this.context;
     const sampleMs = Math.max(0, nowMs - sentAtMs - heldMs);
     if (this.roundTripMs === undefined) this.roundTripMs = sampleMs;
     else {
@@ -122,7 +129,7 @@ export abstract class Path {
       this.jitterMs += (Math.abs(sampleMs - this.#lastRoundTripMs) - this.jitterMs) / 16;
     }
     this.#lastRoundTripMs = sampleMs;
-    if (this.steers) budget.backoff.onRoundTrip(sampleMs, sentAtMs, nowMs, this.ordered);
+    if (this.steers) roundTrips.onRoundTrip(sampleMs, sentAtMs, nowMs, this.ordered);
   }
 
   /** How long this end may go without prompting the peer for a sign of life. */

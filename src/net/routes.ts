@@ -29,6 +29,11 @@ export class Routes {
     this.all = [this.main];
   }
 
+  /** Whether lanes must wait. A side link that stalls is left instead. */
+  get isStalled(): boolean {
+    return this.fast === this.main && this.main.isStalled;
+  }
+
   get deadlineMs(): number {
     if (this.all.length === 1) return this.main.deadlineMs;
     const side = this.datagram!;
@@ -56,7 +61,7 @@ export class Routes {
     this.fast.steers = false;
     this.fast = best;
     best.steers = true;
-    this.#context.budget.backoff.reroute();
+    this.#context.roundTrips.reroute();
     this.#context.events.emit('route', best.ordered);
   }
 

@@ -34,7 +34,7 @@ export interface ConnectionOptions extends ConnectionLimits {
   readonly hello?: Uint8Array;
   /** Asks a server about a client. Call `accept` or `refuse`, now or later. Without it, every client is accepted. */
   onHello?(hello: Uint8Array, connection: Connection): void;
-  /** For a busy server: how long it may lately have kept packets waiting. So much delay does not lower the send rate. */
+  /** Recent delay that is not on the way out, as when a busy server keeps packets waiting. So much delay does not lower the send rate. */
   ownDelayMs?(): number;
 }
 
@@ -46,8 +46,8 @@ export const MAX_PACKET_BYTES = 65_000;
 /** 8 MiB, and a little for the other fields of a message that carries a file of that size. */
 export const MAX_TRANSFER_BYTES = 2 ** 23 + 4096;
 export const MAX_RELIABLE_BYTES = 2 ** 16;
-/** The slowest that a connection can be set to send, and the floor of backing off. */
-export const MIN_BYTES_PER_SECOND = 2048;
+/** The slowest that a connection can be set to send. */
+const MIN_BYTES_PER_SECOND = 2048;
 
 /** Returns `bytes` if it is a Uint8Array of at most `maxBytes`, and throws an error that names it otherwise. */
 export function checkBytes(name: string, bytes: Uint8Array, maxBytes: number): Uint8Array {

@@ -3,6 +3,8 @@ import { STALL_MS } from './sender-clock.js';
 
 /** Two frames close together give a poor velocity, so extrapolation never goes further than this many gaps. */
 const MAX_EXTRAPOLATED_GAPS = 3;
+/** Stale frames that are still coming after this long are no burst. */
+const TRICKLE_MS = 30;
 
 /** What a jitter buffer uses of a clock. Buffers that are filled together can leave the observing to one of them. */
 export type BufferClock = Pick<PlayoutClock, 'intervalMs' | 'observe' | 'timeAt'>;
@@ -49,6 +51,7 @@ export class JitterBuffer<T extends Timed> {
   readonly #onDrop: ((frame: T) => void) | undefined;
   #span: Span<T> | undefined;
   #newestMs = -Infinity;
+  #lateSinceMs = Infinity;
 
   constructor(clock: BufferClock, options: JitterBufferOptions<T> = {}) {
     this.#clock = clock;
@@ -87,11 +90,15 @@ export class JitterBuffer<T extends Timed> {
     const { timeMs } = frame;
     const awaited = frames.length > 0 && timeMs > this.#newestMs && !this.newest!.still;
     this.#clock.observe(timeMs, nowMs, awaited ? timeMs - this.#newestMs : 0);
+    const isNewest = timeMs > this.#newestMs;
     this.#newestMs = Math.max(this.#newestMs, timeMs);
 
     const staleMs = this.timeAt(nowMs) - STALL_MS;
+    // A backlog that comes all at once is skipped. One that trickles in is still better than the frame on screen.
+    this.#lateSinceMs = timeMs < staleMs ? Math.min(this.#lateSinceMs, nowMs) : Infinity;
+    const isStale = timeMs < staleMs && !(isNewest && nowMs - this.#lateSinceMs > TRICKLE_MS);
     const index = this.#indexBefore(timeMs);
-    if (frames.length > 0 && (timeMs < staleMs || index < 0 || frames[index]!.timeMs === timeMs)) {
+    if (frames.length > 0 && (isStale || index < 0 || frames[index]!.timeMs === timeMs)) {
       this.#onDrop?.(frame);
       return false;
     }

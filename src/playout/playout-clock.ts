@@ -14,6 +14,11 @@ const JITTER_MARGIN = 0.5;
 /** An error above this is cut at once, since steering would take seconds. */
 const SNAP_MS = 250;
 
+/** Two gaps in a row that are this long, and within this factor of each other, are the stream's pace and no outage. */
+const SLOW_GAP_MS = 200;
+const PACE_FACTOR = 1.7;
+const SLOWEST_PACE_MS = 2500;
+
 /** Moves towards `targetMs`: playback slows by at most 10% to gain delay, and quickens by at most 4% to shed it. */
 function steer(offsetMs: number, targetMs: number, elapsedMs: number): number {
   const errorMs = targetMs - offsetMs;
@@ -50,6 +55,11 @@ export class PlayoutClock extends SenderClock {
   readonly #waits: number[] = [];
   #waitMs = 0;
   #earlyWaitMs = 0;
+
+  /** The time between frames while a host or a narrow link thins them, or 0. Then the last gap, and where it ended. */
+  #paceMs = 0;
+  #gapMs = 0;
+  #gapEndMs = -Infinity;
 
   #bucketWaitMs = -Infinity;
   #bucketTransitsMs = 0;
@@ -88,6 +98,7 @@ export class PlayoutClock extends SenderClock {
     super.observe(sentMs, nowMs);
     // Until waits are measured, allow for a display whose frames do not divide the interval.
     if (this.#waits.length < 2) this.#waitMs = 1.25 * this.intervalMs;
+    if (sentMs - this.#gapEndMs > gapMs / 2 && gapMs > 0) this.#noteGap(gapMs, sentMs);
     const transitMs = nowMs - sentMs;
     const awaitedMs = Math.max(gapMs, this.#minGapMs);
     if (awaitedMs > 0) this.#bucketWaitMs = Math.max(this.#bucketWaitMs, transitMs + awaitedMs);
@@ -119,7 +130,8 @@ export class PlayoutClock extends SenderClock {
     // A player's clock may start again, but a host's never does.
     if (this.#leader) return;
     super.reset();
-    this.#waits.length = this.#earlyWaitMs = this.jitterMs = 0;
+    this.#waits.length = this.#earlyWaitMs = this.jitterMs = this.#paceMs = this.#gapMs = 0;
+    this.#gapEndMs = -Infinity;
     this.#emptyBucket();
   }
 
@@ -130,7 +142,7 @@ export class PlayoutClock extends SenderClock {
     const waitMs = this.#bucketWaitMs - floorMs;
     const lateMs = this.#bucketTransitsMs / this.#bucketCount - floorMs;
     this.#emptyBucket();
-    if (waitMs > STALL_MS + this.intervalMs || lateMs > STALL_MS) return;
+    if (waitMs > STALL_MS + Math.max(this.intervalMs, this.#paceMs) || lateMs > STALL_MS) return;
     this.jitterMs += (lateMs - this.jitterMs) / Math.min(this.buckets + 1, 8);
     if (waitMs === -Infinity) return;
     if (this.#waits.push(waitMs) > WAIT_BUCKETS) this.#waits.shift();
@@ -143,13 +155,25 @@ export class PlayoutClock extends SenderClock {
 
   get #targetMs(): number {
     const waitMs = this.#waits.length < LEARNING_BUCKETS ? Math.max(this.#waitMs, this.#shortWaitMs) : this.#waitMs;
-    return this.floorMs + waitMs + MARGIN_MS + JITTER_MARGIN * this.jitterMs;
+    return this.floorMs + Math.max(waitMs, this.#paceMs) + MARGIN_MS + JITTER_MARGIN * this.jitterMs;
   }
 
   /** The longest short wait so far. On a new link it counts at once, with nothing yet to call it a lone hiccup by. */
   get #shortWaitMs(): number {
     const waitMs = this.#bucketWaitMs - this.floorMs;
     return Math.max(this.#earlyWaitMs, waitMs <= LEARNT_INTERVALS * this.intervalMs ? waitMs : 0);
+  }
+
+  /** Streams that share the clock have the same gap, which counts once. */
+  #noteGap(gapMs: number, endMs: number): void {
+    const [shorterMs, longerMs] = [Math.min(gapMs, this.#gapMs), Math.max(gapMs, this.#gapMs)];
+    const isPace = shorterMs > SLOW_GAP_MS && longerMs < Math.min(PACE_FACTOR * shorterMs, SLOWEST_PACE_MS);
+    const paceMs = isPace ? longerMs : longerMs <= SLOW_GAP_MS ? 0 : this.#paceMs;
+    // The waits of a pace that has passed would keep their delay for many seconds.
+    if (paceMs < this.#paceMs / PACE_FACTOR) this.#waits.length = this.#earlyWaitMs = 0;
+    this.#paceMs = paceMs;
+    this.#gapMs = gapMs;
+    this.#gapEndMs = endMs;
   }
 
   #emptyBucket(): void {

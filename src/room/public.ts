@@ -1,9 +1,11 @@
 export type {
   AvatarStats,
   EmitRecord,
+  HoldReason,
   Json,
   Meta,
   Parent,
+  PoseFlow,
   PoseRecord,
   Publication,
   PublishOptions,

@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { surveyCrowd } from '../../src/monitor/avatar-shares.js';
+import { describeFlow } from '../../src/monitor/flow.js';
 import { formatBytes, formatMs, formatShare } from '../../src/monitor/formats.js';
 import { createMonitor } from '../../src/monitor/public.js';
 import { TrafficRates } from '../../src/monitor/traffic-rates.js';
@@ -75,4 +76,14 @@ it.each([
 ])('refuses %j with %j in words', (source: any, options: any, words) => {
   const given = source === 'room' ? createBroadcastRoom({ send() {} }) : source;
   expect(() => createMonitor(given, options)).toThrow(words);
+});
+
+it('says why poses are held back or sent as lossy, and nothing while they flow', () => {
+  expect(describeFlow(undefined)).toEqual([]);
+  expect(describeFlow({ up: undefined, down: undefined, lossy: 'chosen' })).toEqual([]);
+  expect(describeFlow({ up: 'stall', down: 'strain', lossy: 'loss' }).map(({ sentence }) => sentence)).toEqual([
+    expect.stringMatching(/^Your poses .* nothing is getting through/),
+    expect.stringMatching(/^Others' poses .* too busy/),
+    expect.stringMatching(/lossy.* missed/),
+  ]);
 });

@@ -8,6 +8,8 @@ const RATE_WINDOW_MS = 1000;
 export class ArrivalMeter {
   bytes = 0;
   bytesPerSecond = 0;
+  /** How many poses have not come, in all. It falls again when one that was overtaken does. */
+  missing = 0;
   /** The run of sequence numbers that is being counted, and the highest of them. */
   #run: object | undefined;
   #newest = 0;
@@ -25,6 +27,7 @@ export class ArrivalMeter {
     const before = stream === this.#run ? this.#newest : accepted - 1;
     this.#run = stream;
     this.#newest = Math.max(before, accepted);
+    this.missing += this.#newest - before - 1;
     this.#expected = this.#expected * LOSS_DECAY + this.#newest - before;
     this.#arrived = this.#arrived * LOSS_DECAY + 1;
   }

@@ -21,7 +21,7 @@ export interface Announcement {
 /** How a carriage frames a publisher's messages. `told` is the avatar's last description. */
 export interface PublisherOutlet {
   describe(slot: number, announcement: Announcement): void;
-  pose(slot: number, message: PoseMessage, told: Description): void;
+  pose(slot: number, message: PoseMessage, told: Description, rig: Rig): void;
   event(slot: number, event: Uint8Array, told: Description): void;
   remove(slot: number, told: Description): void;
 }
@@ -153,7 +153,7 @@ export class Publisher {
       if (rig.hash !== description.rigHash) return;
       outlet.describe(slot, { description, bytes: encodeDescription(description), isNew, rig, replaces: told });
       entry.told = description;
-    } else if (told && message.kind === 'pose') outlet.pose(slot, message.pose, told);
+    } else if (told && message.kind === 'pose') outlet.pose(slot, message.pose, told, entry.avatar.rig!);
     else if (told && message.kind === 'event') outlet.event(slot, message.event, told);
   }
 }

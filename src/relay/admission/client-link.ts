@@ -28,8 +28,6 @@ import { LocalPlayer, type PlayerHost, type PlayerLink } from './local-player.js
 const FLOOD_SECONDS = 4;
 /** What a connection may send beside poses: entities, records and assets. */
 const OTHER_BYTES_PER_SECOND = 2 ** 20;
-/** A link that still holds this much of the round before is slower than its poses, which would only grow stale. */
-const BACKLOG_BYTES = 1024;
 /** A transfer keeps a link's buffer half full on purpose, and poses then have the rest. */
 const MAX_BUFFERED_BYTES = 2 ** 15;
 /** Room for the other fields of a large message. */
@@ -57,8 +55,6 @@ export class ClientLink implements HostPeer, PlayerLink {
   readonly #context: unknown;
   readonly #packets: TokenBucket;
   readonly #bytes: TokenBucket;
-  readonly #link: Link;
-  #sideLink: Link | undefined;
   #local: LocalPlayer | undefined;
   /** The player, once the host's `join` has fired. */
   #announced: RelayPlayer | undefined;
@@ -69,7 +65,6 @@ export class ClientLink implements HostPeer, PlayerLink {
     const { limits } = settings;
     this.#host = host;
     this.#services = host.services;
-    this.#link = link;
     this.#context = context;
     this.#events = new Emitter(faults.report);
     this.on = this.#events.on;
@@ -80,7 +75,7 @@ export class ClientLink implements HostPeer, PlayerLink {
       link: this.#counted(link),
       declarations: settings.messages,
       onHello: (hello) => this.#onHello(hello),
-      ownDelayMs: () => host.strain.delayMs,
+      ownDelayMs: (): number => Math.max(host.strain.delayMs, this.lanes.inbound.at(loop.nowMs) ?? 0),
       timeoutMs: limits.timeoutMs,
       maxPacketBytes: link.ordered ? limits.packetBytes : undefined,
       maxTransferBytes: limits.assetBytes + TRANSFER_MARGIN_BYTES,
@@ -115,13 +110,6 @@ export class ClientLink implements HostPeer, PlayerLink {
 
   setSideLink(link: Link | undefined): void {
     this.connection.setSideLink(link && this.#counted(link));
-    this.#sideLink = link;
-  }
-
-  isBackedUp(): boolean {
-    const link = this.ordered ? this.#link : (this.#sideLink ?? this.#link);
-    if ((link.bufferedBytes?.() ?? 0) <= BACKLOG_BYTES) return false;
-    return link === this.#sideLink || this.connection.stats.queuedBytes === 0;
   }
 
   abort(reason = 'the link was lost', code?: DismissalCode): void {
@@ -216,7 +204,11 @@ export class ClientLink implements HostPeer, PlayerLink {
     if (room.closed) return refuse('room-closed', 'the room was closed');
     if (room.members.size >= room.capacity) return refuse('room-full', `the room is full, at ${room.capacity} players`);
     this.connection.update(loop.nowMs);
-    const welcome = { rate: settings.rate, wireTime: wrapTime(loop.nowMs) };
+    const welcome = {
+      rate: settings.rate,
+      wireTime: wrapTime(loop.nowMs),
+      posesPerSecond: Math.min(settings.limits.posesPerSecond, 2 ** 30),
+    };
     this.connection.accept(encodeRecord(levelOf(hello.attempt) > 1 ? 'terms' : 'welcome', welcome));
     if (this.connection.closure) return;
 

@@ -23,7 +23,6 @@ import { PlayerQuota } from './player-quota.js';
 /** What a player needs of their link. */
 export interface PlayerLink {
   readonly lanes: RoomLanes;
-  isBackedUp(): boolean;
   dismiss(disconnection: Disconnection): void;
 }
 
@@ -62,6 +61,7 @@ export class LocalPlayer implements Recipient, MemberRoute, AvatarSource {
     );
     this.intake = new AvatarIntake(room, this);
     const interest = new PlayerInterest({ ...services, strain }, table, member);
+    if (member.level > 1) interest.onHold = (code) => lanes.sendRecord(encodeRecord('thinned', { code }));
     this.viewer = new Viewer(fanOut, table, lanes, interest, bytesPerSecond);
     room.authority?.attach(lanes.connection, {
       flush: false,
@@ -83,7 +83,7 @@ export class LocalPlayer implements Recipient, MemberRoute, AvatarSource {
   sendRound(nowMs: number, tick: boolean): void {
     if (tick) this.intake.update(nowMs);
     if (!this.#asked.isEmpty) this.#sendResources();
-    this.viewer.sendRound(nowMs, this.#link.isBackedUp());
+    this.viewer.sendRound(nowMs);
     this.lanes.connection.flush(nowMs);
   }
 

@@ -1,7 +1,8 @@
 import { isClip, type Resource, type Work } from '../../avatar/index.js';
 import { TokenBucket } from '../../base/index.js';
 import type { Clip } from '../../clip/index.js';
-import { type Rig, RIG_LIMITS } from '../../pose/index.js';
+import { costOfPose } from '../../hosted/index.js';
+import type { Rig } from '../../pose/index.js';
 import type { RelayAvatar } from '../api.js';
 import type { Rejection, SourceQuota } from '../room/avatar-intake.js';
 import type { Services } from '../services.js';
@@ -10,10 +11,10 @@ const BURST_SECONDS = 2;
 /** New rigs and new streams of poses cost far more than their bytes. Every avatar can have both, twice, at once. */
 const SETUP_BURST_SECONDS = 8;
 const NOTICE_MS = 1000;
-/** The host's work grows with the rig, so a pose or a setup counts once for each this many bones and weights. */
-const BONES_PER_TOKEN = 128;
 /** A clip's setup counts once for each this much of its memory. */
 const CLIP_BYTES_PER_TOKEN = 2 ** 18;
+/** A rig's counts as a pose of it does. One that proves malformed counts as the largest. */
+const MALFORMED_TOKENS = 16;
 
 type Action = Work | 'chat';
 
@@ -53,9 +54,8 @@ export class PlayerQuota implements SourceQuota {
   }
 
   charge(work: Work, resource: Resource | undefined, times = 1): void {
-    let tokens = (RIG_LIMITS.bones + RIG_LIMITS.weights) / BONES_PER_TOKEN;
-    if (resource)
-      tokens = isClip(resource) ? resource.memoryBytes / CLIP_BYTES_PER_TOKEN : bonesOf(resource) / BONES_PER_TOKEN;
+    let tokens = MALFORMED_TOKENS;
+    if (resource) tokens = isClip(resource) ? resource.memoryBytes / CLIP_BYTES_PER_TOKEN : costOfPose(resource);
     // `may` has taken the first.
     this.#buckets[work].spend(times * Math.ceil(tokens) - 1);
   }

@@ -21,6 +21,7 @@ const RESYNC_MS = 250;
 export class RoomBridge implements OtherNodes, ViewerLink {
   readonly ordered = true;
   readonly bundleBytes = Infinity;
+  readonly bytesPerSecond = Infinity;
   readonly #room: HostRoom;
   readonly #bans: BanList;
   readonly #bus: Bus;

@@ -1,4 +1,4 @@
-import { isExtended } from '../../avatar/index.js';
+import { type HoldReason, isExtended } from '../../avatar/index.js';
 import type { RelayPlayer } from '../api.js';
 import type { Faults } from '../faults.js';
 import type { Settings } from '../settings.js';
@@ -17,7 +17,7 @@ const MIN_HALVINGS = -4;
 const MAX_PRESSURE = STEPS * (SLOWEST_TIER - MIN_HALVINGS + 1);
 /** An avatar drops a tier only once it is this far into the next, since each change costs a few larger packets. */
 const HYSTERESIS = 0.15;
-/** Pressure eases only as far as is sure to stay within this share of the budget. */
+/** Pressure eases only as far as is sure to stay within this share of the host's limit. An estimate has its own margin. */
 const EASING_SHARE = 0.86;
 
 const float = /* @__PURE__ */ new Float32Array(1);
@@ -29,17 +29,13 @@ function roughLog2(value: number): number {
   return floatBits[0]! / 2 ** 23 - 127;
 }
 
-/** How many steps of pressure can go before `spentBytes` might grow past its share of `limitBytes`. */
-const stepsBetween = (spentBytes: number, limitBytes: number): number =>
-  Math.floor(STEPS * Math.log2((EASING_SHARE * limitBytes) / (spentBytes + 1)));
-
 /** Which tier one receiver gets each avatar at. */
 export interface Interest {
   /** Called before a run of `tierOf`. */
   look(): void;
   tierOf(slot: number, currentTier: number): number;
-  /** Hears, before every avatar is rated again, how the budget has fared since the last time. All are for a second. */
-  adapt(spentBytes: number, skippedBytes: number, budgetBytes: number): void;
+  /** Hears, before every avatar is rated again, what the present tiers need, as a share of what may be sent. */
+  adapt(load: number, bottleneck: 'link' | 'limit'): void;
 }
 
 /** What interest goes by. */
@@ -50,10 +46,13 @@ export interface InterestServices {
 }
 
 /**
- * Tiers by distance or by the game's rule. While the budget is short, pressure moves every avatar towards the slower
- * tiers, so that what is left out is left out evenly and receivers still share encodings.
+ * Tiers by distance or by the game's rule. When they need more than may be sent, pressure moves every avatar towards
+ * the slower tiers by just that much, so that what is left out is left out evenly and receivers still share encodings.
+ * It makes no estimate of its own, and so is gone as soon as the link has room.
  */
 export class PlayerInterest implements Interest {
+  /** Hears why avatars are slowed, whenever that changes. */
+  onHold: ((reason: HoldReason | undefined) => void) | undefined;
   readonly #services: InterestServices;
   readonly #table: AvatarTable;
   readonly #player: RelayPlayer;
@@ -63,8 +62,9 @@ export class PlayerInterest implements Interest {
   #y = NaN;
   #z = NaN;
   #pressure = 0;
-  /** What was spent when poses were last left out. A link may carry far less than the budget. */
-  #carriedBytes = 0;
+  /** Whether pressure or strain has slowed an avatar since the last review, and what was last said of that. */
+  #slows = false;
+  #hold: HoldReason | undefined;
   #mostHalvings = MIN_HALVINGS;
 
   constructor(services: InterestServices, table: AvatarTable, player: RelayPlayer & { readonly level: number }) {
@@ -102,21 +102,24 @@ export class PlayerInterest implements Interest {
     const pressed = halvings + Math.max(0, this.#pressure - (slot % STEPS)) / STEPS;
     // Here and not before, so that it moves no avatar that is at full rate.
     const strained = pressed > (currentTier === 0 ? HYSTERESIS : 0) ? pressed + strain.level : pressed;
+    if (strained > halvings && strained > HYSTERESIS) this.#slows = true;
     if (strained > currentTier && strained <= currentTier + HYSTERESIS) return currentTier;
     return Math.max(0, Math.min(Math.ceil(strained), SLOWEST_TIER));
   }
 
-  adapt(spentBytes: number, skippedBytes: number, budgetBytes: number): void {
-    if (skippedBytes > 0) {
-      const steps = Math.min(STEPS, Math.ceil(STEPS * Math.log2(1 + skippedBytes / (spentBytes + 1))));
+  adapt(load: number, bottleneck: 'link' | 'limit'): void {
+    const hold = !this.#slows ? undefined : this.#pressure > 0 ? bottleneck : 'strain';
+    if (hold !== this.#hold) this.onHold?.((this.#hold = hold));
+    if (load > 1) {
       const harmless = Math.floor(-STEPS * this.#mostHalvings);
+      const steps = Math.min(2 * STEPS, Math.ceil(STEPS * Math.log2(load)));
       this.#pressure = Math.min(Math.max(this.#pressure, harmless) + steps, MAX_PRESSURE);
-      this.#carriedBytes = spentBytes;
-    } else if (stepsBetween(spentBytes, budgetBytes) > 0) {
-      const steps = Math.max(1, stepsBetween(spentBytes, Math.min(this.#carriedBytes, budgetBytes)));
-      this.#pressure = Math.max(0, this.#pressure - steps);
+    } else {
+      const steps = Math.floor(STEPS * Math.log2((bottleneck === 'limit' ? EASING_SHARE : 1) / load));
+      if (steps > 0) this.#pressure = Math.max(0, this.#pressure - steps);
     }
     this.#mostHalvings = MIN_HALVINGS;
+    this.#slows = false;
   }
 
   /** A rule that throws hides the avatar, since it may be there to keep a secret. */

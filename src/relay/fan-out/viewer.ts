@@ -41,6 +41,8 @@ export class FanOut {
 export interface ViewerLink extends AvatarLink {
   /** Whether all that is sent arrives, in order. */
   readonly ordered: boolean;
+  /** What the link is believed to carry, and how much of that may go now. */
+  readonly bytesPerSecond: number;
   allowance(nowMs: number): number;
   /** Hears of each description before it is sent. */
   onDescribe?(avatar: RelayedAvatar): void;
@@ -52,6 +54,7 @@ export class Viewer implements Watcher {
   readonly #table: AvatarTable;
   readonly #link: ViewerLink;
   readonly #interest: Interest;
+  /** The most that the host lets one receiver have, however good its link. */
   readonly #bytesPerSecond: number;
   readonly #budget: TokenBucket;
   readonly #holdings: Holdings;
@@ -121,8 +124,8 @@ export class Viewer implements Watcher {
     }
   }
 
-  /** Sends what is new since the last round. While the link is `backedUp`, it only notes what is owed. */
-  sendRound(nowMs: number, backedUp = false): void {
+  /** Sends what is new since the last round. What the link has no room for is owed. */
+  sendRound(nowMs: number): void {
     const { moved } = this.#table;
     const { writer } = this.#fanOut;
     if (this.#link.ordered !== this.#holdings.ordered) {
@@ -134,7 +137,7 @@ export class Viewer implements Watcher {
     const count = this.#findDue();
     if (count === 0) return;
 
-    const budgetBytes = backedUp ? 0 : Math.min(this.#budget.level(nowMs), this.#link.allowance(nowMs));
+    const budgetBytes = Math.min(this.#budget.level(nowMs), this.#link.allowance(nowMs));
     writer.begin(this.#link, nowMs);
     const leftBytes = this.#spend(budgetBytes, this.#shorten(count, budgetBytes));
     writer.end();
@@ -147,7 +150,9 @@ export class Viewer implements Watcher {
     const { slots } = this.#table;
     const first = this.#reviewedAtMs === -Infinity;
     const seconds = (nowMs - this.#reviewedAtMs) / 1000;
-    this.#interest.adapt(this.#spentBytes / seconds, this.#skippedBytes / seconds, this.#bytesPerSecond);
+    const neededBytes = Math.max(0, this.#spentBytes + this.#skippedBytes) / seconds;
+    const [carried, limit] = [this.#link.bytesPerSecond, this.#bytesPerSecond];
+    this.#interest.adapt(neededBytes / Math.min(carried, limit), carried < limit ? 'link' : 'limit');
     this.#spentBytes = this.#skippedBytes = 0;
     this.#reviewedAtMs = nowMs;
     // Receivers that join together are spread over the period, so that no round has to review them all.
