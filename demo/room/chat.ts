@@ -3,8 +3,6 @@ import { element, query } from '../common/dom.js';
 
 /** Older lines are forgotten. */
 const MAX_LINES = 100;
-/** Lines that have waited go this far apart, since the relay drops more than five a second. */
-const PACE_MS = 250;
 
 /** What is said beside a line of the player's own, until the relay has passed it on. */
 const MARKS = { waiting: 'waiting to be sent', sending: 'sending…', lost: 'may not have arrived' };
@@ -24,24 +22,24 @@ export interface ChatHistory {
 
 /** The chat panel. It outlasts every connection, and whatever it is given is shown as text. */
 export class Chat {
+  /** What this player's lines are signed with. */
+  name = '';
   readonly #log = query('#chat-log');
   readonly #field = query<HTMLInputElement>('#chat-text');
   readonly #rows = new Map<Line, HTMLElement>();
   #room: HostedRoom | undefined;
-  #name = '';
 
   /** Enter leads here from `game`, and Enter or Escape back. */
   constructor(game: HTMLElement, history: ChatHistory = { lines: [], draft: '' }) {
     const field = this.#field;
     field.value = history.draft;
-    for (const line of history.lines) this.#append(line);
-    setInterval(() => this.#sendNext(), PACE_MS);
+    for (const line of history.lines) this.#append(line.state === 'sending' ? { ...line, state: 'lost' } : line);
 
     let isFromGame = false;
     query('#chat').addEventListener('submit', (event) => {
       event.preventDefault();
-      if (field.value.trim()) this.#append({ text: field.value.trim(), speaker: this.#name, state: 'waiting' });
-      if (!this.#first('sending')) this.#sendNext();
+      if (field.value.trim()) this.#append({ text: field.value.trim(), speaker: this.name, state: 'waiting' });
+      this.#sendWaiting();
       field.value = '';
       if (isFromGame) game.focus();
     });
@@ -59,15 +57,13 @@ export class Chat {
     return { lines: [...this.#rows.keys()], draft: this.#field.value };
   }
 
-  /** Talks in this room from now on, as `name`. */
-  enter(room: HostedRoom, name: string): void {
+  /** Talks in this room from now on. */
+  enter(room: HostedRoom): void {
     this.#room = room;
-    this.#name = name;
-    this.#giveUp();
-    room.on('disconnect', () => this.#giveUp());
-    room.on('chat', (from, text) =>
-      from?.id === room.id ? this.#confirm(text) : this.#append({ text, speaker: from?.name }),
-    );
+    room.on('connect', () => this.#sendWaiting());
+    room.on('missed', () => this.note('You may have missed some lines.'));
+    room.on('lost', (sending) => sending.kind === 'chat' && this.#doubt(sending.text));
+    room.on('chat', (from, text) => from?.id !== room.id && this.#append({ text, speaker: from?.name }));
   }
 
   /** Adds a line of the game's own. */
@@ -75,33 +71,25 @@ export class Chat {
     this.#append({ text });
   }
 
-  #first(state: Line['state']): Line | undefined {
-    return [...this.#rows.keys()].find((line) => line.state === state);
-  }
-
-  /** Lines wait here and not in the room, which a reload or a new name would lose them with. */
-  #sendNext(): void {
-    const line = this.#first('waiting');
-    if (!line || this.#room?.state !== 'open') return;
-    this.#mark(line, 'sending');
-    this.#room.chat(line.text);
-  }
-
-  /** The relay echoes a player's lines in order, so it has dropped any that were sent before this one. */
-  #confirm(text: string): void {
-    for (let line; (line = this.#first('sending'));) {
-      if (line.text === text) return this.#mark(line, undefined);
-      this.#mark(line, 'lost');
+  /** Without a connection, lines wait here and not in the room, which a reload would lose them with. */
+  #sendWaiting(): void {
+    for (const line of this.#rows.keys()) {
+      if (line.state !== 'waiting' || this.#room?.state !== 'open') continue;
+      this.#mark(line, 'sending');
+      void this.#room.chat(line.text).then((isPassedOn) => this.#mark(line, isPassedOn ? undefined : 'lost'));
     }
   }
 
-  #giveUp(): void {
-    for (const line of this.#rows.keys()) if (line.state === 'sending') this.#mark(line, 'lost');
+  /** A line that this relay has passed on can still fail to reach another. */
+  #doubt(text: string): void {
+    const own = [...this.#rows.keys()].filter((line) => line.text === text && line.speaker === this.name);
+    if (own.length > 0) this.#mark(own.at(-1)!, 'lost');
   }
 
   #mark(line: Line, state: Line['state']): void {
     line.state = state;
-    const row = this.#rows.get(line)!;
+    const row = this.#rows.get(line);
+    if (!row) return;
     row.querySelector('small')?.remove();
     if (state) row.append(element('small', { className: state }, ` ${MARKS[state]}`));
   }

@@ -80,12 +80,12 @@ class RoomPage {
   #join(): void {
     const room = this.#connect();
     this.#session = new Session(room, this.#world, this.#chat, this.#colour);
-    this.#chat.enter(room, this.#settings.name);
+    this.#chat.enter(room);
     this.#status = new Status(room);
     const collapsed = this.#monitor?.collapsed ?? matchMedia('(width < 600px)').matches;
     this.#monitor?.dispose();
     this.#monitor = createMonitor(this.#session.sync, { parent: query('#monitor'), collapsed });
-    this.#world.tags.set(this.#world.character.object, this.#settings.name);
+    this.#showName(this.#settings.name);
     explainTransport();
     if (this.#picture) this.#session.shareShirt(this.#picture).catch(report);
   }
@@ -98,13 +98,25 @@ class RoomPage {
   #change(settings: Settings): void {
     const { name, transport } = this.#settings;
     this.#settings = settings;
-    if (settings.name !== name || settings.transport !== transport) this.#rejoin();
-    else this.#session.room.simulate(settings.conditions);
+    if (settings.transport !== transport) return this.#rejoin();
+    this.#session.room.simulate(settings.conditions);
+    if (settings.name !== name) this.#rename(settings.name).catch(report);
+  }
+
+  async #rename(name: string): Promise<void> {
+    const { room } = this.#session;
+    if (await room.rename(name)) this.#showName(name);
+    else if (room.state === 'open') this.#chat.note('The relay did not take your new name.');
+  }
+
+  #showName(name: string): void {
+    this.#chat.name = name;
+    this.#world.tags.set(this.#world.character.object, name);
   }
 
   #addBots(count: number): void {
     const { room } = this.#session;
-    // While the room is connecting, as it is just after a new name, the message waits.
+    // While the room is connecting, the message waits.
     if (room.state !== 'closed') room.send(AddBots, { count });
   }
 

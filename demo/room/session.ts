@@ -46,6 +46,10 @@ export class Session {
     this.sync.on('error', note);
     room.on('chat', (from, text) => this.#showBubble(from, text));
     room.on('playerJoin', ({ id, name }) => id !== room.id && chat.note(`${name} is here.`));
+    room.on('playerRename', ({ id, name }, oldName) => {
+      if (id !== room.id) chat.note(`${oldName} is now ${name}.`);
+      for (const visitor of this.#visitors.values()) visitor.showName();
+    });
     room.on('playerLeave', ({ name }) => room.state === 'open' && chat.note(`${name} has left.`));
   }
 

@@ -29,7 +29,11 @@ export class Visitor {
       typeof colour === 'string' && /^#[\da-f]{6}$/.test(colour) ? colour : BOT_COLOUR,
     );
     world.stage.scene.add(this.object);
-    if (!this.isBot) world.tags.set(this.object, this.#name);
+    this.showName();
+  }
+
+  showName(): void {
+    if (!this.isBot) this.#world.tags.set(this.object, this.#name);
   }
 
   get #name(): string {

@@ -1,5 +1,6 @@
 import { createRelayServer, formatLogEntry, isLoopback, type LogEntry } from '../server/index.js';
 import { UsageError } from './arguments.js';
+import { LogOutput } from './log-output.js';
 import { LOG_LEVELS, readRelayFlags } from './relay-flags.js';
 import type { Terminal } from './terminal.js';
 
@@ -43,6 +44,7 @@ Several machines:
 
   --log-level LEVEL         info (the default), warn or error`;
 
+const DRAIN_MS = 1000;
 const SIGNALS = ['SIGTERM', 'SIGINT'] as const;
 
 function explain(error: NodeJS.ErrnoException & { address?: string; port?: number }): Error {
@@ -69,16 +71,22 @@ export async function runRelay(args: string[], terminal: Terminal): Promise<numb
   const flags = readRelayFlags(args);
   if (!flags) return terminal.help(HELP);
   const { options, logLevel } = flags;
-  const print = (entry: LogEntry): void => terminal.print(formatLogEntry(entry));
-  const log = (entry: LogEntry): void => {
-    if (LOG_LEVELS.indexOf(entry.level) >= LOG_LEVELS.indexOf(logLevel)) print(entry);
-  };
+  const output = new LogOutput(process.stdout.fd);
+  const print = (entry: LogEntry): Promise<void> => output.print(formatLogEntry(entry));
+  const write = async (entry: LogEntry): Promise<void> =>
+    LOG_LEVELS.indexOf(entry.level) >= LOG_LEVELS.indexOf(logLevel) ? print(entry) : undefined;
+  // The relay counts its own entries that are dropped. These are the command's.
+  const log = (entry: LogEntry): void => void write(entry).catch(() => undefined);
   const stamp = (): Pick<LogEntry, 'time' | 'level'> => ({ time: new Date().toISOString(), level: 'info' });
 
-  const relay = await createRelayServer({ ...options, log }).catch((error: Error) => Promise.reject(explain(error)));
+  const relay = await createRelayServer({ ...options, log: write }).catch((error: Error) =>
+    Promise.reject(explain(error)),
+  );
   const stopped = nextSignal();
   // At every level: with --port 0, it is the only way to learn the port.
-  print({ ...stamp(), event: 'listening', url: relay.url, address: options.address, pid: process.pid });
+  print({ ...stamp(), event: 'listening', url: relay.url, address: options.address, pid: process.pid }).catch(
+    () => undefined,
+  );
   const { address = 'localhost' } = options;
   if (address !== 'localhost' && !isLoopback(address) && !options.tokens) {
     log({
@@ -92,5 +100,6 @@ export async function runRelay(args: string[], terminal: Terminal): Promise<numb
   log({ ...stamp(), event: 'stopping', signal });
   await relay.close();
   log({ ...stamp(), event: 'stopped' });
+  await output.drain(DRAIN_MS);
   return 0;
 }

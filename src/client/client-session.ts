@@ -15,6 +15,8 @@ import { TIME_BITS } from '../playout/index.js';
 import { createReplica, type EntityType, type Replica, type ReplicaEvents } from '../state/index.js';
 import type { AssetExchange } from './asset-exchange.js';
 import type { HostedRoomEvents } from './hosted-room.js';
+import type { Messenger } from './messenger.js';
+import type { OwnView } from './own-view.js';
 import { RemoteAvatars } from './remote-avatars.js';
 
 /** What a host may tell a client that it has dropped or refused. */
@@ -29,7 +31,10 @@ export interface ClientParts {
   /** The core's own `emit`, with a hosted room's events. */
   readonly emit: Emitter<HostedRoomEvents>['emit'];
   readonly worldEvents: Emitter<ReplicaEvents>;
-  readonly players: Map<string, Player>;
+  readonly id: string;
+  readonly players: Map<string, { -readonly [Key in keyof Player]: Player[Key] }>;
+  readonly messenger: Messenger;
+  readonly view: OwnView;
   readonly publisher: Publisher;
   readonly assets: AssetExchange;
   readonly entities: readonly EntityType[] | undefined;
@@ -41,6 +46,7 @@ export class ClientSession implements LaneListener {
   replica: Replica | undefined;
   /** The level of the protocol that the host speaks, once it has answered. */
   level = 1;
+  terms: RoomRecord<'terms'> | undefined;
   readonly #parts: ClientParts;
   readonly #uplink: Uplink;
   readonly #holds = new HoldLog();
@@ -61,6 +67,7 @@ export class ClientSession implements LaneListener {
       return false;
     if (welcome.kind === 'terms') {
       this.level = 2;
+      this.terms = welcome;
       this.#uplink.limitPoses(welcome.posesPerSecond);
     }
     this.#avatars = new RemoteAvatars(core, this.lanes, welcome.rate, welcome.wireTime % 2 ** TIME_BITS, nowMs);
@@ -84,6 +91,10 @@ export class ClientSession implements LaneListener {
   }
 
   update(nowMs: number): void {
+    const { messenger, view } = this.#parts;
+    messenger.acknowledge(this.lanes);
+    messenger.waiting.sendReady(this.lanes, nowMs);
+    if (this.level > 1) view.send(this.lanes, nowMs);
     const hold = this.findHold(nowMs);
     this.#holds.note(hold, nowMs);
     if (!hold) this.#uplink.send(nowMs);
@@ -119,13 +130,23 @@ export class ClientSession implements LaneListener {
   }
 
   #take(record: RoomRecord, nowMs: number): void {
-    const { publisher, assets } = this.#parts;
+    const { publisher, assets, messenger } = this.#parts;
     if (this.#uplink.takeRecord(record)) return;
     switch (record.kind) {
       case 'join':
         return this.#addPlayer(record);
       case 'leave':
         return this.#removePlayer(record.player);
+      case 'rename':
+        return this.#renamePlayer(record);
+      case 'ack':
+        return messenger.sender.confirm(record.number, nowMs);
+      case 'line':
+      case 'tell':
+      case 'refused':
+      case 'returned':
+      case 'missed':
+        return messenger.take(record);
       case 'reject': {
         // One that has been unpublished meanwhile is no news.
         const id = publisher.reject(record.slot, nowMs);
@@ -151,9 +172,17 @@ export class ClientSession implements LaneListener {
   #addPlayer({ player: id, name }: RoomRecord<'join'>): void {
     const { players, emit } = this.#parts;
     if (players.has(id) || players.size >= MAX_PLAYERS) return this.refuse('unexpected');
-    const player = Object.freeze({ id, name });
+    const player = { id, name };
     players.set(id, player);
     emit('playerJoin', player);
+  }
+
+  #renamePlayer({ player: id, name }: RoomRecord<'rename'>): void {
+    const player = this.#parts.players.get(id);
+    if (!player) return this.refuse('unexpected');
+    const oldName = player.name;
+    player.name = name;
+    this.#parts.emit('playerRename', player, oldName);
   }
 
   #removePlayer(id: string): void {
@@ -167,6 +196,7 @@ export class ClientSession implements LaneListener {
     const from = players.get(record.player);
     // A volatile event can overtake its sender's joining, and must not pass for the host's.
     if (!from && record.player !== '') return this.refuse('unexpected');
+    if (record.kind === 'chat' && record.player === this.#parts.id) this.#parts.messenger.sender.takeEcho(record.text);
     if (record.kind === 'chat') return emit('chat', from, record.text);
     const event = decodeBroadcast(record.event);
     if (event) emit('broadcast', from, event.name, event.data);

@@ -5,6 +5,7 @@ import {
   type Attachment,
   attemptOf,
   avatarIdOf,
+  countMessages,
   type Disconnection,
   dismissal,
   encodeBroadcast,
@@ -12,7 +13,6 @@ import {
   HOSTED_VERSION,
   playerIdOf,
   readDismissal,
-  type RoomLanes,
   SECRET_BYTES,
   StandingListeners,
   TEXT_BYTES,
@@ -24,7 +24,8 @@ import { AssetExchange } from './asset-exchange.js';
 import { type ClientParts, ClientSession } from './client-session.js';
 import { addStats, NO_STATS } from './client-stats.js';
 import type { HostedClient, HostedClientOptions, HostedRoom, HostedRoomEvents } from './hosted-room.js';
-import { WaitingSends } from './waiting-sends.js';
+import { Messenger } from './messenger.js';
+import { OwnView } from './own-view.js';
 
 /** Half of what a host allows by default, so that a backlog after a stall is no offence. */
 const BYTES_PER_SECOND = 2 ** 19;
@@ -43,12 +44,11 @@ class Client implements HostedClient {
   readonly [Symbol.toStringTag] = 'HostedClient';
   readonly room: HostedRoom;
   readonly #parts: ClientParts;
-  readonly #hello: { readonly secret: Uint8Array; readonly room: string; readonly name: string };
+  readonly #hello: { readonly secret: Uint8Array; readonly room: string };
   readonly #declarations: readonly Declaration[];
   readonly #timeoutMs: number;
   readonly #linkClock: (() => number) | undefined;
   readonly #listeners: StandingListeners<Connection>;
-  readonly #waiting = new WaitingSends();
   #state: HostedRoom['state'] = 'connecting';
   #session: ClientSession | undefined;
   /** Why this end has ended the connection in hand. */
@@ -71,18 +71,22 @@ class Client implements HostedClient {
     const secret = random
       ? Uint8Array.from({ length: SECRET_BYTES }, () => 256 * checkFunction('random', random)())
       : crypto.getRandomValues(new Uint8Array(SECRET_BYTES));
-    this.#hello = { secret, room, name };
+    this.#hello = { secret, room };
 
     const id = playerIdOf(secret);
     const core = new RoomCore();
     const canSend = (): boolean => this.#open !== undefined && !this.#open.findHold(this.#nowMs);
     const takesClips = (): boolean => (this.#open?.level ?? 1) > 1;
     const idOf = (slot: number): string => avatarIdOf(id, slot);
+    const players: ClientParts['players'] = new Map();
     this.#parts = {
+      id,
       core,
       emit: core.emit.bind(core) as ClientParts['emit'],
       worldEvents: new Emitter<ReplicaEvents>((error, event) => core.reportThrow(error, event)),
-      players: new Map(),
+      players,
+      messenger: new Messenger(core, players, name),
+      view: new OwnView(),
       publisher: new Publisher({
         core,
         peer: id,
@@ -101,7 +105,7 @@ class Client implements HostedClient {
   }
 
   get deadlineMs(): number {
-    const ownMs = this.#open ? this.#upkeepAtMs : this.#waiting.deadlineMs;
+    const ownMs = this.#open ? this.#upkeepAtMs : this.#parts.messenger.waiting.deadlineMs;
     return Math.min(this.#session?.lanes.connection.deadlineMs ?? Infinity, ownMs);
   }
 
@@ -110,7 +114,13 @@ class Client implements HostedClient {
     checkText('token', token, TEXT_BYTES.token);
     this.#session?.lanes.connection.abort('another link took its place');
     this.#checkNotClosed('attach a link to');
-    const hello = encodeRecord('hello', { ...this.#hello, attempt: attemptOf(++this.#attempts), token });
+    const { messenger } = this.#parts;
+    const hello = encodeRecord('hello', {
+      ...this.#hello,
+      name: messenger.name,
+      attempt: attemptOf(++this.#attempts),
+      token,
+    });
     const connection = createConnection({
       role: 'client',
       link,
@@ -124,6 +134,7 @@ class Client implements HostedClient {
     });
     const session = (this.#session = new ClientSession(this.#parts, connection));
     this.#verdict = undefined;
+    countMessages(connection, this.#declarations, messenger.count);
     this.#listeners.attach(connection);
     const { guard } = this.#parts.core;
     connection.on('open', (greeting) => guard.batch(() => this.#onOpen(session, greeting)));
@@ -149,7 +160,8 @@ class Client implements HostedClient {
     this.#setTime(nowMs);
     this.#parts.core.guard.run(() => {
       this.#upkeepAtMs = this.#nowMs + UPKEEP_MS;
-      this.#waiting.expire(this.#nowMs);
+      this.#parts.messenger.waiting.expire(this.#nowMs);
+      this.#parts.messenger.sender.update(this.#nowMs);
       if (this.#open) this.#open.update(this.#nowMs);
       else this.#parts.publisher.dropUntold();
     });
@@ -161,7 +173,7 @@ class Client implements HostedClient {
   }
 
   #createRoom(id: string): HostedRoom {
-    const { core, worldEvents, players, publisher, assets } = this.#parts;
+    const { core, worldEvents, players, publisher, assets, messenger, view } = this.#parts;
     const listeners = this.#listeners;
     const noEntities = new Map();
     const state = (): HostedRoom['state'] => this.#state;
@@ -193,32 +205,36 @@ class Client implements HostedClient {
       fetch: async (hash, options) => (this.#checkNotClosed('fetch from'), assets.fetch(hash, options)),
       update: (nowMs) => this.#updateRoom(checkTime(nowMs)),
       close: () => this.#close(),
-      chat: (text) => {
-        const record = encodeRecord('chat', { text: checkText('text', text, TEXT_BYTES.chat) });
-        this.#whenOpen((lanes) => lanes.sendRecord(record));
-      },
+      chat: (text) => this.#sendSoon(messenger.chat(text)),
+      tell: (name, data, to) => this.#sendSoon(messenger.tell(name, data, to)),
+      rename: (name) => this.#sendSoon(messenger.rename(name)),
+      setViewpoint: (position) => view.setViewpoint(position),
+      setFocus: (ids) => view.setFocus(ids),
       broadcast: (name, data) => {
         const event = encodeBroadcast(name, data);
         this.#open?.lanes.sendVolatile(encodeRecord('broadcast', { event }), this.#nowMs);
       },
       send: (message, value) => {
         listeners.check('message', message);
+        if (message.channel === 'reliable') return this.#sendSoon(messenger.send(message, value));
         if (this.#open) return this.#open.lanes.connection.send(message, value);
         // Going through the bytes checks the value now, and keeps it as it is now.
         const copy = message.decode(message.encode(value));
-        if (copy.ok && (message.channel === 'reliable' || message.channel === 'large')) {
-          this.#whenOpen(({ connection }) => connection.send(message, copy.value));
+        if (copy.ok && message.channel === 'large') {
+          messenger.waiting.add({ send: ({ connection }) => connection.send(message, copy.value) });
         }
       },
       call: (rpc, request, options) => {
         listeners.check('rpc', rpc);
-        if (this.#open) return this.#open.lanes.connection.call(rpc, request, options);
-        const reply = this.#waiting.addCall(rpc, request, options);
-        if (this.#state === 'closed') this.#waiting.dropAll();
-        return reply as never;
+        if (this.#open && messenger.waiting.isEmpty) return this.#open.lanes.connection.call(rpc, request, options);
+        return messenger.waiting.addCall(rpc, request, options) as never;
       },
       onMessage: (message, listener) =>
-        listeners.add('message', message, listener, (to) => to.onMessage(message, listener)),
+        listeners.add('message', message, listener, (to) =>
+          to.onMessage(message, (value) =>
+            message.channel === 'reliable' && messenger.isRepeat ? undefined : listener(value),
+          ),
+        ),
       handle: (rpc, handler) => listeners.add('rpc', rpc, handler, (to) => to.handle(rpc, handler)),
     };
   }
@@ -242,9 +258,10 @@ class Client implements HostedClient {
     if (this.#state === 'closed') throw new Error(`cannot ${action} a room that is closed`);
   }
 
-  #whenOpen(send: (lanes: RoomLanes) => void): void {
-    if (this.#open) send(this.#open.lanes);
-    else if (this.#state === 'connecting') this.#waiting.add(send);
+  /** Sends what has just been queued, if its turn has come, and passes `result` through. */
+  #sendSoon<T>(result: T): T {
+    if (this.#open) this.#parts.messenger.waiting.sendReady(this.#open.lanes, this.#nowMs);
+    return result;
   }
 
   #onOpen(session: ClientSession, greeting: Uint8Array): void {
@@ -254,9 +271,14 @@ class Client implements HostedClient {
     }
     this.#state = 'open';
     this.#upkeepAtMs = this.#nowMs;
-    this.#parts.assets.attach(session.lanes);
-    this.#waiting.sendAll(session.lanes, this.#nowMs);
-    this.#parts.emit('connect');
+    const { assets, messenger, view, emit } = this.#parts;
+    assets.attach(session.lanes);
+    view.restart();
+    const hasMissed = messenger.open(session.lanes, session.terms);
+    messenger.waiting.setConnected(true);
+    messenger.waiting.sendReady(session.lanes, this.#nowMs);
+    emit('connect');
+    if (hasMissed) emit('missed');
   }
 
   #onEnd(session: ClientSession, disconnection: Disconnection): void {
@@ -265,6 +287,7 @@ class Client implements HostedClient {
     this.#pastStats = addStats(this.#pastStats, session.lanes.connection.stats);
     this.#listeners.detach(session.lanes.connection);
     this.#parts.assets.attach(undefined);
+    this.#parts.messenger.waiting.setConnected(false);
     this.#parts.publisher.restart();
     session.end(this.#nowMs);
     if (this.#state === 'closed') return;
@@ -286,6 +309,7 @@ class Client implements HostedClient {
     this.#state = 'closed';
     this.#parts.core.guard.run(() => {
       const connection = this.#session?.lanes.connection;
+      if (open) this.#parts.messenger.waiting.sendReady(open.lanes, this.#nowMs, true);
       if (connection?.state === 'open') open?.update(this.#nowMs);
       connection?.close(FAREWELL.reason);
       // On a link that loses packets, nobody will be here to wait for the last acks.
@@ -299,7 +323,7 @@ class Client implements HostedClient {
     publisher.unpublishAll();
     publisher.dropUntold();
     assets.close();
-    this.#waiting.dropAll();
+    this.#parts.messenger.close(disconnection === FAREWELL);
     emit('disconnect', disconnection);
     core.guard.run(() => worldEvents.clear());
     core.close();

@@ -1,5 +1,5 @@
 import type { Subscribe } from '../base/index.js';
-import type { Attachment, Disconnection, Player } from '../hosted/index.js';
+import type { Attachment, Disconnection, Player, Sending } from '../hosted/index.js';
 import type { Connection, Link } from '../net/index.js';
 import type { Declaration } from '../schema/index.js';
 import type { EntityType, Replica } from '../state/index.js';
@@ -13,10 +13,18 @@ export interface HostedRoomEvents extends RoomEvents {
   disconnect: [disconnection: Disconnection];
   playerJoin: [player: Player];
   playerLeave: [player: Player];
+  /** A player, this one too, has taken another name. */
+  playerRename: [player: Player, oldName: string];
   /** A line of chat, this player's own too. `from` is undefined when the host speaks. */
   chat: [from: Player | undefined, text: string];
   /** Another player's volatile event, or the host's. */
   broadcast: [from: Player | undefined, name: string, data: Json | undefined];
+  /** Another player's reliable message, or the host's. `to` is this player's id if it is for them alone. */
+  tell: [from: Player | undefined, name: string, data: Json | undefined, to: string | undefined];
+  /** Something that this player sent reliably may not have arrived. With no listener here, `error` fires once. */
+  lost: [sending: Sending];
+  /** Chat or reliable messages for this player may have been lost, as after a relay's restart. */
+  missed: [];
 }
 
 /** How to follow an asset on its way. */
@@ -47,8 +55,19 @@ export interface HostedRoom extends Room, Pick<Connection, 'send' | 'onMessage' 
   readonly players: ReadonlyMap<string, Player>;
   readonly world: HostedEntities;
   readonly on: Subscribe<HostedRoomEvents>;
-  /** Says up to 1,024 bytes of text to everybody, reliably. It waits while the room is connecting. */
-  chat(text: string): void;
+  /**
+   * Says up to 1,024 bytes of text to everybody, reliably. It waits while the room is connecting, and keeps to the
+   * host's rate. Resolves true once the host has passed it on, and false if it was refused or may be lost.
+   */
+  chat(text: string): Promise<boolean>;
+  /** Sends up to 1,024 bytes of JSON to the other players, or to the one whose id is `to`. It is as reliable as `chat`. */
+  tell(name: string, data?: Json, to?: string): Promise<boolean>;
+  /** Takes another name, of up to 64 bytes, and keeps it through reconnections. Resolves as `chat` does. */
+  rename(name: string): Promise<boolean>;
+  /** Says where this player looks from, in metres, for the host to measure distances. It is cheap to call each frame. */
+  setViewpoint(position: readonly [x: number, y: number, z: number] | undefined): void;
+  /** Asks for up to 8 avatars at full rate wherever they are, in place of those asked for before. */
+  setFocus(ids: readonly string[]): void;
   /** Sends the other players an event that is fine to lose, such as a spark. */
   broadcast(name: string, data?: Json): void;
   /** Has the host hold `bytes` for others to fetch. They are copied, and offered again after a reconnection. */

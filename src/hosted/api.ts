@@ -1,14 +1,23 @@
 // The public types that a hosted room's two ends share.
 
+import type { Json } from '../avatar/index.js';
 import type { CloseCode, Link } from '../net/index.js';
+import type { Message } from '../schema/index.js';
 
 /** Somebody in a hosted room. */
 export interface Player {
   /** The `peer` of their avatars. It stays the same when they reconnect, and nobody else can take it. */
   readonly id: string;
-  /** Text of their own choosing, unless the host gave them one. It need not be unique. */
+  /** Text of their own choosing, unless the host gave them one. It need not be unique, and it can change. */
   readonly name: string;
 }
+
+/** Something that was sent reliably, as a `lost` event gives it back. */
+export type Sending =
+  | { readonly kind: 'chat'; readonly text: string }
+  | { readonly kind: 'tell'; readonly name: string; readonly data?: Json; readonly to?: string }
+  | { readonly kind: 'rename'; readonly name: string }
+  | { readonly kind: 'message'; readonly message: Message; readonly value: unknown };
 
 /** Why a host turned a player away, or sent one away. */
 export type DismissalCode =

@@ -1,4 +1,4 @@
-export type { Attachment, Disconnection, DismissalCode, Player } from './api.js';
+export type { Attachment, Disconnection, DismissalCode, Player, Sending } from './api.js';
 export { BundleWriter, encodeEntry, encodeRestart } from './bundle.js';
 export { type HostedPolicy, HostedReceiver } from './hosted-receiver.js';
 export {
@@ -11,7 +11,18 @@ export {
   writeDismissal,
 } from './identity.js';
 export {
+  countMessages,
+  encodeTell,
+  packMessage,
+  type Parcel,
+  readTell,
+  sendParcel,
+  type Tell,
+  unpack,
+} from './parcel.js';
+export {
   attemptOf,
+  BURST_SECONDS,
   costOfPose,
   decodeBroadcast,
   decodeRecord,
@@ -26,6 +37,8 @@ export {
   SECRET_BYTES,
   TEXT_BYTES,
 } from './records.js';
+export { costOf, createSessionId, ResendQueue } from './resend-queue.js';
 export { ASSET_LANE, type LaneListener, RoomLanes } from './room-lanes.js';
 export { StandingListeners } from './standing-listeners.js';
 export { type AvatarLink, RESOURCE_BACKLOG_BYTES, Uplink } from './uplink.js';
+export { decodeFocus, decodeViewpoint, encodeFocus, encodeViewpoint, MAX_FOCUS } from './view-records.js';

@@ -22,6 +22,8 @@ export const MAX_PLAYERS = 16_384;
 export const MAX_SLOTS = 32_768;
 /** The longest texts, in bytes of UTF-8. */
 export const TEXT_BYTES = { room: 128, name: 64, token: 3800, chat: 1024, id: 128, reason: 256 } as const;
+/** A host's rates allow this many seconds' worth at once. */
+export const BURST_SECONDS = 2;
 /** Fits a reliable record. */
 const PART_BYTES = 60_000;
 
@@ -60,9 +62,30 @@ const LAYOUTS = {
   sync: { node: ID },
   kick: { player: ID, reason: TEXT_BYTES.reason, banMs: 'number' },
   // Level 2.
-  terms: { rate: 'number', wireTime: 'number', posesPerSecond: 'number' },
+  terms: {
+    rate: 'number',
+    wireTime: 'number',
+    posesPerSecond: 'number',
+    chatsPerSecond: 'number',
+    tellsPerSecond: 'number',
+    session: 'number',
+    received: 'number',
+    sent: 'number',
+    kept: 'number',
+  },
   clipReady: { slot: 'number', hash: 'number' },
   thinned: { code: 32 },
+  ack: { number: 'number' },
+  line: { player: ID, name: TEXT_BYTES.name, text: TEXT_BYTES.chat },
+  tell: { player: ID, name: TEXT_BYTES.name, to: ID, event: 'bytes' },
+  rename: { player: ID, name: TEXT_BYTES.name },
+  refused: { number: 'number' },
+  returned: { record: 'bytes' },
+  missed: {},
+  viewpoint: { position: 'bytes' },
+  focus: { avatars: 'bytes' },
+  nodeRecord: { session: 'number', number: 'number', node: ID, record: 'bytes' },
+  nodeStatus: { session: 'number', peer: 'number', next: 'number', first: 'number' },
 } as const satisfies Record<string, Record<string, FieldKind>>;
 
 type Layouts = typeof LAYOUTS;

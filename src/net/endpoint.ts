@@ -128,6 +128,11 @@ class Endpoint implements Connection {
     this.#outbox.send(this.#book.addressOf('message', message), message, value);
   }
 
+  sendEncoded(message: Message, payload: Uint8Array): void {
+    const address = this.#book.addressOf('message', message);
+    this.#outbox.records.push(address, payload, message.priority, this.#context.meter.reliable);
+  }
+
   transfer<T>(message: Message<T>, value: T, options: TransferOptions = {}): Transfer {
     return this.#outbox.transfer(this.#book.addressOf('message', message), message, value, options);
   }
@@ -320,6 +325,11 @@ class Endpoint implements Connection {
     this.#recipients.transfers.failAll(closure.reason);
     this.#context.events.emit('close', closure);
   }
+}
+
+/** As `send`, for a reliable message that is already encoded. `payload` is not copied. */
+export function sendEncoded(connection: Connection, message: Message, payload: Uint8Array): void {
+  (connection as Endpoint).sendEncoded(message, payload);
 }
 
 /** Creates one end of a connection over any datagram or stream link. A client says hello at its first `update`. */

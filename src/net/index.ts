@@ -1,7 +1,8 @@
 export { CALL_TIMEOUT_MS } from './calls.js';
+export { sendEncoded } from './endpoint.js';
 export { STREAM } from './link-estimate.js';
 export { Joiner, type JoinResult, splitPayload } from './parts.js';
 export { PriorityScheduler, type Scheduled } from './priority-scheduler.js';
 export * from './public.js';
 export { LANE_SHARE, SendBudget } from './send-budget.js';
-export { MAX_TRANSFER_BYTES } from './settings.js';
+export { checkMessageSize, MAX_TRANSFER_BYTES } from './settings.js';

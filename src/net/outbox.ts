@@ -7,7 +7,7 @@ import { Packer } from './packer.js';
 import type { Path } from './path.js';
 import { RecordQueue } from './record-queue.js';
 import type { Routes } from './routes.js';
-import { MAX_RELIABLE_BYTES } from './settings.js';
+import { checkMessageSize } from './settings.js';
 
 /** All that waits to be sent, and when it leaves. */
 export class Outbox {
@@ -49,11 +49,7 @@ export class Outbox {
       return;
     }
     const payload = message.encode(value);
-    const maxBytes = message.channel === 'reliable' ? MAX_RELIABLE_BYTES : context.maxPayloadBytes;
-    if (payload.length > maxBytes) {
-      const limit = `the ${message.channel} channel takes at most ${maxBytes}`;
-      throw new RangeError(`${message.name} is ${payload.length} bytes, and ${limit}: declare it with channel "large"`);
-    }
+    checkMessageSize(message, payload, message.channel === 'reliable' ? undefined : context.maxPayloadBytes);
     if (message.channel === 'reliable') this.records.push(address, payload, message.priority, context.meter.reliable);
     else if (context.accepting) {
       let queue = this.#queues.get(address);

@@ -1,5 +1,5 @@
 import { checkChoice, checkFunction, checkInteger, checkNumber, describe } from '../base/index.js';
-import type { Declaration } from '../schema/index.js';
+import type { Declaration, Message } from '../schema/index.js';
 import type { Connection } from './connection.js';
 import type { Link } from './link.js';
 
@@ -54,6 +54,13 @@ export function checkBytes(name: string, bytes: Uint8Array, maxBytes: number): U
   if (!(bytes instanceof Uint8Array)) throw new TypeError(`${name} must be a Uint8Array, got ${describe(bytes)}`);
   if (bytes.length > maxBytes) throw new RangeError(`${name} may be at most ${maxBytes} bytes, got ${bytes.length}`);
   return bytes;
+}
+
+/** Returns an encoded message if its channel takes that much, and throws otherwise. */
+export function checkMessageSize(message: Message, payload: Uint8Array, maxBytes = MAX_RELIABLE_BYTES): Uint8Array {
+  if (payload.length <= maxBytes) return payload;
+  const limit = `the ${message.channel} channel takes at most ${maxBytes}`;
+  throw new RangeError(`${message.name} is ${payload.length} bytes, and ${limit}: declare it with channel "large"`);
 }
 
 /** Returns `link` if it is one, and throws an error that names what it lacks otherwise. */

@@ -1,6 +1,6 @@
 import type { Json, Meta, Publication, PublishOptions } from '../avatar/index.js';
 import type { Subscribe } from '../base/index.js';
-import type { Attachment, Disconnection, Player } from '../hosted/index.js';
+import type { Attachment, Disconnection, Player, Sending } from '../hosted/index.js';
 import type { Connection, Link, Reply, Traffic } from '../net/index.js';
 import type { Pose, Rig } from '../pose/index.js';
 import type { Declaration, Message, Rpc } from '../schema/index.js';
@@ -39,11 +39,18 @@ export interface RelayPlayer<Context = unknown> extends Player {
   readonly user: string | undefined;
   /** What their link was accepted with. Undefined for a player on another node. */
   readonly context: Context | undefined;
-  /** For declared messages and calls to this player alone. Undefined for a player on another node. */
+  /**
+   * For declared messages and calls to this player alone. Undefined for a player on another node. A reliable message
+   * still reaches them if it is sent while they reconnect, or after.
+   */
   readonly connection: Pick<Connection, 'send' | 'transfer' | 'call' | 'stats' | 'ordered'> | undefined;
   readonly avatars: ReadonlySet<RelayAvatar>;
-  /** Where distances are measured from. While undefined, their first avatar. */
+  /** Where distances are measured from. While undefined, `clientViewpoint`, or else the nearest of their avatars. */
   viewpoint: Position | undefined;
+  /** Where their client says that it looks from, after `filterViewpoint`. */
+  readonly clientViewpoint: Position | undefined;
+  /** The ids of the avatars that their client has asked for at full rate. */
+  readonly focus: ReadonlySet<string>;
   /** Sends them away, with a reason of up to 256 bytes. Their client does not come back by itself. */
   kick(reason?: string): void;
   /**
@@ -74,6 +81,11 @@ export interface RelayRoomEvents<Context = unknown> {
   leave: [player: RelayPlayer<Context>];
   chat: [from: RelayPlayer<Context>, text: string];
   broadcast: [from: RelayPlayer<Context>, name: string, data: Json | undefined];
+  /** One that is for a single player is heard only on the sender's node and on theirs. */
+  tell: [from: RelayPlayer<Context>, name: string, data: Json | undefined, to: string | undefined];
+  rename: [player: RelayPlayer<Context>, oldName: string];
+  /** Chat or tells from another node may have been lost. */
+  missed: [];
   close: [];
 }
 
@@ -92,7 +104,9 @@ export interface RelayRoom<Context = unknown> {
   chat(text: string): void;
   /** Sends every player a volatile event. */
   broadcast(name: string, data?: Json): void;
-  /** Sends a declared message to every player on this node. */
+  /** Sends every player, or the one whose id is `to`, a reliable message. False if that one cannot be reached. */
+  tell(name: string, data?: Json, to?: string): boolean;
+  /** Sends a declared message to every player on this node, and if it is reliable, to those who are reconnecting. */
   send<T>(message: Message<T>, value: NoInfer<T>): void;
   /** Listens for a declared message from every player on this node. Returns the function that stops that. */
   onMessage<T>(message: Message<T>, listener: (value: T, player: RelayPlayer<Context>) => void): () => void;
@@ -146,6 +160,12 @@ export interface HostOptions<Context = unknown> {
   relevance?(player: RelayPlayer<Context>, entity: Entity): number;
   /** Gives the text to pass on in place of a player's chat, or undefined to drop it. */
   filterChat?(player: RelayPlayer<Context>, text: string): string | undefined;
+  /** Whether to pass on a player's `tell`. Without it, all are. */
+  allowTell?(player: RelayPlayer<Context>, name: string, data: Json | undefined, to: string | undefined): boolean;
+  /** Whether a player may take this name. Without it they may, unless you gave `admit`. A name that it gave stays. */
+  allowRename?(player: RelayPlayer<Context>, name: string): boolean;
+  /** Gives the viewpoint to use in place of the one that a client has sent, or undefined to refuse it. */
+  filterViewpoint?(player: RelayPlayer<Context>, position: Position): Position | undefined;
 }
 
 /** What a host reports. */
@@ -157,6 +177,8 @@ export interface HostEvents<Context = unknown> {
   leave: [player: RelayPlayer<Context>, disconnection: Disconnection];
   /** A player on this node is being banned, for whoever also bans addresses. */
   ban: [player: RelayPlayer<Context>, reason: string, durationMs: number];
+  /** Something that the game sent reliably may not have reached `player`, or with none, another node. */
+  lost: [sending: Sending, player: RelayPlayer<Context> | undefined, room: string];
   /** The game's code, or the bus, threw. With nobody listening here, the next `update` throws it after its work. */
   error: [error: unknown];
 }
@@ -169,6 +191,10 @@ export interface HostStats {
   readonly remotePlayers: number;
   /** Links that have not been let in yet. */
   readonly halfOpen: number;
+  /** Players whose connection has broken, and whose session waits for them. */
+  readonly awayPlayers: number;
+  /** What is kept to be sent again, to players and to other nodes. */
+  readonly resumeBytes: number;
   readonly avatars: number;
   readonly assetBytes: number;
   /** The memory that decoded clips take. */

@@ -2,6 +2,7 @@
 export class Counters {
   assetBytes = 0;
   clipBytes = 0;
+  resumeBytes = 0;
   joins = 0;
   readonly packets = { sent: 0, received: 0 };
   readonly bytes = { sent: 0, received: 0 };

@@ -4,6 +4,7 @@ import { dismissal, TEXT_BYTES } from '../hosted/index.js';
 import type { BanList } from './admission/ban-list.js';
 import { ClientLink, type LinkHost } from './admission/client-link.js';
 import { Moderator } from './admission/moderator.js';
+import { Sessions } from './admission/sessions.js';
 import type { Host, HostOptions, HostStats, RelayRoom } from './api.js';
 import { RoomBridge } from './bus/room-bridge.js';
 import { Counters } from './counters.js';
@@ -11,6 +12,7 @@ import { EventLoop } from './event-loop.js';
 import { Strain } from './fan-out/strain.js';
 import { FanOut } from './fan-out/viewer.js';
 import { Faults } from './faults.js';
+import { returnToSender } from './room/messenger.js';
 import { HostRoom } from './room/room.js';
 import { resolveSettings } from './settings.js';
 
@@ -37,12 +39,17 @@ export function createHost<Context = void>(options: HostOptions<Context> = {}): 
   const ticker = new Ticker(rate);
   const strain = new Strain(ticker.stepMs);
   const fanOut = new FanOut(rate, counters.poses);
-  const moderator = new Moderator(services, rooms);
+  const sessions: Sessions = new Sessions(services, (member, parcel) => {
+    const { name } = member.room;
+    returnToSender(rooms.get(name) ?? { name, services, sessions, otherNodes: undefined }, parcel, member);
+  });
+  const moderator = new Moderator(services, rooms, sessions);
   const linkHost: LinkHost = {
     services,
     fanOut,
     strain,
     moderator,
+    sessions,
     findRoom,
     onSettled: (link) => halfOpen.delete(link),
   };
@@ -55,7 +62,7 @@ export function createHost<Context = void>(options: HostOptions<Context> = {}): 
 
   function findRoom(name: string): HostRoom | undefined {
     if (rooms.has(name) || rooms.size >= limits.rooms) return rooms.get(name);
-    const room = new HostRoom(services, name, () => void (rooms.delete(name), handles.delete(name)));
+    const room = new HostRoom(services, sessions, name, () => void (rooms.delete(name), handles.delete(name)));
     room.otherNodes = bus && new RoomBridge(room, bus, fanOut, moderator.bans);
     rooms.set(name, room);
     handles.set(name, room.handle);
@@ -69,6 +76,7 @@ export function createHost<Context = void>(options: HostOptions<Context> = {}): 
     if (ticker.ticks > 0) strain.noteRound(nowMs, nowMs - roundAtMs, counters.poses.encoded);
     const steppedMs = ticker.advance(nowMs, (timeMs) => rooms.forEach((room) => room.step(timeMs)));
     if (steppedMs !== undefined) for (const link of halfOpen) link.connection.update(nowMs);
+    sessions.update(nowMs);
     const halfwayMs = ticker.dueMs - ticker.stepMs / 2;
     roundAtMs = nowMs < halfwayMs && countPlayers() <= HALF_TICK_PLAYERS ? halfwayMs : ticker.dueMs;
     for (const room of rooms.values()) room.sendRound(nowMs, steppedMs);
@@ -93,6 +101,7 @@ export function createHost<Context = void>(options: HostOptions<Context> = {}): 
         players,
         remotePlayers: sumOfRooms((room) => room.members.size) - players,
         halfOpen: halfOpen.size,
+        awayPlayers: sessions.awayCount,
         avatars: sumOfRooms((room) => room.table.avatars.size),
       };
     },
@@ -123,6 +132,7 @@ export function createHost<Context = void>(options: HostOptions<Context> = {}): 
       closed = true;
       for (const link of halfOpen) link.dismiss(farewell);
       for (const room of rooms.values()) room.close(farewell);
+      sessions.update(Infinity);
     },
   };
   banLists.set(host, moderator.bans);

@@ -1,4 +1,5 @@
 import { checkInteger, checkOptionNames } from '../base/index.js';
+import { MAX_FOCUS } from '../hosted/index.js';
 import { RIG_LIMITS } from '../pose/index.js';
 
 /** What clients can make a host do and hold. docs/hosted-rooms.md gives the defaults. */
@@ -15,7 +16,9 @@ export interface RelayLimits {
   readonly packetsPerSecond: number;
   /** What one player may have passed on, with two seconds' worth at once. The rest is dropped, and they are told. */
   readonly eventsPerSecond: number;
+  /** A change of name counts as a line of chat. Clients keep to these two rates by themselves. */
   readonly chatsPerSecond: number;
+  readonly tellsPerSecond: number;
   /** The same for poses, each of which counts once for each 128 bones. */
   readonly posesPerSecond: number;
   readonly avatarsPerPlayer: number;
@@ -32,6 +35,16 @@ export interface RelayLimits {
   readonly assetBytesPerPlayer: number;
   readonly assetBytesPerRoom: number;
   readonly assetBytesPerHost: number;
+  /** How many avatars a client may ask for at full rate. */
+  readonly focusPerPlayer: number;
+  /** How long chat and reliable messages are kept for a player who is reconnecting, or a node that is silent. */
+  readonly resumeMs: number;
+  /** How much of them is kept for one player, for one room's other nodes, and in all. The oldest are given up. */
+  readonly resumeBytesPerPlayer: number;
+  readonly resumeBytesPerRoom: number;
+  readonly resumeBytesPerHost: number;
+  /** Players who are waited for. One more ends the oldest's session. */
+  readonly awayPlayers: number;
   /** Banned ids and users. One more lifts the oldest. */
   readonly bans: number;
   /** Other nodes in one room, and how long one may be silent before its players leave. */
@@ -50,6 +63,7 @@ const RANGES: Record<keyof RelayLimits, readonly [usual: number, min: number, ma
   posesPerSecond: [4096, 1, Infinity],
   eventsPerSecond: [60, 0, Infinity],
   chatsPerSecond: [5, 0, Infinity],
+  tellsPerSecond: [30, 0, Infinity],
   avatarsPerPlayer: [64, 0, 16_384],
   avatarsPerRoom: [2048, 0, 16_384],
   bones: [RIG_LIMITS.bones, 1, RIG_LIMITS.bones + RIG_LIMITS.weights],
@@ -61,6 +75,13 @@ const RANGES: Record<keyof RelayLimits, readonly [usual: number, min: number, ma
   assetBytesPerPlayer: [8 * MIB, 0, Infinity],
   assetBytesPerRoom: [128 * MIB, 0, Infinity],
   assetBytesPerHost: [512 * MIB, 0, Infinity],
+  focusPerPlayer: [MAX_FOCUS, 0, MAX_FOCUS],
+  resumeMs: [60_000, 0, Infinity],
+  // All of it must fit a new connection's queue, beside the room's players and rigs.
+  resumeBytesPerPlayer: [MIB, 4096, 2 * MIB],
+  resumeBytesPerRoom: [4 * MIB, 4096, Infinity],
+  resumeBytesPerHost: [128 * MIB, 4096, Infinity],
+  awayPlayers: [4096, 0, Infinity],
   bans: [65_536, 2, Infinity],
   nodes: [64, 1, 4096],
   nodeTimeoutMs: [5000, 1500, Infinity],

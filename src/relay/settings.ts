@@ -20,6 +20,9 @@ export const HOST_OPTIONS: OptionNames<HostOptions> = {
   priority: true,
   relevance: true,
   filterChat: true,
+  allowTell: true,
+  allowRename: true,
+  filterViewpoint: true,
 };
 
 /** Returns `capacity` if a room can have it, and throws otherwise. */
@@ -34,8 +37,8 @@ export type Settings = HostOptions & Required<Pick<HostOptions, Defaulted>> & { 
 export function resolveSettings(options: HostOptions): Settings {
   checkOptionNames('createHost', options, HOST_OPTIONS);
   const { rate = 30, capacity = 100, bytesPerSecond = 2 ** 18, fullRateMetres = 25, messages = [] } = options;
-  const { entities, bus, admit, priority, relevance, filterChat } = options;
-  const hooks = { admit, priority, relevance, filterChat };
+  const { entities, bus, admit, priority, relevance, filterChat, allowTell, allowRename, filterViewpoint } = options;
+  const hooks = { admit, priority, relevance, filterChat, allowTell, allowRename, filterViewpoint };
   const settings = {
     ...hooks,
     entities,

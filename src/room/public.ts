@@ -29,5 +29,5 @@ export {
   type HostedRoomOptions,
   type SharedAsset,
 } from '../client/index.js';
-export type { Attachment, Disconnection, DismissalCode, Player } from '../hosted/index.js';
+export type { Attachment, Disconnection, DismissalCode, Player, Sending } from '../hosted/index.js';
 export { blendPoses } from '../pose/index.js';

@@ -1,3 +1,3 @@
 export { isLoopback } from './addresses.js';
-export { formatLogEntry } from './log.js';
+export { formatLogEntry, LOG_DROPPED } from './log.js';
 export * from './public.js';

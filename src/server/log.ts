@@ -16,6 +16,9 @@ export interface LogEntry extends LogFields {
 /** Writes one entry. */
 export type Log = (level: LogLevel, event: string, fields?: LogFields) => void;
 
+/** The code with which a log function fails when it has dropped an entry, and there is nowhere to say so. */
+export const LOG_DROPPED = 'log-dropped';
+
 const MAX_FIELD_LENGTH = 2000;
 const ENTRIES_PER_SECOND = 200;
 const BURST_SECONDS = 10;
@@ -33,8 +36,11 @@ export function logErrors(entry: LogEntry): void {
   if (entry.level === 'error') console.error(formatLogEntry(entry));
 }
 
-/** Stamps entries for `write`. Each level has a rate of its own, so that a flood fills no disk and hides no error. */
-export function createLog(write: (entry: LogEntry) => void): Log {
+/**
+ * Stamps entries for `write`. Each level has a rate of its own, so that a flood fills no disk and hides no error.
+ * `onDrop` hears of each entry that is over that rate, or that `write` fails on.
+ */
+export function createLog(write: (entry: LogEntry) => void, onDrop?: () => void): Log {
   const allowance = (): { bucket: TokenBucket; skipped: number } => ({
     bucket: new TokenBucket(ENTRIES_PER_SECOND, BURST_SECONDS),
     skipped: 0,
@@ -42,7 +48,11 @@ export function createLog(write: (entry: LogEntry) => void): Log {
   const levels = { info: allowance(), warn: allowance(), error: allowance() };
   return (level, event, fields = {}) => {
     const limit = levels[level];
-    if (!limit.bucket.take(performance.now())) return void limit.skipped++;
+    const drop = (earlier = 0): void => {
+      limit.skipped += earlier + 1;
+      onDrop?.();
+    };
+    if (!limit.bucket.take(performance.now())) return drop();
     const entry: Record<string, unknown> = { time: new Date().toISOString(), level, event };
     for (const [name, value] of Object.entries(fields)) {
       if (value !== undefined) entry[name] = typeof value === 'string' ? value.slice(0, MAX_FIELD_LENGTH) : value;
@@ -51,6 +61,8 @@ export function createLog(write: (entry: LogEntry) => void): Log {
     limit.skipped = 0;
     // It runs at once. The promise also catches what an async function throws, which would end the process.
     new Promise((resolve) => resolve(write(entry as LogEntry))).catch((error: unknown) => {
+      drop(entry.skipped as number | undefined);
+      if ((error as { code?: unknown } | undefined)?.code === LOG_DROPPED) return;
       console.error("posewire: the relay's log function threw", error);
     });
   };

@@ -28,6 +28,7 @@ const traffic = (name: string, help: string, { sent, received }: Traffic): Metri
 
 /** What the relay tells Prometheus. */
 export class RelayMetrics {
+  droppedLogEntries = 0;
   readonly #duration = new Histogram(
     'posewire_tick_duration_seconds',
     'How long a tick, or a round of sending between two, took.',
@@ -56,6 +57,8 @@ export class RelayMetrics {
       gauge('posewire_rooms', 'Open rooms.', host.rooms),
       gauge('posewire_players', 'Players on this node.', host.players),
       gauge('posewire_remote_players', "Other nodes' players in this node's rooms.", host.remotePlayers),
+      gauge('posewire_away_players', 'Players whose session waits for them to reconnect.', host.awayPlayers),
+      gauge('posewire_resume_bytes', 'Bytes of reliable messages kept to be sent again.', host.resumeBytes),
       gauge('posewire_avatars', "Avatars in this node's rooms.", host.avatars),
       gauge('posewire_asset_bytes', 'Bytes of assets held.', host.assetBytes),
       gauge('posewire_clip_bytes', 'Bytes of memory that decoded clips take.', host.clipBytes),
@@ -80,6 +83,7 @@ export class RelayMetrics {
       counter('posewire_skipped_poses', 'Poses that a budget or a slow link left out.', host.poses.skipped),
       counter('posewire_ticks', 'Ticks taken.', host.ticks),
       counter('posewire_skipped_ticks', 'Ticks left out because the relay was late.', host.skippedTicks),
+      counter('posewire_dropped_log_entries', 'Log entries that were not written.', this.droppedLogEntries),
       this.#duration,
       this.#lateness,
       counter('process_cpu_seconds', 'User and system CPU time.', (user + system) / 1e6),

@@ -43,11 +43,13 @@ async function start(
   place: Place,
   bus: NatsBus | undefined,
   log: Log,
+  metrics: RelayMetrics,
 ): Promise<RelayServer> {
   const admit = createAdmission(options, (target) => moderation.banOn(target));
-  const host = createHost<ClientInfo>({ ...hostOptionsOf(options), admit, bus: bus ?? options.bus });
+  // A host with an `admit` refuses new names by default, but ours checks none.
+  const { allowRename = () => !options.admit } = options;
+  const host = createHost<ClientInfo>({ ...hostOptionsOf(options), admit, allowRename, bus: bus ?? options.bus });
   const moderation: Moderation = new Moderation(host, bus, log);
-  const metrics = new RelayMetrics();
   const webrtc = options.webrtc === true ? {} : options.webrtc || undefined;
   const listenAddress = (): string | undefined => (front.server.address() as AddressInfo | null)?.address;
   const services: SocketServices = {
@@ -109,10 +111,11 @@ async function start(
 /** Starts a relay, on a port of its own or on an HTTP server of yours. It handles no signal: call `close` from yours. */
 export async function createRelayServer(options: RelayServerOptions = {}): Promise<RelayServer> {
   const place = checkOptions(options);
-  const log = createLog(checkFunction('log', options.log ?? logErrors));
+  const metrics = new RelayMetrics();
+  const log = createLog(checkFunction('log', options.log ?? logErrors), () => metrics.droppedLogEntries++);
   const bus = options.nats === undefined ? undefined : await connectNats(options.nats, log);
   try {
-    return await start(options, place, bus, log);
+    return await start(options, place, bus, log, metrics);
   } catch (error) {
     await bus?.close();
     throw error;

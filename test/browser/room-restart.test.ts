@@ -42,7 +42,7 @@ it('brings players back as they were when the playground is stopped and started'
   await ada.enter('#chat-text', 'unread');
   await ada.shows('#chat-log p', 'Ada unread sending…');
   first.kill('SIGKILL');
-  await Promise.all([once(first, 'exit'), ada.shows('#chat-log p', 'Ada unread may not have arrived')]);
+  await Promise.all([once(first, 'exit'), ada.shows('.gauge', /^Jitter–/)]);
   await ada.enter('#chat-text', 'meanwhile');
   await ada.shows('#chat-log p', 'Ada meanwhile waiting to be sent');
   await ada.page.fill('#chat-text', 'half a thou');

@@ -23,6 +23,7 @@ import type { Admission, HostPeer, RelayPlayer } from '../api.js';
 import type { HostRoom } from '../room/room.js';
 import type { Services } from '../services.js';
 import { LocalPlayer, type PlayerHost, type PlayerLink } from './local-player.js';
+import type { Sessions } from './sessions.js';
 
 /** A link that stalls delivers its backlog at once, which is no offence. */
 const FLOOD_SECONDS = 4;
@@ -32,10 +33,13 @@ const OTHER_BYTES_PER_SECOND = 2 ** 20;
 const MAX_BUFFERED_BYTES = 2 ** 15;
 /** Room for the other fields of a large message. */
 const TRANSFER_MARGIN_BYTES = 4096;
+/** A rate without a limit is stated as this. */
+const MAX_STATED_RATE = 2 ** 30;
 
 /** What a client's link needs of its host. */
 export interface LinkHost extends PlayerHost {
   readonly services: Services;
+  readonly sessions: Sessions;
   /** The room of this name, created if need be; undefined when there may be no more. */
   findRoom(name: string): HostRoom | undefined;
   /** The client has joined, or its link has closed. */
@@ -125,6 +129,7 @@ export class ClientLink implements HostPeer, PlayerLink {
     const { connection } = this;
     if (connection.state === 'closed') return;
     const words = writeDismissal((this.#verdict = disconnection));
+    this.#local?.session?.acknowledge();
     connection.close(words);
     // On a link that loses packets it would wait for acks, and keep its place meanwhile.
     connection.abort(words);
@@ -197,6 +202,9 @@ export class ClientLink implements HostPeer, PlayerLink {
     const user = answer.user === undefined || answer.user === null ? undefined : String(answer.user);
     const ban = this.#host.moderator.bans.find({ id, user }, loop.nowMs);
     if (ban !== undefined) return refuse('banned', ban);
+    const { sessions } = this.#host;
+    const kick = sessions.findKick(id, hello.attempt);
+    if (kick !== undefined) return refuse('kicked', kick);
 
     const room = this.#host.findRoom(hello.room);
     if (!room) return refuse('too-many-rooms', `the host may have ${settings.limits.rooms} rooms`);
@@ -204,17 +212,21 @@ export class ClientLink implements HostPeer, PlayerLink {
     if (room.closed) return refuse('room-closed', 'the room was closed');
     if (room.members.size >= room.capacity) return refuse('room-full', `the room is full, at ${room.capacity} players`);
     this.connection.update(loop.nowMs);
-    const welcome = {
-      rate: settings.rate,
-      wireTime: wrapTime(loop.nowMs),
-      posesPerSecond: Math.min(settings.limits.posesPerSecond, 2 ** 30),
+    const welcome = { rate: settings.rate, wireTime: wrapTime(loop.nowMs) };
+    const session = levelOf(hello.attempt) > 1 ? sessions.find(room.name, id, user) : undefined;
+    const rates = {
+      posesPerSecond: Math.min(settings.limits.posesPerSecond, MAX_STATED_RATE),
+      chatsPerSecond: Math.min(settings.limits.chatsPerSecond, MAX_STATED_RATE),
+      tellsPerSecond: Math.min(settings.limits.tellsPerSecond, MAX_STATED_RATE),
     };
-    this.connection.accept(encodeRecord(levelOf(hello.attempt) > 1 ? 'terms' : 'welcome', welcome));
+    this.connection.accept(encodeRecord(session ? 'terms' : 'welcome', { ...welcome, ...rates, ...session?.terms }));
     if (this.connection.closure) return;
 
-    const name = truncateText(String(answer.name ?? hello.name), TEXT_BYTES.name);
-    const identity = { id, name, user, attempt: hello.attempt, context: this.#context };
-    const { member } = (this.#local = new LocalPlayer(this.#host, room, this, identity));
+    const isNameGiven = answer.name !== undefined && answer.name !== null;
+    // The client may not have heard that its last change of name went through.
+    const name = truncateText(String(answer.name ?? session?.chosenName ?? hello.name), TEXT_BYTES.name);
+    const identity = { id, name, isNameGiven, user, attempt: hello.attempt, context: this.#context };
+    const { member } = (this.#local = new LocalPlayer(this.#host, room, this, identity, session));
     counters.joins++;
     this.#host.onSettled(this);
     this.#events.emit('join', member);
@@ -239,7 +251,7 @@ export class ClientLink implements HostPeer, PlayerLink {
     const disconnection = this.#verdict ?? readDismissal({ ...closure, remote: false });
     counters.disconnections[disconnection.code] = (counters.disconnections[disconnection.code] ?? 0) + 1;
     this.#host.onSettled(this);
-    this.#local?.leave();
+    this.#local?.leave(disconnection);
     if (this.#announced) faults.events.emit('leave', this.#announced, disconnection);
     this.#events.emit('close', disconnection);
     this.#events.clear();

@@ -1,15 +1,14 @@
 import type { AvatarIdentity } from '../../avatar/index.js';
-import { checkText } from '../../bits/index.js';
 import {
   avatarIdOf,
+  countMessages,
   type Disconnection,
   encodeRecord,
   RESOURCE_BACKLOG_BYTES,
   type RoomLanes,
   type RoomRecord,
-  TEXT_BYTES,
 } from '../../hosted/index.js';
-import type { RelayAvatar } from '../api.js';
+import type { RelayAvatar, RelayPlayer } from '../api.js';
 import { PlayerInterest } from '../fan-out/interest.js';
 import type { Strain } from '../fan-out/strain.js';
 import { type FanOut, Viewer } from '../fan-out/viewer.js';
@@ -18,7 +17,11 @@ import { AvatarIntake, type AvatarSource, type Rejection } from '../room/avatar-
 import { type Identity, Member, type MemberRoute } from '../room/member.js';
 import type { HostRoom, Recipient } from '../room/room.js';
 import type { Moderator } from './moderator.js';
+import { playerConnection } from './player-connection.js';
 import { PlayerQuota } from './player-quota.js';
+import { PlayerSpeech } from './player-speech.js';
+import { PlayerView } from './player-view.js';
+import type { Session } from './session.js';
 
 /** What a player needs of their link. */
 export interface PlayerLink {
@@ -38,6 +41,9 @@ export class LocalPlayer implements Recipient, MemberRoute, AvatarSource {
   readonly local = true;
   readonly room: HostRoom;
   readonly lanes: RoomLanes;
+  readonly connection: RelayPlayer['connection'];
+  /** Undefined for a client of level 1. */
+  readonly session: Session | undefined;
   readonly member: Member;
   readonly quota: PlayerQuota;
   readonly intake: AvatarIntake;
@@ -45,13 +51,23 @@ export class LocalPlayer implements Recipient, MemberRoute, AvatarSource {
   readonly #link: PlayerLink;
   readonly #moderator: Moderator;
   readonly #asked: AskedResources;
+  readonly #speech: PlayerSpeech;
+  readonly #view: PlayerView;
 
-  constructor({ fanOut, strain, moderator }: PlayerHost, room: HostRoom, link: PlayerLink, identity: Identity) {
+  constructor(
+    { fanOut, strain, moderator }: PlayerHost,
+    room: HostRoom,
+    link: PlayerLink,
+    identity: Identity,
+    session: Session | undefined,
+  ) {
     const { services, table } = room;
     const { bytesPerSecond, relevance } = services.settings;
     const { lanes } = link;
     this.room = room;
     this.lanes = lanes;
+    this.session = session;
+    this.connection = session ? playerConnection(lanes.connection, session, room.listeners) : lanes.connection;
     this.#link = link;
     this.#moderator = moderator;
     this.#asked = new AskedResources(room.library);
@@ -59,6 +75,8 @@ export class LocalPlayer implements Recipient, MemberRoute, AvatarSource {
     this.quota = new PlayerQuota(services, member.avatars, (notice) =>
       lanes.sendRecord(encodeRecord('notice', notice)),
     );
+    this.#speech = new PlayerSpeech(room, member, this.quota);
+    this.#view = new PlayerView(services, member);
     this.intake = new AvatarIntake(room, this);
     const interest = new PlayerInterest({ ...services, strain }, table, member);
     if (member.level > 1) interest.onHold = (code) => lanes.sendRecord(encodeRecord('thinned', { code }));
@@ -67,13 +85,16 @@ export class LocalPlayer implements Recipient, MemberRoute, AvatarSource {
       flush: false,
       relevance: relevance && ((entity) => relevance(member, entity)),
     });
+    if (session) countMessages(lanes.connection, services.settings.messages, () => session.count(true));
     room.localPlayers.add(this);
     room.add(member);
+    if (session) room.sessions.attach(session, member);
   }
 
   /** Takes all that is theirs out of the room. */
-  leave(): void {
+  leave(disconnection: Disconnection): void {
     const { room } = this;
+    if (this.session) room.sessions.detach(this.session, disconnection);
     room.localPlayers.delete(this);
     room.table.watchers.delete(this.viewer);
     this.intake.receiver.clear();
@@ -82,6 +103,8 @@ export class LocalPlayer implements Recipient, MemberRoute, AvatarSource {
 
   sendRound(nowMs: number, tick: boolean): void {
     if (tick) this.intake.update(nowMs);
+    this.session?.acknowledge();
+    this.#view.update();
     if (!this.#asked.isEmpty) this.#sendResources();
     this.viewer.sendRound(nowMs);
     this.lanes.connection.flush(nowMs);
@@ -97,7 +120,16 @@ export class LocalPlayer implements Recipient, MemberRoute, AvatarSource {
         this.#asked.add(record.hash);
         return this.#sendResources();
       case 'chat':
-        return this.#chat(record.text);
+      case 'tell':
+      case 'rename': {
+        const isPassedOn = this.#speech.take(record);
+        return this.session?.count(isPassedOn);
+      }
+      case 'ack':
+        return this.session?.confirm(record.number);
+      case 'viewpoint':
+      case 'focus':
+        return this.#view.take(record);
       case 'broadcast':
         return this.quota.may('event') ? room.broadcast(member, record.event, true) : undefined;
       case 'offer':
@@ -135,16 +167,5 @@ export class LocalPlayer implements Recipient, MemberRoute, AvatarSource {
 
   #sendResources(): void {
     this.#asked.sendTo(this.sendRecord, () => this.lanes.queuedRecordBytes < RESOURCE_BACKLOG_BYTES);
-  }
-
-  #chat(said: string): void {
-    const { room, member } = this;
-    if (!this.quota.may('chat')) return;
-    const { filterChat = () => said } = room.services.settings;
-    const text = room.services.faults.attempt(() => {
-      const filtered = filterChat(member, said);
-      return filtered === undefined ? undefined : checkText('the result of filterChat', filtered, TEXT_BYTES.chat);
-    });
-    if (text !== undefined && room.members.get(member.id) === member) room.chat(member, text, true);
   }
 }

@@ -1,13 +1,12 @@
 import { isClip, type Resource, type Work } from '../../avatar/index.js';
 import { TokenBucket } from '../../base/index.js';
 import type { Clip } from '../../clip/index.js';
-import { costOfPose } from '../../hosted/index.js';
+import { BURST_SECONDS, costOfPose } from '../../hosted/index.js';
 import type { Rig } from '../../pose/index.js';
 import type { RelayAvatar } from '../api.js';
 import type { Rejection, SourceQuota } from '../room/avatar-intake.js';
 import type { Services } from '../services.js';
 
-const BURST_SECONDS = 2;
 /** New rigs and new streams of poses cost far more than their bytes. Every avatar can have both, twice, at once. */
 const SETUP_BURST_SECONDS = 8;
 const NOTICE_MS = 1000;
@@ -16,7 +15,7 @@ const CLIP_BYTES_PER_TOKEN = 2 ** 18;
 /** A rig's counts as a pose of it does. One that proves malformed counts as the largest. */
 const MALFORMED_TOKENS = 16;
 
-type Action = Work | 'chat';
+type Action = Work | 'chat' | 'tell';
 
 const bonesOf = (rig: Rig): number => rig.boneCount + rig.weights.length;
 
@@ -38,6 +37,7 @@ export class PlayerQuota implements SourceQuota {
       pose: new TokenBucket(limits.posesPerSecond, BURST_SECONDS),
       event: new TokenBucket(limits.eventsPerSecond, BURST_SECONDS),
       chat: new TokenBucket(limits.chatsPerSecond, BURST_SECONDS),
+      tell: new TokenBucket(limits.tellsPerSecond, BURST_SECONDS),
       setup: new TokenBucket(Math.max(4, limits.avatarsPerPlayer / 2), SETUP_BURST_SECONDS),
     };
   }

@@ -1,7 +1,7 @@
 // What one node tells the others about one room in one round. docs/formats/hosted.md gives the layout.
 
 import { ByteReader, ByteWriter } from '../../bits/index.js';
-import { decodeRecord, HOSTED_VERSION, type RoomRecord } from '../../hosted/index.js';
+import { decodeRecord, encodeRecord, HOSTED_VERSION, type RoomRecord } from '../../hosted/index.js';
 
 const KINDS = ['changes', 'everything', 'farewell'] as const;
 const NODE_BYTES = 64;
@@ -13,6 +13,9 @@ export interface BatchHeader {
   readonly sequence: number;
   readonly kind: (typeof KINDS)[number];
 }
+
+/** A node of level 1 drops a whole batch for a tag that it does not know, but skips an asset that it did not ask for. */
+export const wrapRecord = (bytes: Uint8Array): Uint8Array => encodeRecord('asset', { bytes });
 
 export function encodeBatch(
   { node, sequence, kind }: BatchHeader,
@@ -40,7 +43,12 @@ export function decodeBatch(
   while (reader.remaining > 0) {
     const record = decodeRecord(reader.blob());
     if (!record) return undefined;
-    records.push(record);
+    const isWrapped = record.kind === 'asset' && record.hash === '';
+    // One that cannot be read is of a later level.
+    const inner = isWrapped ? decodeRecord(record.bytes) : record;
+    if (inner) records.push(inner);
   }
-  return { node, sequence, kind, records };
+  // Beside a `nodeRecord`, plain chat is the copy for nodes of level 1.
+  const hasCopies = records.some((record) => record.kind === 'nodeRecord');
+  return { node, sequence, kind, records: hasCopies ? records.filter((record) => record.kind !== 'chat') : records };
 }

@@ -47,7 +47,7 @@ export class RemoteNode implements MemberRoute, AvatarSource {
     if (!('player' in record)) return room.services.counters.refuse('unexpected');
     const member = this.#members.get(record.player);
     if (member || record.player === '') {
-      if (record.kind === 'chat') room.chat(member, record.text, false);
+      if (record.kind === 'chat') room.messenger.chat(member, record.text, false);
       else if (record.kind === 'broadcast') room.broadcast(member, record.event, false);
     }
     if (!member) return;
@@ -77,6 +77,7 @@ export class RemoteNode implements MemberRoute, AvatarSource {
 
   kick({ id }: Member, reason: string, banMs: number): void {
     if (banMs > 0) this.#bans.add({ id }, reason, this.#room.services.loop.nowMs + banMs);
+    this.#room.sessions.dismiss(id, reason, banMs > 0 ? {} : undefined);
     this.sendRecord(
       encodeRecord('kick', { player: id, reason, banMs: Math.min(Math.ceil(banMs), Number.MAX_SAFE_INTEGER) }),
     );
@@ -105,7 +106,11 @@ export class RemoteNode implements MemberRoute, AvatarSource {
   #join({ player: id, name, attempt }: RoomRecord<'join'>): void {
     const room = this.#room;
     if (id === '' || id === HOST_PEER) return room.services.counters.refuse('malformed');
+    const known = this.#members.get(id);
+    if (known?.attempt === attempt) return room.messenger.rename(known, name);
     if (!room.makeWay(id, attempt) || room.closed || room.members.size >= MAX_PLAYERS) return;
+    const session = room.sessions.in(room.name).get(id);
+    if (session && session.member.attempt < attempt) room.sessions.end(session);
     const member = new Member(room.handle, this, { id, name, attempt });
     this.#members.set(id, member);
     room.add(member);

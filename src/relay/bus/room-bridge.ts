@@ -8,6 +8,7 @@ import { type FanOut, Viewer, type ViewerLink } from '../fan-out/viewer.js';
 import { AskedResources } from '../room/asked-resources.js';
 import type { HostRoom, OtherNodes } from '../room/room.js';
 import { type BatchHeader, decodeBatch, encodeBatch } from './batch.js';
+import { BusPost } from './bus-post.js';
 import { RemoteNode } from './remote-node.js';
 
 const HEARTBEAT_MS = 500;
@@ -22,6 +23,7 @@ export class RoomBridge implements OtherNodes, ViewerLink {
   readonly ordered = true;
   readonly bundleBytes = Infinity;
   readonly bytesPerSecond = Infinity;
+  readonly post: BusPost;
   readonly #room: HostRoom;
   readonly #bans: BanList;
   readonly #bus: Bus;
@@ -44,12 +46,17 @@ export class RoomBridge implements OtherNodes, ViewerLink {
     this.#room = room;
     this.#bus = bus;
     this.#bans = bans;
+    this.post = new BusPost(room, (record) => this.sendRecord(record));
     this.#resourcesAsked = new AskedResources(room.library);
     const tierOf = (slot: number): number => (table.slots[slot]?.local ? 0 : HIDDEN);
     this.#viewer = new Viewer(fanOut, table, this, { tierOf, look() {}, adapt() {} }, Infinity);
     const listener = (message: Uint8Array, nowMs: number): void =>
       loop.receive(nowMs, message, (bytes) => this.#receive(bytes));
     this.#unsubscribe = faults.attempt(() => bus.subscribe(room.name, listener));
+  }
+
+  get isBusy(): boolean {
+    return this.post.streams.isBusy;
   }
 
   allowance(): number {
@@ -77,6 +84,7 @@ export class RoomBridge implements OtherNodes, ViewerLink {
       if (this.#uptime.ms - node.heardAtMs > this.#room.services.settings.limits.nodeTimeoutMs) this.#drop(name);
       else node.update(nowMs);
     }
+    this.post.update(nowMs, this.#uptime.ms);
     if (this.#everythingWanted && nowMs >= this.#everythingAtMs) return this.#sendEverything(nowMs);
     // With nobody to hear them, poses are not worth coding.
     if (this.#nodes.size > 0) this.#viewer.sendRound(nowMs);
@@ -92,6 +100,9 @@ export class RoomBridge implements OtherNodes, ViewerLink {
 
   close(): void {
     for (const name of this.#nodes.keys()) this.#drop(name);
+    this.post.streams.close();
+    // The records of a farewell are not read.
+    if (this.#records.length > 0) this.#publish('changes');
     this.#publish('farewell');
     this.#room.services.faults.attempt(() => this.#unsubscribe?.());
   }
@@ -141,7 +152,10 @@ export class RoomBridge implements OtherNodes, ViewerLink {
     if (this.#room.closed || batch === 'own') return;
     counters.busBytes.received += message.length;
     if (!batch) return counters.refuse('malformed');
-    if (batch.kind === 'farewell') return this.#drop(batch.node);
+    if (batch.kind === 'farewell') {
+      this.post.streams.remove(batch.node);
+      return this.#drop(batch.node);
+    }
     let node = this.#nodes.get(batch.node);
     if (!node && this.#nodes.size >= settings.limits.nodes) return counters.refuse('too-many-nodes');
     // A node that is new to this one has most likely not heard of it either.
@@ -160,6 +174,7 @@ export class RoomBridge implements OtherNodes, ViewerLink {
     const { assets, members } = this.#room;
     const { settings, loop } = this.#room.services;
     if (record.kind === 'sync') this.#everythingWanted ||= record.node === settings.node;
+    else if (record.kind === 'nodeRecord' || record.kind === 'nodeStatus') this.post.take(node, record);
     else if (record.kind === 'refresh') {
       if (record.node === settings.node) this.#viewer.restart(record.slot);
     } else if (record.kind === 'askResource') {
@@ -171,8 +186,9 @@ export class RoomBridge implements OtherNodes, ViewerLink {
       assets.receive(undefined, record.hash, record.bytes);
     } else if (record.kind === 'kick') {
       const member = members.get(record.player);
-      if (member?.lanes) member.route.kick(member, record.reason, record.banMs);
-      else if (record.banMs > 0) this.#bans.add({ id: record.player }, record.reason, loop.nowMs + record.banMs);
+      if (member?.lanes) return member.route.kick(member, record.reason, record.banMs);
+      this.#room.sessions.dismiss(record.player, record.reason, record.banMs > 0 ? {} : undefined);
+      if (record.banMs > 0) this.#bans.add({ id: record.player }, record.reason, loop.nowMs + record.banMs);
     } else node.takeRecord(record, loop.nowMs);
   }
 

@@ -58,9 +58,8 @@ export class PlayerInterest implements Interest {
   readonly #player: RelayPlayer;
   /** Whether their client is of the first release, which cannot show extended avatars. */
   readonly #isOld: boolean;
-  #x = NaN;
-  #y = NaN;
-  #z = NaN;
+  /** x, y and z of each place that distances are measured from. */
+  readonly #origins: number[] = [];
   #pressure = 0;
   /** Whether pressure or strain has slowed an avatar since the last review, and what was last said of that. */
   #slows = false;
@@ -75,28 +74,28 @@ export class PlayerInterest implements Interest {
   }
 
   look(): void {
-    const { viewpoint, avatars } = this.#player;
-    const at = 3 * ((avatars.values().next().value as RelayedAvatar | undefined)?.slot ?? -1);
+    const { clientViewpoint, viewpoint = clientViewpoint, avatars } = this.#player;
     const { positions } = this.#table;
-    this.#x = viewpoint?.x ?? positions[at] ?? NaN;
-    this.#y = viewpoint?.y ?? positions[at + 1] ?? NaN;
-    this.#z = viewpoint?.z ?? positions[at + 2] ?? NaN;
+    const origins = this.#origins;
+    origins.length = 0;
+    if (viewpoint) return void origins.push(viewpoint.x, viewpoint.y, viewpoint.z);
+    for (const { slot } of avatars as ReadonlySet<RelayedAvatar>) {
+      origins.push(positions[3 * slot]!, positions[3 * slot + 1]!, positions[3 * slot + 2]!);
+    }
   }
 
   tierOf(slot: number, currentTier: number): number {
-    const { slots, owners, positions } = this.#table;
+    const { slots, owners } = this.#table;
     const { settings, strain } = this.#services;
     if (owners[slot] === undefined || owners[slot] === this.#player.avatars) return HIDDEN;
     if (this.#isOld && isExtended(slots[slot]!.description)) return HIDDEN;
-    const dx = positions[3 * slot]! - this.#x;
-    const dy = positions[3 * slot + 1]! - this.#y;
-    const dz = positions[3 * slot + 2]! - this.#z;
-    // Where either place is unknown, the avatar counts as near.
-    const metres = Math.sqrt(dx * dx + dy * dy + dz * dz) || 0;
+    const metres = this.#distanceTo(slot);
     const priority = settings.priority ? this.#ask(slots[slot]!, metres) : settings.fullRateMetres / metres || 1e-9;
     if (!(priority > 0)) return HIDDEN;
 
-    const halvings = Math.max(MIN_HALVINGS, roughLog2(1 / priority));
+    const { focus } = this.#player;
+    const isFocused = focus.size > 0 && focus.has(slots[slot]!.id);
+    const halvings = isFocused ? MIN_HALVINGS : Math.max(MIN_HALVINGS, roughLog2(1 / priority));
     if (halvings > this.#mostHalvings) this.#mostHalvings = halvings;
     // The slot breaks ties, so that a step of pressure moves a quarter of equal avatars and not all or none.
     const pressed = halvings + Math.max(0, this.#pressure - (slot % STEPS)) / STEPS;
@@ -120,6 +119,20 @@ export class PlayerInterest implements Interest {
     }
     this.#mostHalvings = MIN_HALVINGS;
     this.#slows = false;
+  }
+
+  /** From the nearest origin. Where either place is unknown, the avatar counts as near. */
+  #distanceTo(slot: number): number {
+    const { positions } = this.#table;
+    const origins = this.#origins;
+    let squared = origins.length > 0 ? Infinity : 0;
+    for (let at = 0; at < origins.length; at += 3) {
+      const dx = positions[3 * slot]! - origins[at]!;
+      const dy = positions[3 * slot + 1]! - origins[at + 1]!;
+      const dz = positions[3 * slot + 2]! - origins[at + 2]!;
+      squared = Math.min(squared, dx * dx + dy * dy + dz * dz);
+    }
+    return Math.sqrt(squared) || 0;
   }
 
   /** A rule that throws hides the avatar, since it may be there to keep a secret. */

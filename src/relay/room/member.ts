@@ -8,13 +8,15 @@ import {
   type RoomLanes,
   TEXT_BYTES,
 } from '../../hosted/index.js';
-import type { Connection } from '../../net/index.js';
 import type { Position, RelayAvatar, RelayPlayer, RelayRoom } from '../api.js';
 
 /** How a player is reached: by their own connection, or through their node. */
 export interface MemberRoute {
   /** Undefined for a player on another node. */
   readonly lanes?: RoomLanes;
+  readonly connection?: RelayPlayer['connection'];
+  /** Undefined for a player on this node. */
+  readonly node?: string;
   /** Bans them too, unless `banMs` is 0. */
   kick(member: Member, reason: string, banMs: number): void;
   /** Takes them out of the room at once. */
@@ -25,6 +27,8 @@ export interface MemberRoute {
 export interface Identity {
   readonly id: string;
   readonly name: string;
+  /** Whether `admit` gave the name, which then stays. */
+  readonly isNameGiven?: boolean;
   readonly attempt: number;
   readonly user?: string;
   readonly context?: unknown;
@@ -34,22 +38,31 @@ export interface Identity {
 export class Member implements RelayPlayer {
   readonly [Symbol.toStringTag] = 'RelayPlayer';
   readonly id: string;
-  readonly name: string;
+  name: string;
+  readonly isNameGiven: boolean;
   readonly attempt: number;
   readonly user: string | undefined;
   readonly context: unknown;
   readonly room: RelayRoom;
   readonly route: MemberRoute;
-  /** Tells others that they have joined. */
-  readonly record: Uint8Array;
   readonly avatars = new Set<RelayAvatar>();
   viewpoint: Position | undefined;
+  clientViewpoint: Position | undefined;
+  focus: ReadonlySet<string> = new Set();
+  #record: { readonly name: string; readonly bytes: Uint8Array } | undefined;
 
   constructor(room: RelayRoom, route: MemberRoute, identity: Identity) {
     this.room = room;
     this.route = route;
     ({ id: this.id, name: this.name, attempt: this.attempt, user: this.user, context: this.context } = identity);
-    this.record = encodeRecord('join', { player: this.id, name: this.name, attempt: this.attempt });
+    this.isNameGiven = identity.isNameGiven ?? false;
+  }
+
+  /** Tells others that they have joined. */
+  get record(): Uint8Array {
+    const { id: player, name, attempt } = this;
+    if (this.#record?.name !== name) this.#record = { name, bytes: encodeRecord('join', { player, name, attempt }) };
+    return this.#record.bytes;
   }
 
   /** The level of the protocol that their client speaks. */
@@ -62,8 +75,8 @@ export class Member implements RelayPlayer {
     return this.route.lanes;
   }
 
-  get connection(): Connection | undefined {
-    return this.lanes?.connection;
+  get connection(): RelayPlayer['connection'] {
+    return this.route.connection;
   }
 
   kick(reason = 'you were removed from the room'): void {

@@ -4,6 +4,7 @@ import {
   type Disconnection,
   dismissal,
   encodeBroadcast,
+  encodeTell,
   type StandingListeners,
   TEXT_BYTES,
 } from '../../hosted/index.js';
@@ -13,6 +14,7 @@ import type { AvatarTable } from '../fan-out/avatar-table.js';
 import { checkCapacity } from '../settings.js';
 import type { HostAvatars } from './host-avatars.js';
 import type { Member } from './member.js';
+import type { Messenger } from './messenger.js';
 
 /** What a handle reaches of its room. */
 export interface HandledRoom {
@@ -24,8 +26,8 @@ export interface HandledRoom {
   readonly listeners: StandingListeners<Member>;
   readonly authority: Authority | undefined;
   readonly events: Emitter<RelayRoomEvents>;
+  readonly messenger: Messenger;
   capacity: number;
-  chat(from: undefined, text: string, local: true): void;
   broadcast(from: undefined, event: Uint8Array, local: true): void;
   close(disconnection: Disconnection): void;
 }
@@ -52,19 +54,20 @@ export function createRoomHandle(room: HandledRoom): RelayRoom {
       if (room.closed) throw new Error('cannot publish in a room that is closed');
       return room.hostAvatars.publish(rig, options);
     },
-    chat: (text) => room.chat(undefined, checkText('text', text, TEXT_BYTES.chat), true),
+    chat: (text) => room.messenger.chat(undefined, checkText('text', text, TEXT_BYTES.chat), true),
+    tell: (name, data, to) => room.messenger.tell(undefined, encodeTell(name, data, to), true),
     broadcast: (name, data) => room.broadcast(undefined, encodeBroadcast(name, data), true),
     send(message, value) {
       listeners.check('message', message);
-      for (const { connection } of members.values()) connection?.send(message, value);
+      room.messenger.send(message, value);
     },
     onMessage: (message, listener) =>
       listeners.add('message', message, listener, (member) =>
-        member.connection!.onMessage(message, (value) => listener(value, member)),
+        member.lanes!.connection.onMessage(message, (value) => listener(value, member)),
       ),
     handle: (rpc, handler) =>
       listeners.add('rpc', rpc, handler, (member) =>
-        member.connection!.handle(rpc, (request) => handler(request, member)),
+        member.lanes!.connection.handle(rpc, (request) => handler(request, member)),
       ),
     close: (reason = 'the room was closed') =>
       room.close(dismissal('room-closed', checkText('reason', reason, TEXT_BYTES.reason))),

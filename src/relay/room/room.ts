@@ -2,12 +2,14 @@ import { Library, Requests } from '../../avatar/index.js';
 import { Emitter, tagged } from '../../base/index.js';
 import { decodeBroadcast, type Disconnection, dismissal, encodeRecord, StandingListeners } from '../../hosted/index.js';
 import { type Authority, createAuthority } from '../../state/index.js';
+import type { Sessions } from '../admission/sessions.js';
 import type { RelayRoom, RelayRoomEvents } from '../api.js';
 import { AssetStore } from '../assets/asset-store.js';
 import { AvatarTable } from '../fan-out/avatar-table.js';
 import type { Services } from '../services.js';
 import { HostAvatars } from './host-avatars.js';
 import type { Member } from './member.js';
+import { Messenger, type NodePost } from './messenger.js';
 import { createRoomHandle } from './room-handle.js';
 
 /** Whoever is sent something in each round: a player on this node, or the other nodes. */
@@ -17,6 +19,9 @@ export interface Recipient {
 
 /** The other nodes that share a room. */
 export interface OtherNodes extends Recipient {
+  readonly post: NodePost & { noteDeparture(member: Member): void };
+  /** Whether they have yet to confirm something. */
+  readonly isBusy: boolean;
   sendRecord(record: Uint8Array): void;
   close(): void;
 }
@@ -24,6 +29,7 @@ export interface OtherNodes extends Recipient {
 /** The inside of one room: who is in it, what they have brought, and the round that sends it to the others. */
 export class HostRoom {
   readonly services: Services;
+  readonly sessions: Sessions;
   readonly name: string;
   /** The game's view of it. */
   readonly handle: RelayRoom;
@@ -39,6 +45,7 @@ export class HostRoom {
   readonly listeners: StandingListeners<Member>;
   readonly authority: Authority | undefined;
   readonly events: Emitter<RelayRoomEvents>;
+  readonly messenger = new Messenger(this);
   otherNodes: OtherNodes | undefined;
   capacity: number;
   /** A room that is `kept` stays while nobody is in it. */
@@ -46,10 +53,11 @@ export class HostRoom {
   readonly #onClose: () => void;
   readonly #announced = new Set<Member>();
 
-  constructor(services: Services, name: string, onClose: () => void) {
+  constructor(services: Services, sessions: Sessions, name: string, onClose: () => void) {
     const { settings, counters, faults } = services;
     const { entities, rate } = settings;
     this.services = services;
+    this.sessions = sessions;
     this.name = name;
     this.capacity = settings.capacity;
     this.#onClose = onClose;
@@ -69,7 +77,7 @@ export class HostRoom {
   /** The longest round trip of a player on this node. */
   get slowestRoundTripMs(): number {
     let slowestMs = 0;
-    for (const { connection } of this.members.values()) slowestMs = Math.max(slowestMs, connection?.roundTripMs ?? 0);
+    for (const { lanes } of this.members.values()) slowestMs = Math.max(slowestMs, lanes?.connection.roundTripMs ?? 0);
     return slowestMs;
   }
 
@@ -100,16 +108,12 @@ export class HostRoom {
     this.members.delete(member.id);
     this.listeners.detach(member);
     this.assets.forget(member);
+    this.otherNodes?.post.noteDeparture(member);
     this.#tell(encodeRecord('leave', { player: member.id }), member.lanes !== undefined);
     if (this.#announced.delete(member)) this.events.emit('leave', member);
   }
 
   /** `from` is undefined for a host. `local` is false for what another node has passed on. */
-  chat(from: Member | undefined, text: string, local: boolean): void {
-    this.#tell(encodeRecord('chat', { player: from?.id, text }), local);
-    if (from) this.events.emit('chat', from, text);
-  }
-
   broadcast(from: Member | undefined, event: Uint8Array, local: boolean): void {
     const { counters, loop } = this.services;
     const decoded = decodeBroadcast(event);
@@ -124,7 +128,7 @@ export class HostRoom {
   step(timeMs: number): void {
     if (this.state === 'kept' || this.localPlayers.size > 0) {
       this.events.emit('tick', 1 / this.services.settings.rate, timeMs);
-    } else this.close(dismissal('room-closed', 'the room is empty'));
+    } else if (!this.#isNeededOnBus) this.#shut(dismissal('room-closed', 'the room is empty'));
   }
 
   /** Sends everybody what is new. With `tickMs`, the moment of the last step, that includes the entities. */
@@ -143,6 +147,17 @@ export class HostRoom {
 
   close(disconnection: Disconnection): void {
     if (this.closed) return;
+    const sessions = [...this.sessions.in(this.name).values()];
+    this.#shut(disconnection);
+    for (const session of sessions) this.sessions.end(session);
+  }
+
+  /** Only an open room hears what other nodes say to its players who are reconnecting, or repeats what they lack. */
+  get #isNeededOnBus(): boolean {
+    return this.otherNodes !== undefined && (this.otherNodes.isBusy || this.sessions.in(this.name).size > 0);
+  }
+
+  #shut(disconnection: Disconnection): void {
     this.state = 'closed';
     this.#onClose();
     for (const member of this.members.values()) member.route.evict(member, disconnection);
