@@ -138,6 +138,8 @@ export interface PoseSync {
   setDelay(delayMs: number | undefined): void;
   /** Replaces the `camera` option. */
   setCamera(camera: PoseSyncOptions['camera']): void;
+  /** Asks a relay for up to 8 avatars, or their ids, at full rate wherever they are. Other rooms send all at full rate. */
+  setFocus(avatars: readonly (Avatar | string)[]): void;
   /** `apply`, then `capture`. Call it each frame, after the game has posed its avatar and before it renders. */
   update(): void;
   /** Poses other players' avatars. */

@@ -24,6 +24,7 @@ import { View } from './view.js';
 /** A room that can be told where this player looks from. */
 interface ViewedRoom {
   setViewpoint?(position: readonly [number, number, number] | undefined): void;
+  setFocus?(ids: readonly string[]): void;
 }
 
 /** When the game has not captured for this long, the room is kept going without it. */
@@ -179,6 +180,7 @@ export function createPoseSync(options: PoseSyncOptions): PoseSync {
       for (const avatar of avatars.values()) avatar.setDelay(delayMs);
     },
     setCamera: (camera) => view.setCamera(camera),
+    setFocus: (focus) => room.setFocus?.(focus.map((each) => (typeof each === 'string' ? each : each?.id))),
     update: () => show(capture),
     apply,
     capture,
