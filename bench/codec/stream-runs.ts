@@ -59,14 +59,16 @@ export function worstErrorMm(clips: readonly PoseClip[], options: EncoderOptions
 export function timedWork(
   { rig, frames }: PoseClip,
   options: EncoderOptions,
-): { count: number; encode(): void; decode(): void } {
+  codec = { createEncoder, createDecoder },
+): { count: number; packets: Uint8Array[]; encode(): void; decode(): void } {
   const poses = frames.slice(0, TIMED_FRAMES);
-  const encoder = createEncoder(rig, options);
-  const decoder = createDecoder(rig);
+  const encoder = codec.createEncoder(rig, options);
+  const decoder = codec.createDecoder(rig);
   const packets = poses.map((pose) => encoder.encode(pose));
   const shown = new Float32Array(rig.poseLength);
   return {
     count: poses.length,
+    packets,
     encode() {
       for (const pose of poses) encoder.encode(pose);
     },

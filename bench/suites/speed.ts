@@ -1,31 +1,34 @@
+import { isDeepStrictEqual } from 'node:util';
+import * as today from 'posewire/codec';
 import type { PoseClip } from 'posewire/recording';
 import { loadFixture, loadFixtures } from '../../fixtures/index.js';
+import { importReleased, RELEASE } from '../../test/release/release.js';
 import { measureAllocation, ROUNDS, UPDATES_PER_ROUND } from '../codec/allocation.js';
 import { type ClipFigures, summarise } from '../codec/clip-table.js';
-import { bonesOnly, isReferenceCorpus, loadCorpus } from '../codec/corpus.js';
+import { bonesOnly, loadCorpus } from '../codec/corpus.js';
 import { TIMED_FRAMES, timedWork } from '../codec/stream-runs.js';
-import { importStudy, studyWork } from '../codec/study.js';
 import type { Report, Suite, Target } from '../suite.js';
 import { fastestMicroseconds } from '../timing.js';
 
-const WARM_UP_ROUNDS = 4;
-const TIMED_ROUNDS = 25;
+const WARM_UP_ROUNDS = 12;
+const TIMED_ROUNDS = 60;
 const STEPS = ['encode', 'decode'] as const;
 /** The smallest object takes 16 B, so this is less than one in every sixteen updates. */
 const ALLOCATION_SLACK_BYTES = 1;
 
-async function reportTimes(streams: readonly PoseClip[], motionDir: string | undefined): Promise<Report> {
+async function reportTimes(streams: readonly PoseClip[]): Promise<Report> {
   const clips = streams.length > 0 ? streams.map(bonesOnly) : loadFixtures();
-  const study = await importStudy(motionDir);
-  const theirs = study && studyWork(study, clips);
-  const works = clips.map((clip, index) => {
-    const { count, ...own } = timedWork(clip, {});
+  const released = (await importReleased('posewire/codec')) as typeof today;
+  const works = clips.map((clip) => {
+    const own = timedWork(clip, {});
+    const theirs = timedWork({ ...clip, rig: released.decodeRig(today.encodeRig(clip.rig)) }, {}, released);
+    if (!isDeepStrictEqual(own.packets, theirs.packets)) throw new Error(`${clip.name}: the release gives other bytes`);
     const turns: Record<string, () => void> = {};
     for (const step of STEPS) {
       turns[`${step} µs`] = own[step];
-      if (theirs) turns[`study ${step} µs`] = theirs[index]![step];
+      turns[`release ${step} µs`] = theirs[step];
     }
-    return { name: clip.name, count, turns };
+    return { name: clip.name, count: own.count, turns };
   });
   for (const { turns } of works) fastestMicroseconds(turns, WARM_UP_ROUNDS);
   const timed: ClipFigures[] = works.map(({ name, count, turns }) => {
@@ -34,20 +37,15 @@ async function reportTimes(streams: readonly PoseClip[], motionDir: string | und
   });
   const means = summarise(timed);
   const rows = [...timed, { name: 'mean', figures: means }].map(({ name, figures }) => ({ clip: name, ...figures }));
-  const note = `The predictive codec at 1 mm with ordered delivery, without scales or weights: the best of ${TIMED_ROUNDS} rounds over each clip's first ${TIMED_FRAMES} frames. ${
-    study
-      ? "The study takes turns with it on the same poses, timed as it times itself: with no header, checks or stream state, all of which posewire's times include."
-      : 'To time the study beside it, give --motion the reference corpus, with the folder "study" next to it.'
-  }`;
-  const comparable = study && isReferenceCorpus(streams);
+  const note = `The predictive codec at 1 mm with ordered delivery, without scales or weights: the best of ${TIMED_ROUNDS} rounds over each clip's first ${TIMED_FRAMES} frames. The release, commit ${RELEASE}, takes turns with it on the same poses, and must give the same bytes.`;
   return {
     tables: [{ title: 'Time an update', rows, note }],
     targets: STEPS.map((step) => ({
-      name: `${step}: speed beside the study, on the reference corpus`,
+      name: `${step}: speed beside the release`,
       unit: '×',
-      measured: comparable ? means[`study ${step} µs`]! / means[`${step} µs`]! : undefined,
+      measured: means[`release ${step} µs`]! / means[`${step} µs`]!,
       rule: '>=',
-      limit: 2,
+      limit: 1.3,
     })),
   };
 }
@@ -74,7 +72,7 @@ export const suite: Suite = {
   async run(context) {
     const { streams } = await loadCorpus(context);
     context.progress('timing');
-    const reports = [await reportTimes(streams, context.motionDir), reportAllocation()];
+    const reports = [await reportTimes(streams), reportAllocation()];
     return { tables: reports.flatMap(({ tables }) => tables), targets: reports.flatMap(({ targets }) => targets) };
   },
 };
