@@ -1,4 +1,4 @@
-// npm run bench -- [name...] [--motion DIR] [--model GLB]... [--json] [--check]
+// npm run bench -- [name...] [--motion DIR] [--model GLB]... [--rows A,B] [--runs N] [--json] [--check]
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { cpus } from 'node:os';
 import { resolve } from 'node:path';
@@ -12,7 +12,7 @@ const DEFAULT = ['codec', 'rivals'];
 const LONG = ['fuzz', 'soak'];
 /** Where `--check` looks for the reference motion when no folder is given. Without it, its targets are not measured. */
 const REFERENCE_MOTION = fileURLToPath(new URL('../../shared/motion', import.meta.url));
-const USAGE = `usage: npm run bench -- [name...] [--motion DIR] [--model GLB]... [--json] [--check]
+const USAGE = `usage: npm run bench -- [name...] [--motion DIR] [--model GLB]... [--rows A,B] [--runs N] [--json] [--check]
 names: ${ALL.join(', ')}
 With no name it runs ${DEFAULT.join(' and ')}; with --check and no name, all but ${LONG.join(' and ')}.`;
 
@@ -27,6 +27,8 @@ function readArguments(): Omit<SuiteContext, 'progress'> & { names: string[]; js
     const options = {
       motion: { type: 'string' },
       model: { type: 'string', multiple: true },
+      rows: { type: 'string' },
+      runs: { type: 'string', default: '5' },
       json: flag,
       check: flag,
       help: flag,
@@ -43,11 +45,14 @@ function readArguments(): Omit<SuiteContext, 'progress'> & { names: string[]; js
       refuse(`${motionDir} is no folder`);
     const modelFiles = (values.model ?? []).map((file) => resolve(process.env.INIT_CWD ?? '.', file));
     for (const file of modelFiles) if (!existsSync(file)) refuse(`${file} is no file`);
+    if (!/^[1-9]\d*$/.test(values.runs)) refuse(`--runs must be a whole number from 1, not ${values.runs}`);
     const unnamed = values.check ? ALL.filter((name) => !LONG.includes(name)) : DEFAULT;
     return {
       names: positionals.length > 0 ? positionals : unnamed,
       motionDir,
       modelFiles,
+      rows: values.rows?.split(','),
+      runs: Number(values.runs),
       json: values.json,
       check: values.check,
     };

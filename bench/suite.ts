@@ -4,6 +4,9 @@ export interface SuiteContext {
   readonly motionDir: string | undefined;
   /** The GLB files given with `--model`. */
   readonly modelFiles: readonly string[];
+  /** For `relay`: the rows named with `--rows`, and how many runs each is the median of. */
+  readonly rows: readonly string[] | undefined;
+  readonly runs: number;
   /** Tells the person waiting what is happening, on stderr. */
   progress(text: string): void;
 }

@@ -23,6 +23,8 @@ export interface Model {
 export interface Script {
   readonly seed: number;
   readonly gait?: Gait;
+  /** It picks only between walking and running. */
+  readonly neverStops?: boolean;
   readonly turnsHead?: boolean;
   readonly isRagdoll?: boolean;
 }
@@ -104,7 +106,8 @@ export class Player {
   #decide(timeMs: number): void {
     const random = this.#random;
     if (!this.#script.gait && timeMs >= this.#nextGaitMs) {
-      const next = GAITS.filter((gait) => gait !== this.gait)[Math.floor(2 * random())]!;
+      const others = GAITS.filter((gait) => gait !== this.gait && !(this.#script.neverStops && gait === 'idle'));
+      const next = others[Math.floor(others.length * random())]!;
       this.#actions[this.gait].crossFadeTo(this.#actions[next].reset().play(), FADE_SECONDS, false);
       this.gait = next;
       this.#nextGaitMs = timeMs + 1000 + 2000 * random();

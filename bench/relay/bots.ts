@@ -6,12 +6,12 @@ import { connectRoom, type PeerConnectionClass } from 'posewire/transport';
 import { wrapTime } from '../../src/playout/index.js';
 import { encodeDescription } from '../../src/avatar/messages.js';
 import { BundleWriter, encodeEntry } from '../../src/hosted/bundle.js';
-import { encodeRecord, HOSTED_VERSION, resourceRecords, SECRET_BYTES } from '../../src/hosted/records.js';
+import { attemptOf, encodeRecord, HOSTED_VERSION, resourceRecords, SECRET_BYTES } from '../../src/hosted/records.js';
 import { RoomLanes } from '../../src/hosted/room-lanes.js';
 import { DataChannelLink } from '../../src/transport/data-channel-link.js';
 import { WebSocketLink } from '../../src/transport/websocket-link.js';
 import type { Inspector } from './inspector.js';
-import { MAX_ERROR, RATE } from './scenario.js';
+import { MAX_ERROR, RATE, type ServerLoad } from './scenario.js';
 import type { Tape } from './tape.js';
 
 /** One player of a load test. */
@@ -56,14 +56,17 @@ export function createCheapBot({ url, index, rig, tape, RTCPeerConnection }: Cas
   const secret = crypto.getRandomValues(new Uint8Array(SECRET_BYTES));
   const hello = Uint8Array.of(
     HOSTED_VERSION,
-    ...encodeRecord('hello', { secret, attempt: 1, room: 'lobby', name: `bot ${index}` }),
+    ...encodeRecord('hello', { secret, attempt: attemptOf(1), room: 'lobby', name: `bot ${index}` }),
   );
   const connection = createConnection({ role: 'client', link, hello, maxPacketBytes: 65_000, timeoutMs: Infinity });
   const ignore = (): true => true;
   const lanes = new RoomLanes(connection, {
     onBundle: ignore,
     onDelivered: ignore,
-    onRecord: ignore,
+    onRecord(record) {
+      if (record.kind === 'askResource')
+        for (const part of tape.clips?.resources.get(record.hash) ?? []) lanes.sendRecord(part);
+    },
     onAsset: ignore,
     refuse: ignore,
   });
@@ -81,8 +84,10 @@ export function createCheapBot({ url, index, rig, tape, RTCPeerConnection }: Cas
       parent: null,
       meta: { index },
     });
-    for (const record of resourceRecords(rig)) lanes.sendRecord(record);
-    lanes.sendRecord(encodeRecord('describe', { slot: 0, description }));
+    if (!tape.clips) {
+      for (const record of resourceRecords(rig)) lanes.sendRecord(record);
+      lanes.sendRecord(encodeRecord('describe', { slot: 0, description }));
+    }
     if (!RTCPeerConnection) return;
     const channel = new DataChannelLink(link, { RTCPeerConnection });
     channel.on('packet', (packet) => {
@@ -101,9 +106,13 @@ export function createCheapBot({ url, index, rig, tape, RTCPeerConnection }: Cas
       return connection.state === 'open' && connection.ordered === !RTCPeerConnection;
     },
     send(frame, nowMs) {
-      const packet = tape.packets[frame]!;
       bundles.begin(lanes, nowMs);
-      bundles.add(encodeEntry(0, { wireTime: wrapTime(nowMs), still: false, teleports: 0, revision: 1 }, packet));
+      for (const sent of tape.clips?.ticks[frame] ?? [
+        { still: false, teleports: 0, revision: 1, packet: tape.packets[frame]! },
+      ]) {
+        if (sent instanceof Uint8Array) lanes.sendRecord(sent);
+        else bundles.add(encodeEntry(0, { ...sent, wireTime: wrapTime(nowMs) }, sent.packet));
+      }
       bundles.end();
       connection.flush(nowMs);
     },
@@ -167,6 +176,25 @@ export function createForwardingBot({ url, index, rig, tape, inspector }: Castin
     send(frame) {
       const pose = raw ? new Uint8Array(tape.source(frame, source).buffer) : tape.packets[frame]!;
       socket.send(Buffer.concat([Uint8Array.of(index, index >> 8, frame, frame >> 8), pose]));
+    },
+  };
+}
+
+/** A client of the floor. It sends as many packets as a player of the relay did, of their mean size. */
+export function createFloorBot({ url, index }: Casting, traffic: ServerLoad): Bot {
+  const socket = new MeteredSocket(url);
+  const packet = new Uint8Array(Math.round(traffic.bytesReceived / traffic.packetsReceived));
+  const perTick = traffic.packetsReceived / traffic.players / traffic.seconds / RATE;
+  let owed = (index * 0.618) % 1;
+  return {
+    get bytes() {
+      return socket.bytesRead;
+    },
+    get ready() {
+      return socket.readyState === socket.OPEN;
+    },
+    send() {
+      for (owed += perTick; owed >= 1; owed--) socket.send(packet);
     },
   };
 }

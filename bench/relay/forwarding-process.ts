@@ -4,7 +4,7 @@ import { WebSocketServer } from 'ws';
 import { LoadWindow, type WindowRequest } from './load-window.js';
 
 const server = new WebSocketServer({ host: '127.0.0.1', port: 0 });
-const totals = { ticks: 0, rounds: 0, posesSent: 0, posesEncoded: 0, bytesSent: 0 };
+const totals = { posesSent: 0, bytesSent: 0 };
 const load = new LoadWindow(() => ({ ...totals, players: server.clients.size }));
 
 server.on('connection', (socket) => {

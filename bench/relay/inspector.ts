@@ -19,13 +19,16 @@ export class Inspector {
     this.#tapes = tapes;
     this.#meter = createErrorMeter(rig);
     this.#source = new Float32Array(rig.poseLength);
-    this.#counts = Array.from({ length: checkers }, (_, own) => tapes.map((_, bot) => (bot === own ? Infinity : 0)));
+    this.#counts = Array.from({ length: checkers }, (_, own) =>
+      tapes.map(({ clips }, bot) => (bot === own || clips?.idles ? Infinity : 0)),
+    );
   }
 
   /** A pose must be, bit for bit, what its sender's encoder promised. That also says which of them it is. */
   inspect(checker: number, sender: number, pose: Pose, arrivedMs: number): void {
     if (!this.open) return;
     const tape = this.#tapes[sender]!;
+    if (tape.clips) return void this.#counts[checker]![sender]!++;
     const frame = tape.fingerprints.lastIndexOf(fingerprint(pose), tape.sentAtMs.length - 1);
     if (frame < 0) return void this.#unknown++;
     this.#maxErrorMetres = Math.max(this.#maxErrorMetres, this.#meter.measure(tape.source(frame, this.#source), pose));

@@ -4,10 +4,19 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { loadFixtures } from '../../fixtures/index.js';
 import { createRandom } from '../../src/base/index.js';
 import { mean } from '../statistics.js';
-import { type Bot, type Casting, createCheapBot, createCheckingBot, createForwardingBot } from './bots.js';
+import {
+  type Bot,
+  type Casting,
+  createCheapBot,
+  createCheckingBot,
+  createFloorBot,
+  createForwardingBot,
+} from './bots.js';
+import { loadClipTapes } from './clip-tape.js';
 import { Inspector } from './inspector.js';
+import { startNats } from './nats-process.js';
 import { type Outcome, RATE, type Scenario, type ServerLoad, TICK_MS } from './scenario.js';
-import { startServer } from './server-process.js';
+import { type ServerProcess, startServer } from './server-process.js';
 import { recordTape, type Tape } from './tape.js';
 
 const JOINING_AT_ONCE = 25;
@@ -19,7 +28,8 @@ function loopbackBytes(): number {
   return alone ? Number(/lo: *(\d+)/.exec(readFileSync('/proc/net/dev', 'utf8'))![1]) : NaN;
 }
 
-function createBot({ carrier }: Scenario, casting: Casting): Bot {
+function createBot({ carrier, traffic }: Scenario, casting: Casting): Bot {
+  if (traffic) return createFloorBot(casting, traffic);
   if (carrier.startsWith('forward')) return createForwardingBot(casting, carrier === 'forward-raw');
   return casting.inspector ? createCheckingBot(casting) : createCheapBot(casting);
 }
@@ -46,33 +56,50 @@ async function play(bots: readonly Bot[], tapes: readonly Tape[], frames: number
 
 /** Starts a server, fills it with bots, and measures both sides over the same seconds. */
 export async function runLoad(scenario: Scenario): Promise<Outcome> {
-  const { players, checkers, warmUpSeconds, seconds, fieldMetres } = scenario;
+  const { players, checkers, warmUpSeconds, seconds, fieldMetres, nodes = 1 } = scenario;
   const clips = loadFixtures();
   const { rig } = clips[0]!;
   const random = createRandom(1);
   const frames = (warmUpSeconds + seconds + 1) * RATE;
-  const tapes = Array.from({ length: players }, (_, i) =>
-    recordTape(clips[i % clips.length]!, frames, fieldMetres, random),
-  );
+  const clipTapes = scenario.clipTapes && !scenario.traffic ? await loadClipTapes(scenario, frames) : [];
+  const tapes = Array.from({ length: players }, (_, i) => {
+    const replayed = i < checkers ? undefined : clipTapes[i];
+    const tape = recordTape(clips[i % clips.length]!, replayed || scenario.traffic ? 0 : frames, fieldMetres, random);
+    return { ...tape, clips: replayed };
+  });
   const inspector = new Inspector(rig, tapes, checkers);
   const { RTCPeerConnection } = scenario.carrier === 'webrtc' ? await import('node-datachannel/polyfill') : {};
-  const server = await startServer(scenario);
+  const nats = nodes > 1 ? await startNats() : undefined;
+  const servers: ServerProcess[] = [];
   try {
+    while (servers.length < nodes) servers.push(await startServer(scenario, nats?.url));
     const bots: Bot[] = [];
     for (const [index, tape] of tapes.entries()) {
       const own = index < checkers ? inspector : undefined;
-      bots.push(createBot(scenario, { url: server.url, index, rig, tape, inspector: own, RTCPeerConnection }));
+      bots.push(
+        createBot(scenario, { url: servers[index % nodes]!.url, index, rig, tape, inspector: own, RTCPeerConnection }),
+      );
       if (bots.length % JOINING_AT_ONCE === 0 || bots.length === players) await untilReady(bots);
     }
-    const read = (): { atMs: number; bytes: number[]; loopback: number; sent: number; cpu: NodeJS.CpuUsage } => ({
+    const read = (): {
+      atMs: number;
+      bytes: number[];
+      loopback: number;
+      sent: number;
+      nats: number;
+      cpu: NodeJS.CpuUsage;
+    } => ({
       atMs: performance.now(),
       bytes: bots.map((bot) => bot.bytes),
       loopback: loopbackBytes(),
       sent: tapes.reduce((sum, tape) => sum + tape.sentAtMs.length, 0),
+      nats: nats?.cpuSeconds() ?? NaN,
       cpu: process.cpuUsage(),
     });
     const fromMs = Date.now() + 1000 * warmUpSeconds;
-    const load = server.ask<ServerLoad>({ fromMs, toMs: fromMs + 1000 * seconds });
+    const loads = Promise.all(
+      servers.map((server) => server.ask<ServerLoad>({ fromMs, toMs: fromMs + 1000 * seconds })),
+    );
     void play(bots, tapes, frames, (warmUpSeconds * RATE) / 3);
     await sleep(1000 * warmUpSeconds);
     const before = read();
@@ -85,7 +112,8 @@ export async function runLoad(scenario: Scenario): Promise<Outcome> {
     return {
       ...inspector.findings(elapsed),
       ready: bots.filter((bot) => bot.ready).length,
-      server: await load,
+      server: (await loads).reduce((busiest, load) => (load.cpuSeconds > busiest.cpuSeconds ? load : busiest)),
+      natsCores: nats && (after.nats - before.nats) / elapsed,
       meanBytesPerSecond: mean(rates),
       maxBytesPerSecond: Math.max(...rates),
       loopbackBytesPerSecond: (after.loopback - before.loopback) / elapsed / players || undefined,
@@ -93,6 +121,6 @@ export async function runLoad(scenario: Scenario): Promise<Outcome> {
       botCores: (after.cpu.user + after.cpu.system - before.cpu.user - before.cpu.system) / 1e6 / elapsed,
     };
   } finally {
-    await server.stop();
+    await Promise.all([...servers, nats].map((process) => process?.stop()));
   }
 }

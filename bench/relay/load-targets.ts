@@ -1,62 +1,54 @@
 import type { Target } from '../suite.js';
+import type { Figures, Heading } from './load-figures.js';
 import { BUDGET_BYTES_PER_SECOND, MAX_ERROR, type Outcome, RATE, TICK_MS } from './scenario.js';
 
 /** A room whose avatars are slower than this has not been served, however few bytes it took. */
 const SLOWEST_HZ = 1;
 
-export const cores = ({ server }: Outcome): number => server.cpuSeconds / server.seconds;
+type Limit = readonly [Heading, Target['rule'], number];
 
-const target = (
-  name: string,
-  measured: number | undefined,
-  rule: Target['rule'],
-  limit: number,
-  unit: string,
-): Target => ({
-  name: `WebSocket, ${name}`,
-  measured,
-  rule,
-  limit,
-  unit,
-});
+const fullRate = (players: number): Limit => ['poses/s each', '>=', 0.99 * RATE * (players - 1)];
+/** The relay is one thread, so it always fits one core. It keeps its ticks and its budgets by sending fewer poses. */
+const crowd = (players: number): Limit[] => [
+  ['strain', '<=', 0],
+  ['rounds/s', '>=', 0.99 * RATE],
+  ['slowest avatar Hz', '>=', SLOWEST_HZ],
+  ['largest down KB/s', '<=', BUDGET_BYTES_PER_SECOND / 1000],
+  ['still in', '>=', players],
+];
+const LIMITS: Record<number, readonly Limit[]> = {
+  10: [['largest down KB/s', '<=', 20], fullRate(10)],
+  100: [['cores', '<', 0.5], ['over the floor', '<=', 1.5], ['delay p99 ms', '<', TICK_MS], fullRate(100)],
+  500: [...crowd(500), ['over the floor', '<=', 1.6]],
+  1000: crowd(1000),
+};
 
-/**
- * The relay is one thread, so it always fits one core, and it keeps its ticks and its budgets by sending fewer poses.
- * What a crowd tests is therefore what each player still gets.
- */
-function crowdTargets({ server, slowestHz, maxBytesPerSecond, ready }: Outcome): Target[] {
-  const crowd = `500 players at strain ${server.strain}`;
-  const downloadKb = slowestHz >= SLOWEST_HZ ? maxBytesPerSecond / 1000 : undefined;
-  return [
-    // Ticks are caught up in batches, so counting those would pass under any load.
-    target(`${crowd}: ticks with a round of their own`, server.rounds / server.seconds, '>=', 0.99 * RATE, 'Hz'),
-    target(`${crowd}: the slowest avatar`, slowestHz, '>=', SLOWEST_HZ, 'Hz'),
-    target(
-      `${crowd}: the largest download with no avatar under ${SLOWEST_HZ} Hz`,
-      downloadKb,
-      '<=',
-      BUDGET_BYTES_PER_SECOND / 1000,
-      'KB/s',
-    ),
-    target(`${crowd}: still in at the end`, ready, '>=', 500, 'players'),
-  ];
+/** The targets of one room over WebSocket. What could be met by sending less counts only if the room was served. */
+export function roomTargets(players: number, figures: Figures): Target[] {
+  const isServed = figures['slowest avatar Hz']! >= SLOWEST_HZ && figures.strain === 0;
+  return [...LIMITS[players]!, ['offered %', '>=', 99] as const].map(([heading, rule, limit]) => ({
+    name: `${players} players at strain ${figures.strain}: ${heading}`,
+    measured: isServed || rule === '>=' || heading === 'strain' ? figures[heading] : undefined,
+    rule,
+    limit,
+    unit: '',
+  }));
 }
 
-/** The targets for rooms of 10, 100 and 500 players over WebSocket. */
-export function loadTargets(small: Outcome, medium: Outcome, large: Outcome): Target[] {
-  const all = (read: (outcome: Outcome) => number): number[] => [small, medium, large].map(read);
-  const fullRatePercent = ({ server }: Outcome, players: number): number =>
-    (100 * server.posesSent) / (server.seconds * RATE * players * (players - 1));
+/** What must hold in every run. */
+export function fidelityTargets(outcomes: readonly Outcome[]): Target[] {
+  const worst = (read: (outcome: Outcome) => number): number | undefined =>
+    outcomes.length > 0 ? Math.max(...outcomes.map(read)) : undefined;
+  const fewest = worst(({ checked }) => -checked);
   return [
-    target('10 players: the largest download', small.maxBytesPerSecond / 1000, '<=', 20, 'KB/s'),
-    target('10 players: share of full rate', fullRatePercent(small, 10), '>=', 99, '%'),
-    target('100 players: CPU', cores(medium), '<', 0.5, 'cores'),
-    target('100 players: added delay at p99', medium.delayMs.p99 ?? Infinity, '<', TICK_MS, 'ms'),
-    target('100 players: share of full rate', fullRatePercent(medium, 100), '>=', 99, '%'),
-    ...crowdTargets(large),
-    target('the load that the bots offered', 100 * Math.min(...all((run) => run.offered)), '>=', 99, '%'),
-    target('largest error', 1000 * Math.max(...all((run) => run.maxErrorMetres)), '<=', 1000 * MAX_ERROR, 'mm'),
-    target('fewest poses checked in a room', Math.min(...all((run) => run.checked)), '>=', 1000, 'poses'),
-    target('poses that were never sent', small.unknown + medium.unknown + large.unknown, '<=', 0, 'poses'),
+    {
+      name: 'largest error',
+      measured: worst((run) => 1000 * run.maxErrorMetres),
+      rule: '<=',
+      limit: 1000 * MAX_ERROR,
+      unit: 'mm',
+    },
+    { name: 'fewest poses checked in a run', measured: fewest && -fewest, rule: '>=', limit: 1000, unit: 'poses' },
+    { name: 'poses that were never sent', measured: worst((run) => run.unknown), rule: '<=', limit: 0, unit: 'poses' },
   ];
 }

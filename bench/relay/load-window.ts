@@ -1,4 +1,4 @@
-import type { ServerLoad } from './scenario.js';
+import { type ServerLoad, type Totals, TOTALS } from './scenario.js';
 
 /** When to measure, by `Date.now`, which two processes share. */
 export interface WindowRequest {
@@ -6,10 +6,9 @@ export interface WindowRequest {
   readonly toMs: number;
 }
 
-type Counters = Pick<
-  ServerLoad,
-  'ticks' | 'rounds' | 'posesSent' | 'posesEncoded' | 'bytesSent' | 'players' | 'strain'
->;
+type Counters = Partial<Totals> & Pick<ServerLoad, 'players' | 'strain'>;
+
+const NO_TOTALS = Object.fromEntries(TOTALS.map((name) => [name, 0])) as Totals;
 
 /** Measures a server's process from within, between two moments, and sends the result to the parent. */
 export class LoadWindow {
@@ -31,19 +30,9 @@ export class LoadWindow {
     if (!this.#request || Date.now() < (this.#start ? this.#request.toMs : this.#request.fromMs)) return;
     const { user, system } = process.cpuUsage();
     const times = { seconds: performance.now() / 1000, cpuSeconds: (user + system) / 1e6 };
-    const load = { ...this.#count(), ...times, residentBytes: process.memoryUsage.rss() };
+    const load = { ...NO_TOTALS, ...this.#count(), ...times, residentBytes: process.memoryUsage.rss() };
     if (!this.#start) return void (this.#start = load);
-    for (const name of [
-      'seconds',
-      'cpuSeconds',
-      'ticks',
-      'rounds',
-      'posesSent',
-      'posesEncoded',
-      'bytesSent',
-    ] as const) {
-      load[name] -= this.#start[name];
-    }
+    for (const name of ['seconds', 'cpuSeconds', ...TOTALS] as const) load[name] -= this.#start[name];
     this.#request = undefined;
     process.send!(load);
   }

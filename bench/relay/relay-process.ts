@@ -5,22 +5,41 @@ import { LoadWindow, type WindowRequest } from './load-window.js';
 import { BUDGET_BYTES_PER_SECOND, RATE, type Scenario } from './scenario.js';
 
 const { carrier, players, tiered } = JSON.parse(process.argv[2]!) as Scenario;
+const nats = process.argv[3];
 const { host, url } = await createRelayServer({
   port: 0,
   rate: RATE,
   capacity: players,
+  ...(nats && { nats }),
   webrtc: carrier === 'webrtc',
   ...(tiered ? { bytesPerSecond: BUDGET_BYTES_PER_SECOND } : { fullRateMetres: Infinity }),
 });
 let rounds = 0;
+let mostStrain = 0;
 const { update } = host;
 host.update = (nowMs) => {
   if (nowMs >= host.deadlineMs) rounds++;
   update(nowMs);
 };
+// Strain lasts for seconds, so this misses none.
+setInterval(() => (mostStrain = Math.max(mostStrain, host.stats.strain)), 1000);
 const load = new LoadWindow(() => {
-  const { ticks, poses, bytes, players, strain } = host.stats;
-  return { ticks, rounds, posesSent: poses.sent, posesEncoded: poses.encoded, bytesSent: bytes.sent, players, strain };
+  const { poses, packets, bytes, busBytes, players, strain } = host.stats;
+  const most = Math.max(mostStrain, strain);
+  mostStrain = strain;
+  return {
+    rounds,
+    posesSent: poses.sent,
+    posesReceived: poses.received,
+    posesEncoded: poses.encoded,
+    packetsSent: packets.sent,
+    packetsReceived: packets.received,
+    bytesSent: bytes.sent,
+    bytesReceived: bytes.received,
+    busBytesSent: busBytes.sent,
+    players,
+    strain: most,
+  };
 });
 process.on('message', (request: WindowRequest | 'memory') => {
   if (request !== 'memory') return load.open(request);

@@ -1,5 +1,8 @@
-/** What stands between the bots. The two that forward are a plain `ws` server, given coded or raw poses. */
-export type Carrier = 'websocket' | 'webrtc' | 'forward-coded' | 'forward-raw';
+/**
+ * What stands between the bots. The two that forward are a plain `ws` server, given coded or raw poses. The floor is
+ * one that only takes and sends as many packets as a relay did.
+ */
+export type Carrier = 'websocket' | 'webrtc' | 'forward-coded' | 'forward-raw' | 'floor';
 
 /** One room under load. */
 export interface Scenario {
@@ -9,6 +12,12 @@ export interface Scenario {
   readonly fieldMetres: number;
   /** Distance tiers, and 100 KB/s for each player. Without it, every avatar goes at full rate. */
   readonly tiered: boolean;
+  /** The bots play clips through a mixer at 15 Hz, and half of them idle. What they send is recorded in this file once. */
+  readonly clipTapes?: string;
+  /** Relays that share the room through NATS, each with its share of the bots. One by default. */
+  readonly nodes?: number;
+  /** What the floor is to match. */
+  readonly traffic?: ServerLoad;
   /** Bots that decode everything. */
   readonly checkers: number;
   /** The bots begin one by one in the first third of this. */
@@ -16,26 +25,37 @@ export interface Scenario {
   readonly seconds: number;
 }
 
+/** The running totals that a server keeps. Bytes are of packets, with all of our headers and none of the transport's. */
+export const TOTALS = [
+  // Ticks can be caught up in a batch. Rounds, in which players are sent what is new, cannot.
+  'rounds',
+  'posesSent',
+  'posesReceived',
+  'posesEncoded',
+  'packetsSent',
+  'packetsReceived',
+  'bytesSent',
+  'bytesReceived',
+  'busBytesSent',
+] as const;
+export type Totals = Record<(typeof TOTALS)[number], number>;
+
 /** What a server's process did in a window of time. */
-export interface ServerLoad {
+export interface ServerLoad extends Readonly<Totals> {
   readonly seconds: number;
   readonly cpuSeconds: number;
-  readonly ticks: number;
-  /** How often players were sent what was new. Ticks can be caught up in a batch, and these cannot. */
-  readonly rounds: number;
-  readonly posesSent: number;
-  readonly posesEncoded: number;
-  /** Bytes of packets, with all of our headers and none of the transport's. */
-  readonly bytesSent: number;
   readonly players: number;
-  /** The relay's `stats.strain` at the end. */
+  /** The relay's highest `stats.strain`. */
   readonly strain?: number;
   readonly residentBytes: number;
 }
 
 /** What came of a scenario. */
 export interface Outcome {
+  /** Of several relays, the busiest. */
   readonly server: ServerLoad;
+  /** What NATS took, where `/proc` tells. */
+  readonly natsCores: number | undefined;
   /** What each player received in a second: on a WebSocket its framing too, and on a data channel only the messages. */
   readonly meanBytesPerSecond: number;
   readonly maxBytesPerSecond: number;
@@ -48,7 +68,7 @@ export interface Outcome {
   /** Poses that were none of those that their sender had sent. */
   readonly unknown: number;
   readonly maxErrorMetres: number;
-  /** The fewest poses a second that a checker got of any one avatar. */
+  /** The fewest poses a second that a checker got of any one avatar that is not idling. */
   readonly slowestHz: number;
   /** The share of the poses due that the bots managed to send. */
   readonly offered: number;

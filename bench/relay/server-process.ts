@@ -2,6 +2,14 @@ import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import type { Scenario } from './scenario.js';
 
+const PROGRAMS = {
+  websocket: 'relay',
+  webrtc: 'relay',
+  'forward-coded': 'forwarding',
+  'forward-raw': 'forwarding',
+  floor: 'floor',
+};
+
 /** A server in a process of its own. */
 export interface ServerProcess {
   readonly url: string;
@@ -11,9 +19,14 @@ export interface ServerProcess {
 }
 
 /** Starts the server that a scenario is for. */
-export async function startServer(scenario: Pick<Scenario, 'carrier' | 'players' | 'tiered'>): Promise<ServerProcess> {
-  const file = scenario.carrier.startsWith('forward') ? 'forwarding-process.ts' : 'relay-process.ts';
-  const child = fork(new URL(file, import.meta.url), [JSON.stringify(scenario)], { stdio: ['ignore', 2, 2, 'ipc'] });
+export async function startServer(
+  scenario: Pick<Scenario, 'carrier' | 'players' | 'tiered'>,
+  natsUrl = '',
+): Promise<ServerProcess> {
+  const file = `${PROGRAMS[scenario.carrier]}-process.ts`;
+  const child = fork(new URL(file, import.meta.url), [JSON.stringify(scenario), natsUrl], {
+    stdio: ['ignore', 2, 2, 'ipc'],
+  });
   const exited = once(child, 'exit');
   const next = async <Answer>(): Promise<Answer> => {
     const died = exited.then(([code, signal]) => Promise.reject(new Error(`${file} ended with ${code ?? signal}`)));

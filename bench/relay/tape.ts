@@ -1,5 +1,6 @@
 import { createEncoder, type Pose } from 'posewire/codec';
 import type { PoseClip } from 'posewire/recording';
+import type { ClipTape } from './clip-tape.js';
 import { MAX_ERROR } from './scenario.js';
 
 /** All that one bot will send, encoded beforehand so that the bots leave the machine to the server. */
@@ -7,6 +8,8 @@ export interface Tape {
   readonly packets: readonly Uint8Array[];
   /** The fingerprint of the pose that a receiver rebuilds from each packet. */
   readonly fingerprints: Int32Array;
+  /** Set for a bot that sends these in place of `packets`. Its poses are counted, but not compared. */
+  readonly clips?: ClipTape;
   /** When each packet was sent, for as many as have been. */
   readonly sentAtMs: number[];
   /** Writes the pose that a packet was made from into `out`. */

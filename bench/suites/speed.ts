@@ -21,7 +21,7 @@ async function reportTimes(streams: readonly PoseClip[]): Promise<Report> {
   const released = (await importReleased('posewire/codec')) as typeof today;
   const works = clips.map((clip) => {
     const own = timedWork(clip, {});
-    const theirs = timedWork({ ...clip, rig: released.decodeRig(today.encodeRig(clip.rig)) }, {}, released);
+    const theirs = timedWork({ ...clip, rig: released.decodeRig(today.encodeRig(clip.rig))! }, {}, released);
     if (!isDeepStrictEqual(own.packets, theirs.packets)) throw new Error(`${clip.name}: the release gives other bytes`);
     const turns: Record<string, () => void> = {};
     for (const step of STEPS) {

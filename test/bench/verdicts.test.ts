@@ -1,7 +1,7 @@
 // A benchmark may say "met" only for what it has tested.
 import { describe, expect, it } from 'vitest';
 import { verdict } from '../../bench/printing.js';
-import { loadTargets } from '../../bench/relay/load-targets.js';
+import { roomTargets } from '../../bench/relay/load-targets.js';
 import { reportMemory } from '../../bench/soak/memory-trend.js';
 
 describe("a soak's memory", () => {
@@ -20,11 +20,12 @@ describe("a soak's memory", () => {
 });
 
 it.each([
-  [2, 0, ['met', 'met']],
-  [0.8, 4, ['missed', 'not measured']],
+  [2, 0, ['met', 'met', 'met']],
+  [2, 1, ['met', 'not measured', 'not measured']],
+  [0.8, 4, ['missed', 'not measured', 'not measured']],
 ])('judges a crowd whose slowest avatar has %d Hz, at strain %d', (slowestHz, strain, expected) => {
-  const outcome = { server: { strain }, delayMs: {}, slowestHz, maxBytesPerSecond: 60_000 };
-  const targets = loadTargets(outcome, outcome, outcome).filter(({ name }) => /500.*avatar/.test(name));
+  const figures = { strain, 'slowest avatar Hz': slowestHz, 'largest down KB/s': 60, 'over the floor': 1.2 };
+  const targets = roomTargets(500, figures).filter(({ name }) => /avatar|down|floor/.test(name));
   expect(targets.map(verdict)).toEqual(expected);
   for (const { name } of targets) expect(name).toContain(`strain ${strain}`);
 });
