@@ -1,14 +1,14 @@
 import { createPoseSync } from 'posewire';
 import { clone } from 'three/addons/utils/SkeletonUtils.js';
 import { fastestMicroseconds } from '../timing.js';
-import { FRAME_MS, type Model, Player } from './player.js';
+import { FRAME_MS, GAITS, type Model, Player } from './player.js';
 
 /** Long enough for every avatar to have joined, and for every clip to have travelled. */
 const JOIN_FRAMES = 600;
 const [ROUNDS, FRAMES] = [15, 40];
 
 /**
- * One frame of a screen that shows `count` players, from their packets to their bones, against the same players' own
+ * One frame of a screen that shows `count` players, from their packets to their bones, against as many
  * mixers. The packets are made beforehand, so that only receiving is timed.
  */
 export function timeCrowd(
@@ -55,14 +55,25 @@ export function timeCrowd(
   if (receiver.avatars.size < count) throw new Error(`only ${receiver.avatars.size} of ${count} avatars joined`);
   for (let frame = 0; frame < ROUNDS * FRAMES; frame++) send();
 
-  // The mixers play the same stretch of time as is shown, so that as many of them are in a cross-fade.
-  const locals = players.map((_, seed) => new Player(model, { seed }));
-  let played = JOIN_FRAMES;
+  // Nothing is timed but the mixers, each of which starts a cross-fade every two seconds.
+  const locals = players.map((_, seed) => {
+    const local = new Player(model, { seed });
+    // Each binds all its clips before the next is made. Its objects then lie together in memory.
+    for (let fade = 1; fade <= 3 + (seed % 3); fade++) {
+      local.fadeTo(GAITS[fade % 3]!);
+      local.mixer.update(1);
+    }
+    return local;
+  });
+  let played = 0;
   const play = (): void => {
     played++;
-    for (const local of locals) local.advanceTo(FRAME_MS * played);
+    locals.forEach((local, seed) => {
+      if ((played + 7 * seed) % 120 === 0) local.fadeTo(GAITS[(GAITS.indexOf(local.gait) + 1) % 3]!);
+      local.mixer.update(FRAME_MS / 1000);
+    });
   };
-  play();
+  while (played < JOIN_FRAMES) play();
   const repeat = (frame: () => void) => (): void => {
     for (let left = FRAMES; left > 0; left--) frame();
   };

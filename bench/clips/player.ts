@@ -103,13 +103,16 @@ export class Player {
     });
   }
 
+  fadeTo(gait: Gait): void {
+    this.#actions[this.gait].crossFadeTo(this.#actions[gait].reset().play(), FADE_SECONDS, false);
+    this.gait = gait;
+  }
+
   #decide(timeMs: number): void {
     const random = this.#random;
     if (!this.#script.gait && timeMs >= this.#nextGaitMs) {
       const others = GAITS.filter((gait) => gait !== this.gait && !(this.#script.neverStops && gait === 'idle'));
-      const next = others[Math.floor(others.length * random())]!;
-      this.#actions[this.gait].crossFadeTo(this.#actions[next].reset().play(), FADE_SECONDS, false);
-      this.gait = next;
+      this.fadeTo(others[Math.floor(others.length * random())]!);
       this.#nextGaitMs = timeMs + 1000 + 2000 * random();
     }
     if (!this.#script.gait && timeMs >= this.#nextTurnMs) {

@@ -59,24 +59,35 @@ export function evaluateSpan(
 ): boolean {
   const isWhole = evaluatePose(rig, clips, from, to, amount, runOnMs, outFrom);
   outTo.set(outFrom);
-  if (isWhole && from !== to) {
+  if (!isWhole) {
+    copyRoots(rig, from.pose, outFrom);
+    copyRoots(rig, to.pose, outTo);
+  } else if (from !== to) {
     moment.amount = amount;
-    for (let bone = 0; bone < rig.boneCount; bone++) {
-      const at = BONE_LENGTH * bone;
-      if ((from.states[bone]! | to.states[bone]!) === ON_BASE) continue;
-      addStep(first, rig.rest, from.pose, to.pose, at, true);
-      let k = at;
-      while (k < at + BONE_LENGTH && Math.abs(first[k]! - outFrom[k]!) < SAME) k++;
-      if (k === at + BONE_LENGTH) copyEnds(from.pose, to.pose, at, k, outFrom, outTo);
-    }
-    for (let at = rig.scaleOffset; at < rig.poseLength; at++) {
-      const value = from.pose[at]! + (to.pose[at]! - from.pose[at]!) * amount;
-      if (Math.abs(value - outFrom[at]!) < SAME) copyEnds(from.pose, to.pose, at, at + 1, outFrom, outTo);
-    }
+    splitUnmixed(rig, from, to, outFrom, outTo);
   }
-  copyRoots(rig, from.pose, outFrom);
-  copyRoots(rig, to.pose, outTo);
   return isWhole;
+}
+
+/** Puts back the two ends of each bone and value that is, in the whole pose, only their blend. */
+function splitUnmixed(rig: Rig, from: LayeredPose, to: LayeredPose, outFrom: Pose, outTo: Pose): void {
+  const { boneCount, parents, rest, scaleOffset, poseLength } = rig;
+  const { states: fromStates, pose: fromPose } = from;
+  const { states: toStates, pose: toPose } = to;
+  for (let bone = 0; bone < boneCount; bone++) {
+    if ((fromStates[bone]! | toStates[bone]!) === ON_BASE) continue;
+    const at = BONE_LENGTH * bone;
+    const end = at + BONE_LENGTH;
+    let k = parents[bone]! < 0 ? end : at;
+    if (k < end) addStep(first, rest, fromPose, toPose, at, true);
+    while (k < end && Math.abs(first[k]! - outFrom[k]!) < SAME) k++;
+    if (k === end) copyEnds(fromPose, toPose, at, end, outFrom, outTo);
+  }
+  for (let at = scaleOffset; at < poseLength; at++) {
+    const value = fromPose[at]! + (toPose[at]! - fromPose[at]!) * moment.amount;
+    if (Math.abs(value - outFrom[at]!) < SAME * (1 + Math.abs(value)))
+      copyEnds(fromPose, toPose, at, at + 1, outFrom, outTo);
+  }
 }
 
 function copyEnds(from: Pose, to: Pose, begin: number, end: number, outFrom: Pose, outTo: Pose): void {
@@ -110,8 +121,10 @@ function evaluateBetween(rig: Rig, clips: ClipList, from: LayeredPose, to: Layer
 
   // Steps from two unrelated bases have nothing between them, so such bones go straight from one whole pose to the other.
   let hasEnds = false;
-  for (let bone = 0; bone < rig.boneCount; bone++) {
-    const isFreed = (from.states[bone] === FREE) !== (to.states[bone] === FREE);
+  const { states: fromStates } = from;
+  const { states: toStates } = to;
+  for (let bone = 0; bone < fromStates.length; bone++) {
+    const isFreed = (fromStates[bone]! ^ toStates[bone]!) >= FREE;
     if (!isFreed && (follows || (isNearBase(rig, from, bone) && isNearBase(rig, to, bone)))) continue;
     if (!hasEnds) {
       compose(rig, clips, start, from, from, first);
@@ -137,8 +150,10 @@ function compose(rig: Rig, clips: ClipList, mix: PackedMix, from: LayeredPose, t
   if (mix.count === 0) return out.set(from.pose);
   const { rest, boneCount, scaleOffset, poseLength } = rig;
   basePose(rig, clips, mix, out);
+  const { states: fromStates } = from;
+  const { states: toStates } = to;
   for (let bone = 0; bone < boneCount; bone++) {
-    const state = from.states[bone]! | to.states[bone]!;
+    const state = fromStates[bone]! | toStates[bone]!;
     if (state !== ON_BASE) addStep(out, rest, from.pose, to.pose, BONE_LENGTH * bone, state >= FREE);
   }
   const { amount } = moment;

@@ -1,12 +1,12 @@
 import { FREE, type LayeredPose, ON_BASE, STEPPED } from '../../clip/index.js';
-import type { Pose, Rig } from '../../pose/index.js';
+import { BONE_LENGTH, type Pose, type Rig } from '../../pose/index.js';
 import { shareCodec } from '../codec-registry.js';
 import { type Frame, type FrameCodec, LAYERED_ID, type References } from '../frame-codec.js';
 import { Forecast } from '../predictive/forecast.js';
 import type { Part } from '../predictive/frame-layout.js';
 import { readFrame } from '../predictive/frame-reader.js';
 import { writeFrame } from '../predictive/frame-writer.js';
-import { type Lattice, restorePose } from '../predictive/lattice.js';
+import { gridsAt, type Lattice, restoreBone, restoreExtras, restorePose } from '../predictive/lattice.js';
 import { isPredictiveSetting } from '../predictive/predictive-codec.js';
 import { RangeReader } from '../predictive/range-reader.js';
 import { RangeWriter } from '../predictive/range-writer.js';
@@ -105,16 +105,21 @@ export class LayeredCodec implements FrameCodec {
     restorePose(this.lattice, frame, out);
   }
 
-  restoreLayers(frame: Frame, out: LayeredPose): void {
-    const { rig, movesAt } = this.lattice;
+  restoreLayers(frame: Frame, { pose, states, mix: packed }: LayeredPose): void {
+    const { lattice } = this;
+    const { rig, movesAt } = lattice;
     const mix = this.mixOf(frame, this.#mix);
-    this.restore(frame, out.pose);
-    unpackMix(mix, out.mix);
+    const grids = gridsAt(lattice, frame[lattice.refinementAt]!);
+    unpackMix(mix, packed);
     for (let bone = 0, turn = 0, move = movesAt; bone < rig.boneCount; bone++, turn += 3, move += 3) {
       const steps =
         frame[turn]! | frame[turn + 1]! | frame[turn + 2]! | frame[move]! | frame[move + 1]! | frame[move + 2]!;
-      out.states[bone] = rig.parents[bone]! < 0 || !followsBase(mix, bone) ? FREE : steps === 0 ? ON_BASE : STEPPED;
+      const state = rig.parents[bone]! < 0 || !followsBase(mix, bone) ? FREE : steps === 0 ? ON_BASE : STEPPED;
+      // A bone that was on the base when this pose was last used still has its rest values.
+      if ((state | states[bone]!) !== ON_BASE) restoreBone(grids[bone]!, frame, turn, move, pose, BONE_LENGTH * bone);
+      states[bone] = state;
     }
+    restoreExtras(lattice, frame, pose);
   }
 
   /**

@@ -64,6 +64,11 @@ export function scaleFactor(refinement: number): number {
 
 export function restorePose(lattice: Lattice, frame: Frame, out: Pose): void {
   restoreBones(gridsAt(lattice, frame[lattice.refinementAt]!), frame, out);
+  restoreExtras(lattice, frame, out);
+}
+
+/** Writes the scales and weights. */
+export function restoreExtras(lattice: Lattice, frame: Frame, out: Pose): void {
   const { rig, weightsAt } = lattice;
   if (rig.scales) restoreScales(lattice, frame, out);
   for (let i = 0; i < rig.weights.length; i++) {
@@ -78,12 +83,16 @@ function restoreBones(grids: readonly BoneGrid[], frame: Frame, out: Pose): void
     bone < grids.length;
     bone++, turn += 3, move += 3, at += 7
   ) {
-    const grid = grids[bone]!;
-    out[at] = grid.restX + frame[move]! * grid.moveStep;
-    out[at + 1] = grid.restY + frame[move + 1]! * grid.moveStep;
-    out[at + 2] = grid.restZ + frame[move + 2]! * grid.moveStep;
-    restoreRotation(grid, frame[turn]!, frame[turn + 1]!, frame[turn + 2]!, out, at + 3);
+    restoreBone(grids[bone]!, frame, turn, move, out, at);
   }
+}
+
+/** Writes the bone whose integers start at `turn` and at `move`. */
+export function restoreBone(grid: BoneGrid, frame: Frame, turn: number, move: number, out: Pose, at: number): void {
+  out[at] = grid.restX + frame[move]! * grid.moveStep;
+  out[at + 1] = grid.restY + frame[move + 1]! * grid.moveStep;
+  out[at + 2] = grid.restZ + frame[move + 2]! * grid.moveStep;
+  restoreRotation(grid, frame[turn]!, frame[turn + 1]!, frame[turn + 2]!, out, at + 3);
 }
 
 /** scale = origin + n × step × (rest, or 1 if that is 0). A frame holds x, y - x and z - x, so even growth is one value. */
