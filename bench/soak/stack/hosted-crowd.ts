@@ -102,7 +102,7 @@ export class HostedCrowd implements Crowd {
     const guest = this.#guests.get(seat)!;
     const { performer, room, line } = guest;
     const saysGoodbye = mishap === 'leave' && performer.presentSinceMs < Infinity;
-    if (saysGoodbye) this.#reliable.sayFarewell(performer);
+    if (saysGoodbye) this.#reliable.chat.say(performer);
     this.#reliable.interrupt(performer, saysGoodbye ? 'goodbye' : 'broken');
     performer.presentSinceMs = Infinity;
     guest.line = undefined;
@@ -112,12 +112,14 @@ export class HostedCrowd implements Crowd {
       // Unless the node sees the socket close, it still holds the old connection when the new one comes, to any node.
       if (dice.onceIn(2)) line?.peer.abort();
       guest.connectAtMs = this.#findings.nowMs + dice.between(200, 5000);
-      guest.node = dice.below(NODES);
+      const node = dice.below(NODES);
+      if (node !== guest.node) this.#reliable.chat.move(performer);
+      guest.node = node;
       return;
     }
     this.#guests.delete(seat);
     this.#screens.remove(performer, !saysGoodbye);
-    this.#reliable.remove(performer);
+    this.#reliable.remove(performer, saysGoodbye);
   }
 
   update(): void {

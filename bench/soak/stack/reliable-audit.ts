@@ -1,5 +1,6 @@
 import type { HostedRoom, SharedAsset } from 'posewire/room';
 import { noise, sha256 } from '../payloads.js';
+import { ChatAudit } from './chat-audit.js';
 import { Echo } from './cluster.js';
 import type { Dice } from './dice.js';
 import type { FaultKind, Findings } from './findings.js';
@@ -9,16 +10,16 @@ import type { Performer } from './performer.js';
 export const DELIVERY_MS = 10_000;
 const MAX_ASSET_BYTES = 40_000;
 
-/** One connection of a player. What was on its way when it broke is not owed. */
+/** One connection of a player. What was on its way when it broke is not owed, unless it is chat or a tell. */
 interface Session {
   readonly performer: Performer;
   readonly room: HostedRoom;
   ending?: 'goodbye' | 'broken';
-  /** The newest line of chat, and the newest event, that it has had from each other connection. */
-  readonly newest: Record<'chat' | 'event', WeakMap<Session, number>>;
+  /** The newest event that it has had from each other connection. */
+  readonly newest: WeakMap<Session, number>;
 }
 
-/** A line of chat or an avatar's event. */
+/** An avatar's event. */
 interface Saying {
   readonly from: Session;
   readonly waiting: Set<Session>;
@@ -36,6 +37,7 @@ interface Debt {
 
 /** Has the players of a hosted room chat, emit, call and share, and checks that it all arrives once and in order. */
 export class ReliableAudit {
+  readonly chat: ChatAudit;
   readonly #findings: Findings;
   readonly #dice: Dice;
   readonly #sessions = new Map<Performer, Session>();
@@ -46,6 +48,7 @@ export class ReliableAudit {
   constructor(findings: Findings, dice: Dice) {
     this.#findings = findings;
     this.#dice = dice;
+    this.chat = new ChatAudit(findings, dice, DELIVERY_MS);
   }
 
   /** The size of the assets that somebody owns. */
@@ -55,10 +58,10 @@ export class ReliableAudit {
 
   add(performer: Performer, room: HostedRoom): void {
     room.on('connect', () => {
-      this.#sessions.set(performer, { performer, room, newest: { chat: new WeakMap(), event: new WeakMap() } });
+      this.#sessions.set(performer, { performer, room, newest: new WeakMap() });
     });
-    room.on('chat', (from, text) => this.#hear(performer, 'chat', Number(text), from?.id));
-    room.on('emit', ({ local, name, peer }) => local || this.#hear(performer, 'event', Number(name), peer));
+    this.chat.add(performer, room);
+    room.on('emit', ({ local, name, peer }) => local || this.#hear(performer, Number(name), peer));
   }
 
   /** Call it as a connection ends. */
@@ -66,9 +69,11 @@ export class ReliableAudit {
     const session = this.#sessions.get(performer);
     if (session) session.ending = ending;
     this.#sessions.delete(performer);
+    this.chat.interrupt(performer);
   }
 
-  remove(performer: Performer): void {
+  remove(performer: Performer, saidGoodbye: boolean): void {
+    this.chat.remove(performer, saidGoodbye);
     this.#shirts.delete(performer);
   }
 
@@ -76,8 +81,8 @@ export class ReliableAudit {
   stir(): void {
     const dice = this.#dice;
     const sessions = [...this.#sessions.values()];
+    this.chat.stir();
     for (const session of sessions) {
-      if (dice.onceIn(20)) session.room.chat(this.#say(session, sessions, 'chat'));
       if (dice.onceIn(20)) this.#emit(session, sessions);
       if (dice.onceIn(5)) this.#call(session);
       if (!this.#shirts.has(session.performer) || dice.onceIn(120)) this.#changeShirt(session);
@@ -85,13 +90,8 @@ export class ReliableAudit {
     }
   }
 
-  /** Has a player say something just before they leave, which a goodbye must not overtake. */
-  sayFarewell(performer: Performer): void {
-    const session = this.#sessions.get(performer);
-    session?.room.chat(this.#say(session, [...this.#sessions.values()], 'chat'));
-  }
-
   checkDebts(): void {
+    this.chat.checkDebts();
     for (const [serial, { dueMs, kind, what, isSettled }] of this.#debts) {
       if (dueMs > this.#findings.nowMs) break;
       if (!isSettled()) this.#findings.fault(kind, `${what} did not arrive`);
@@ -120,16 +120,16 @@ export class ReliableAudit {
     game.emit(this.#say(from, audience, 'an event'));
   }
 
-  #hear(performer: Performer, channel: 'chat' | 'event', serial: number, fromId: string | undefined): void {
+  #hear(performer: Performer, serial: number, fromId: string | undefined): void {
     const findings = this.#findings;
     const session = this.#sessions.get(performer);
     const saying = this.#debts.get(serial)?.saying;
     const { name } = performer.part;
     if (!session) return;
-    if (!saying || saying.from.room.id !== fromId) return findings.fault('reliable', `${name} got a stray ${channel}`);
-    const newest = session.newest[channel];
+    if (!saying || saying.from.room.id !== fromId) return findings.fault('reliable', `${name} got a stray event`);
+    const { newest } = session;
     if (serial <= (newest.get(saying.from) ?? -1)) {
-      findings.fault('reliable', `${name} got ${channel} ${serial} twice, or out of order`);
+      findings.fault('reliable', `${name} got event ${serial} twice, or out of order`);
     }
     newest.set(saying.from, serial);
     saying.heard = true;
