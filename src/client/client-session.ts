@@ -25,6 +25,9 @@ const NOTICE_CODES = ['rate-limited', 'too-many-avatars', 'too-many-bones', 'wro
 const OVER_LIMIT = "this player's avatars pass the host's posesPerSecond, so all are sent at a lower rate";
 const THINNING_CODES = ['link', 'limit', 'strain'] as const;
 
+/** No session counts so many parcels, and counting on from here stays exact. */
+const MAX_COUNT = 2 ** 48;
+
 /** What outlives a client's connections. */
 export interface ClientParts {
   readonly core: RoomCore;
@@ -66,6 +69,7 @@ export class ClientSession implements LaneListener {
     if ((welcome?.kind !== 'welcome' && welcome?.kind !== 'terms') || welcome.rate < 1 || welcome.rate > 128)
       return false;
     if (welcome.kind === 'terms') {
+      if (Math.max(welcome.received, welcome.sent) > MAX_COUNT) return false;
       this.level = 2;
       this.terms = welcome;
       this.#uplink.limitPoses(welcome.posesPerSecond);

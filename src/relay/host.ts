@@ -22,6 +22,8 @@ import { resolveSettings } from './settings.js';
  */
 const HALF_TICK_PLAYERS = 200;
 
+const MADE_WAY = /* @__PURE__ */ dismissal('room-closed', 'the room is empty');
+
 const banLists = /* @__PURE__ */ new WeakMap<object, BanList>();
 
 /** A host's bans, for the server around it, which knows addresses too. */
@@ -61,7 +63,10 @@ export function createHost<Context = void>(options: HostOptions<Context> = {}): 
   const countPlayers = (): number => sumOfRooms((room) => room.localPlayers.size);
 
   function findRoom(name: string): HostRoom | undefined {
-    if (rooms.has(name) || rooms.size >= limits.rooms) return rooms.get(name);
+    if (rooms.has(name)) return rooms.get(name);
+    // Rooms that only wait for somebody cost no socket, and must not shut everybody else out.
+    if (bus && rooms.size >= limits.rooms) [...rooms.values()].find((room) => room.isEmpty)?.close(MADE_WAY);
+    if (rooms.size >= limits.rooms) return undefined;
     const room = new HostRoom(services, sessions, name, () => void (rooms.delete(name), handles.delete(name)));
     room.otherNodes = bus && new RoomBridge(room, bus, fanOut, moderator.bans);
     rooms.set(name, room);

@@ -33,12 +33,15 @@ export class RetryPlan {
     this.#attempts = checkInteger('reconnect.attempts', attempts, 0, Infinity);
   }
 
-  /** Moves on after a connection that was open for `lastedMs`. Gives the wait, or undefined to give up. */
-  next(lastedMs: number): number | undefined {
+  /**
+   * Moves on after a connection that was open for `lastedMs`. Gives the wait, or undefined to give up. With
+   * `mayResume`, a target that has served well is tried once more, since only it holds the session.
+   */
+  next(lastedMs: number, mayResume = false): number | undefined {
     if (lastedMs >= STABLE_MS) this.#failures = 0;
     if (this.#failures >= this.#attempts) return undefined;
     const round = Math.floor(this.#failures++ / this.#targets);
-    this.target = (this.target + 1) % this.#targets;
+    if (!mayResume || lastedMs < STABLE_MS) this.target = (this.target + 1) % this.#targets;
     // From a half to the whole, so that the players of a relay that died do not all come back at once.
     return Math.min(this.#maxDelayMs, this.#minDelayMs * 2 ** round) * (1 - Math.random() / 2);
   }

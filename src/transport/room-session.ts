@@ -181,7 +181,8 @@ class RoomSession {
     for (const link of this.#links) link.close();
     this.#links.clear();
     const { target } = this.#plan;
-    const delayMs = retry ? this.#plan.next(realClock() - this.#openedAtMs) : undefined;
+    // A relay that has fallen silent would take another whole time-out to rule out.
+    const delayMs = retry ? this.#plan.next(realClock() - this.#openedAtMs, code === 'link-failed') : undefined;
     this.#openedAtMs = Infinity;
     // The room itself reports a refusal, as an error.
     if (retry) this.#warning.onFailure(target, reason, delayMs === undefined);

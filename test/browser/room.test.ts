@@ -43,6 +43,13 @@ it('lets two players play, chat, call a crowd and reconnect', async () => {
   await Promise.all([ada.shows('#chat-log p', `${MARKUP} hello`), ada.shows('.avatars tbody th', MARKUP)]);
   for (const { page } of [ada, bo]) expect(await page.locator('img, #chat-log b').count()).toBe(0);
 
+  // A new name needs no new connection.
+  const before = playerNamed('Ada');
+  await ada.enter('[name="name"]', 'Ada L');
+  await Promise.all([bo.shows('#chat-log p', 'Ada is now Ada L.'), bo.shows('.tag', 'Ada L')]);
+  expect(playerNamed('Ada L')).toBe(before);
+  await ada.enter('[name="name"]', 'Ada');
+
   await ada.press('Add 10 bots');
   await Promise.all([bo.shows('#bot-count', '10 bots'), bo.shows('posewire-monitor button', 'List all 11')]);
   await bo.press('Remove all');

@@ -205,6 +205,17 @@ describe('where a session cannot resume', () => {
     expect([bo.ending().code, bo.room.state, bo.got, host.stats.awayPlayers]).toEqual([code, 'closed', [], 0]);
   });
 
+  it('a room that only waits for a player makes way for a new one', () => {
+    const bus = { publish() {}, subscribe: () => () => {} };
+    const { world, host, ann, bo } = meet({ bus, limits: { rooms: 1 } });
+    for (const { peer } of [ann, bo]) peer.abort();
+    world.run(200);
+    expect([...host.rooms.keys()]).toEqual(['lobby']);
+    addTalker(world, host, { room: 'park' });
+    world.run(200);
+    expect([...host.rooms.keys()]).toEqual(['park']);
+  });
+
   it('neither another client nor another account takes a session', () => {
     let user = 'first';
     const { world, host, bo, lobby } = meet({ admit: () => ({ user }) });
@@ -239,7 +250,7 @@ describe('tell', () => {
       ['ann', 'one', 2, bo.room.id],
     ]);
     expect(() => tell('big', 'x'.repeat(1024))).toThrow(/1024/);
-    expect(() => tell('one', 1, '')).toThrow(/^to /);
+    expect(() => tell('one', 1, '')).toThrow('bytes of to must be');
   });
 });
 

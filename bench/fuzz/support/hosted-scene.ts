@@ -70,9 +70,9 @@ function playScene(victim: Victim, random: () => number, inputs: number): number
       const send = (packet: Uint8Array): void =>
         carry(exposed && victim === 'host', packet, (bytes) => peer.receive(bytes, nowMs));
       const link = client.attach({ ordered: true, send }, nowMs);
-      const mix = random() < 0.5 ? samplePlayer(random) : undefined;
     }
     connect();
+    const mix = random() < 0.5 ? samplePlayer(random) : undefined;
     const me = room.publish(rig, { codec: !mix && random() < 0.4 ? 'delta' : 'predictive', ...{ mix } });
     room.on('error', (error) => error.code === 'listener-threw' && faults.push(error.cause));
     const chores = [

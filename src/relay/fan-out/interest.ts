@@ -14,7 +14,9 @@ export const HIDDEN = 127;
 const STEPS = 4;
 /** A priority above 2^4 counts no further. */
 const MIN_HALVINGS = -4;
-const MAX_PRESSURE = STEPS * (SLOWEST_TIER - MIN_HALVINGS + 1);
+/** An avatar in focus keeps its rate for two halvings longer than any other. */
+const FOCUS_HALVINGS = MIN_HALVINGS - 2;
+const MAX_PRESSURE = STEPS * (SLOWEST_TIER - FOCUS_HALVINGS + 1);
 /** An avatar drops a tier only once it is this far into the next, since each change costs a few larger packets. */
 const HYSTERESIS = 0.15;
 /** Pressure eases only as far as is sure to stay within this share of the host's limit. An estimate has its own margin. */
@@ -95,7 +97,7 @@ export class PlayerInterest implements Interest {
 
     const { focus } = this.#player;
     const isFocused = focus.size > 0 && focus.has(slots[slot]!.id);
-    const halvings = isFocused ? MIN_HALVINGS : Math.max(MIN_HALVINGS, roughLog2(1 / priority));
+    const halvings = isFocused ? FOCUS_HALVINGS : Math.max(MIN_HALVINGS, roughLog2(1 / priority));
     if (halvings > this.#mostHalvings) this.#mostHalvings = halvings;
     // The slot breaks ties, so that a step of pressure moves a quarter of equal avatars and not all or none.
     const pressed = halvings + Math.max(0, this.#pressure - (slot % STEPS)) / STEPS;

@@ -74,6 +74,11 @@ export class HostRoom {
     return this.state === 'closed';
   }
 
+  /** Whether neither a player on this node nor the game keeps it open. */
+  get isEmpty(): boolean {
+    return this.state !== 'kept' && this.localPlayers.size === 0;
+  }
+
   /** The longest round trip of a player on this node. */
   get slowestRoundTripMs(): number {
     let slowestMs = 0;
@@ -126,7 +131,7 @@ export class HostRoom {
 
   /** Runs one step of the game, which stands for the moment `timeMs`. An empty room closes instead. */
   step(timeMs: number): void {
-    if (this.state === 'kept' || this.localPlayers.size > 0) {
+    if (!this.isEmpty) {
       this.events.emit('tick', 1 / this.services.settings.rate, timeMs);
     } else if (!this.#isNeededOnBus) this.#shut(dismissal('room-closed', 'the room is empty'));
   }
