@@ -61,7 +61,10 @@ describe('between nodes', () => {
 
   it('a player who is reconnecting gets what is said, or else a tell comes back', () => {
     const { world, ann, bo, cy } = meet({ resumeMs: 2000 });
-    for (const player of [bo, cy]) (player.cut(), player.peer.abort());
+    for (const player of [bo, cy]) {
+      player.cut();
+      player.peer.abort();
+    }
     world.run(500);
     ann.room.chat('all');
     for (const { room } of [bo, cy]) ann.room.tell('one', 1, room.id);

@@ -40,7 +40,7 @@ describe("a host's limits", () => {
     expect([...host.rooms.get('lobby')!.avatars.keys()]).toEqual([second.id]);
   });
 
-  it('drop chat and events beyond their rates, and say so', () => {
+  it('hold back chat and drop events beyond their rates, and say so', () => {
     const world = createWorld();
     const host = world.addHost({ limits: { chatsPerSecond: 2, eventsPerSecond: 3 } });
     const [loud, quiet] = [world.join(host), world.join(host)];

@@ -54,12 +54,20 @@ describe('across a reconnection', () => {
         const dice = random();
         if (dice < 0.1) player.up.cut = true;
         else if (dice < 0.2) player.down.cut = true;
-        else if (dice < 0.25) (player.cut(), player.peer.abort());
-        else if (dice < 0.45) (player.cut(), player.connect());
+        else if (dice < 0.25) {
+          player.cut();
+          player.peer.abort();
+        } else if (dice < 0.45) {
+          player.cut();
+          player.connect();
+        }
       }
       world.run(400 * random());
     }
-    for (const player of [ann, bo]) (player.cut(), player.connect());
+    for (const player of [ann, bo]) {
+      player.cut();
+      player.connect();
+    }
     world.run(8000);
     expect(scores).toEqual(count(80));
     expect(bo.from('ann')).toEqual(count(80).map((n) => `ann chat ${n}`));
@@ -152,7 +160,11 @@ describe('where a session cannot resume', () => {
     ann.up.cut = true;
     lobby().chat('once');
     world.run(100);
-    for (const to of [world.addHost({ messages }), host]) (ann.cut(), ann.connect(to), world.run(300));
+    for (const to of [world.addHost({ messages }), host]) {
+      ann.cut();
+      ann.connect(to);
+      world.run(300);
+    }
     lobby().chat('next');
     world.run(100);
     expect([ann.got, ann.missed]).toEqual([['host chat once', 'host chat next'], 2]);

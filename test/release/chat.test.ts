@@ -44,7 +44,10 @@ test('released pages and nodes chat beside new ones, and skip the rest', async (
   for (const { room } of pages.slice(1, 3)) room.chat('hi');
   outcomes.push(...pages.slice(1).map(({ room }) => a.tell('one', 1, room.id)));
   outcomes.push(a.tell('all'), a.rename('z'), d.tell('all'), d.rename('y'));
-  for (const room of [a, d]) (room.setViewpoint([1, 2, 3]), room.setFocus(['x']));
+  for (const room of [a, d]) {
+    room.setViewpoint([1, 2, 3]);
+    room.setFocus(['x']);
+  }
   world.run(2000);
   expect(await Promise.all(outcomes)).toEqual([false, true, true, false, false, false, true, true, false, false]);
   for (const { room, lines } of pages) {
@@ -53,4 +56,14 @@ test('released pages and nodes chat beside new ones, and skip the rest', async (
     expect([room.players.size, room.stats.refused]).toEqual([4, {}]);
   }
   expect(hosts.map(({ stats }) => stats.refused)).toEqual([{}, {}, {}]);
+});
+
+test('a released page does not pace its chat, and the relay drops what is over the rate', () => {
+  const world = createWorld();
+  const { room, lines } = openPage(world, released, world.addHost(), 'a');
+  const codes: string[] = [];
+  room.on('error', ({ code }: any) => codes.push(code));
+  for (let i = 0; i < 15; i++) room.chat('hi');
+  world.run(2000);
+  expect([lines.length, codes]).toEqual([10, ['rate-limited']]);
 });

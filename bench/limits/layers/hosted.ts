@@ -177,7 +177,18 @@ export const limits: Limit[] = [
     refusal: /134217728/,
     open: sharing(2, (size) => pieces(size, 4 * MIB)),
   },
-  { what: 'chats at once', most: 10, refusal: /rate-limited .* 5 chats/, open: burst('chat', numbered) },
+  {
+    what: "full lines of chat at once: 2 s' worth at 100 a second, and 4 MiB that wait",
+    most: 200 + 3840,
+    refusal: /lost/,
+    open: () => async (count) => {
+      const party = new Party({ limits: { chatsPerSecond: 100 } });
+      const room = await party.enter();
+      const outcomes = Array.from({ length: count }, () => room.chat(text(1024)));
+      await party.wait(45_000);
+      assert((await party.settle(Promise.all(outcomes))).every(Boolean));
+    },
+  },
   { what: 'events at once', most: 120, refusal: /rate-limited .* 60 events/, open: burst('broadcast', numbered) },
   { what: 'bytes of chat', most: 1024, refusal: /text.* 1024/, open: burst('chat', (size) => [text(size)]) },
   {
