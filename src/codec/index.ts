@@ -3,7 +3,7 @@ export { createEncoder, type Encoder } from './encoder.js';
 export { type CodecName, type CodecOptions, type EncoderOptions, resolveEncoderOptions } from './encoder-options.js';
 export type { DecodeCode } from './frame-store.js';
 export { needsClips } from './layered/layered-codec.js';
-export { FrameStore } from './layered/layered-store.js';
+export { FrameStore, type LentFrame } from './layered/layered-store.js';
 export { createMixEncoder, type MixEncoder } from './layered/mix-encoder.js';
 export { WEIGHT_STEP } from './predictive/lattice.js';
 export { isKeyframe, packetSequence, POSE_SEQUENCE_BITS } from './stream/packet-header.js';

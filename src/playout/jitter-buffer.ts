@@ -1,33 +1,12 @@
 import type { PlayoutClock } from './playout-clock.js';
 import { STALL_MS } from './sender-clock.js';
+import { EXTRAPOLATION_MS, placeInSpan, type Span, startOfMove, type Timed } from './span.js';
 
-/** Two frames close together give a poor velocity, so extrapolation never goes further than this many gaps. */
-const MAX_EXTRAPOLATED_GAPS = 3;
 /** Stale frames that are still coming after this long are no burst. */
 const TRICKLE_MS = 30;
 
 /** What a jitter buffer uses of a clock. Buffers that are filled together can leave the observing to one of them. */
 export type BufferClock = Pick<PlayoutClock, 'intervalMs' | 'observe' | 'timeAt'>;
-
-/** What a jitter buffer needs to know about the values that it holds. */
-export interface Timed {
-  /** Its moment, on the sender's clock. */
-  readonly timeMs: number;
-  /** The sender goes quiet after this frame until something changes, so silence is not a gap. */
-  readonly still?: boolean;
-  /** Nothing is shown between two frames whose cuts differ: the first holds until the second is due. */
-  readonly cut?: number;
-}
-
-/** The frames around a moment. The buffer reuses this object. */
-export interface Span<T> {
-  from: T;
-  to: T;
-  /** 0 to 1, or above 1 while extrapolating. */
-  amount: number;
-  /** True when there is no data for the moment, so that it is extrapolated or held. */
-  starved: boolean;
-}
 
 /** How a jitter buffer behaves. */
 export interface JitterBufferOptions<T> {
@@ -56,7 +35,7 @@ export class JitterBuffer<T extends Timed> {
   constructor(clock: BufferClock, options: JitterBufferOptions<T> = {}) {
     this.#clock = clock;
     this.capacity = options.capacity ?? 256;
-    this.#extrapolationMs = options.extrapolationMs ?? 100;
+    this.#extrapolationMs = options.extrapolationMs ?? EXTRAPOLATION_MS;
     this.#onDrop = options.onDrop;
   }
 
@@ -73,15 +52,10 @@ export class JitterBuffer<T extends Timed> {
     return this.#clock.timeAt(nowMs, this.fixedDelayMs);
   }
 
-  /** When the motion from `from` to a frame at `toMs` begins. A move after stillness takes one interval. */
-  startOfMove(from: T, toMs: number): number {
-    return from.still ? Math.max(from.timeMs, toMs - this.#clock.intervalMs) : from.timeMs;
-  }
-
   /** Whether a frame at `timeMs` would change what the moment `shownMs` looks like. */
   alters(timeMs: number, shownMs: number): boolean {
     const before = this.#frames[this.#indexBefore(timeMs)];
-    return before !== undefined && this.startOfMove(before, timeMs) < shownMs;
+    return before !== undefined && startOfMove(before, timeMs, this.#clock.intervalMs) < shownMs;
   }
 
   /** Adds a frame that arrived at `nowMs`, and tells the clock. False if it is a repeat or part of a stale backlog. */
@@ -119,24 +93,11 @@ export class JitterBuffer<T extends Timed> {
     this.#dropBefore(timeMs);
     const frames = this.#frames;
     if (frames.length === 0) return undefined;
-    let from = frames[0]!;
-    let to = frames.length > 1 ? frames[1]! : from;
-    const passed = timeMs >= to.timeMs;
-    let amount = 0;
-    if (from === to || from.cut !== to.cut || (passed && to.still)) {
-      if (passed) from = to;
-      else to = from;
-    } else {
-      const startMs = this.startOfMove(from, to.timeMs);
-      const reachedMs = Math.min(timeMs, to.timeMs + this.#extrapolationMs);
-      amount = Math.max(0, Math.min((reachedMs - startMs) / (to.timeMs - startMs), 1 + MAX_EXTRAPOLATED_GAPS));
-    }
-    const span = (this.#span ??= { from, to, amount, starved: false });
+    const from = frames[0]!;
+    const span = (this.#span ??= { from, to: from, amount: 0, starved: false });
     span.from = from;
-    span.to = to;
-    span.amount = amount;
-    span.starved = passed && timeMs > to.timeMs && !to.still;
-    return span;
+    span.to = frames.length > 1 ? frames[1]! : from;
+    return placeInSpan(span, timeMs, this.#clock.intervalMs, this.#extrapolationMs);
   }
 
   clear(): void {

@@ -30,3 +30,14 @@ export function blendPoses(layout: PoseLayout, from: Pose, to: Pose, amount: num
   }
   for (let k = scaleOffset; k < poseLength; k++) out[k] = from[k]! + (to[k]! - from[k]!) * amount;
 }
+
+/**
+ * Whether two rotations whose quaternions have this dot product are over 160° apart. In one step, that is a tracker's
+ * glitch or an about-face, with no telling which way round it went.
+ */
+export const isAboutFace = (dot: number): boolean => Math.abs(dot) <= 0.17;
+
+/** How far to blend two such rotations. Nothing is shown in the middle of an about-face. */
+export function turnAmount(dot: number, amount: number): number {
+  return !isAboutFace(dot) ? amount : amount < 0.5 ? 0 : 1;
+}

@@ -1,4 +1,4 @@
-export { blendPoses } from './blending.js';
+export { blendPoses, isAboutFace, turnAmount } from './blending.js';
 export { createErrorMeter, type ErrorMeter } from './error-metric.js';
 export { MATRIX_LENGTH, restScales, worldMatrices } from './kinematics.js';
 export {

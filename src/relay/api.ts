@@ -60,6 +60,20 @@ export interface RelayPlayer<Context = unknown> extends Player {
   ban(reason?: string, durationMs?: number): void;
 }
 
+/**
+ * Why a bone cannot be located.
+ * - `too-old`, `future`, `bad-time`: the time is over a second ago, has not come yet, or is not a number.
+ * - `no-pose`, `no-bone`: the avatar has not sent a pose yet, or had no such bone.
+ * - `on-anchor`: it rode one of the game's anchors, and the host does not know where those are.
+ * - `no-mount`: what it rode is not in the room, or is under more than eight levels of riders.
+ */
+export type BoneRefusal = 'too-old' | 'future' | 'bad-time' | 'no-pose' | 'no-bone' | 'on-anchor' | 'no-mount';
+
+/** Where a bone was in the room, or why the host cannot say. */
+export type BoneLocation =
+  | { readonly ok: true; readonly position: Position }
+  | { readonly ok: false; readonly code: BoneRefusal };
+
 /** An avatar as the host sees it. */
 export interface RelayAvatar {
   readonly id: string;
@@ -69,8 +83,18 @@ export interface RelayAvatar {
   readonly meta: Meta;
   /** The middle of its bones in its newest pose. Undefined before the first, and while it rides an anchor of the game's. */
   readonly position: Position | undefined;
-  /** Writes its newest pose into `out`. False before the first. */
-  readPose(out: Pose): boolean;
+  /**
+   * Writes its newest pose into `out`, or with `timeMs`, the pose that a client of this host showed at that
+   * `avatar.timeMs`. It gives false, and leaves `out` alone, before the first pose, for a time that is not within the
+   * last second, and for one at which the avatar had another rig.
+   */
+  readPose(out: Pose, timeMs?: number): boolean;
+  /**
+   * Where a client of this host showed a bone at its `avatar.timeMs`, in the room's metres, also while the avatar rides
+   * another. `bone` is a name or an index in `rig.names`. It reaches back one second. A client may show another
+   * player's mount at a slightly different moment than its rider: `mountTimeMs` is for that mount's `timeMs`.
+   */
+  locateBone(bone: string | number, timeMs: number, mountTimeMs?: number): BoneLocation;
 }
 
 /** What one room reports. */

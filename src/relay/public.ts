@@ -1,6 +1,8 @@
 export { createHost } from './host.js';
 export type {
   Admission,
+  BoneLocation,
+  BoneRefusal,
   Bus,
   Host,
   HostEvents,

@@ -1,7 +1,6 @@
 import type { Bone, Object3D, Quaternion, Vector3 } from 'three';
-import { BONE_LENGTH, type Pose } from '../pose/index.js';
+import { BONE_LENGTH, type Pose, turnAmount } from '../pose/index.js';
 import { deferEuler, type QuaternionFields } from './deferred-euler.js';
-import { turnAmount } from './transforms.js';
 
 // The two poses, copied to where V8 can compile in their address and length. The largest has 11,264 values.
 const from = /* @__PURE__ */ new Float32Array(11_264);

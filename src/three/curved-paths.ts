@@ -1,9 +1,8 @@
 import { Quaternion, Vector3 } from 'three';
-import { BONE_LENGTH, type Pose, type Rig } from '../pose/index.js';
+import { BONE_LENGTH, type Pose, type Rig, turnAmount } from '../pose/index.js';
 import type { Sample } from '../room/index.js';
 import type { Trait } from './rig-traits.js';
 import { wrapTurns } from './spin-meter.js';
-import { turnAmount } from './transforms.js';
 
 /** A scale that is this small beside the other pose's hides its node. */
 const HIDING_SHARE = 0.01;

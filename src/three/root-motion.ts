@@ -1,8 +1,8 @@
 import { Matrix4, Quaternion, Vector3 } from 'three';
-import { BONE_LENGTH, type Pose, type Rig } from '../pose/index.js';
+import { BONE_LENGTH, type Pose, type Rig, turnAmount } from '../pose/index.js';
 import type { Parent, Sample } from '../room/index.js';
 import type { Stage } from './stage.js';
-import { createTransform, type Transform, transformBy, turnAmount } from './transforms.js';
+import { createTransform, type Transform, transformBy } from './transforms.js';
 
 /** How long an avatar coasts while its parent changes, at most, and how long it then takes to settle. */
 const COAST_MS = 100;

@@ -2,7 +2,7 @@
 // the next would be shown going backwards. The sender sees every frame, and so can count.
 
 import { Quaternion, Vector3 } from 'three';
-import { isAboutFace } from './transforms.js';
+import { isAboutFace } from '../pose/index.js';
 
 const TURN = 2 * Math.PI;
 /** Counts wrap at this many turns, which keeps them exact in either codec. Half of it may lie between two poses. */

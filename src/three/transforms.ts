@@ -73,17 +73,6 @@ export function transformBy(space: Matrix4, { position, quaternion, scale }: Tra
   return out;
 }
 
-/**
- * Whether two rotations whose quaternions have this dot product are over 160° apart. In one step, that is a tracker's
- * glitch or an about-face, with no telling which way round it went.
- */
-export const isAboutFace = (dot: number): boolean => Math.abs(dot) <= 0.17;
-
-/** How far to blend two such rotations. Nothing is shown in the middle of an about-face. */
-export function turnAmount(dot: number, amount: number): number {
-  return !isAboutFace(dot) ? amount : amount < 0.5 ? 0 : 1;
-}
-
 /** Whether a transform fits float32 and has a rotation. */
 export function isUsable({ position: p, quaternion: q, scale: s }: Transform): boolean {
   const turn = q.lengthSq();

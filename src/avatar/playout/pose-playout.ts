@@ -1,5 +1,5 @@
 import { type ClipList, evaluateSpan, LayeredPose } from '../../clip/index.js';
-import { JitterBuffer, type PlayoutClock, type Span, STALL_MS } from '../../playout/index.js';
+import { JitterBuffer, type PlayoutClock, runOnTime, type Span, STALL_MS } from '../../playout/index.js';
 import type { Pose, Rig } from '../../pose/index.js';
 import { PoseCorrection } from './pose-correction.js';
 import type { Parent, Sample } from '../room.js';
@@ -123,8 +123,7 @@ export class PosePlayout {
       blend.to = to.layers.pose;
       return blend;
     }
-    const untilMs = from === to ? timeMs : Math.min(timeMs, this.buffer.startOfMove(from, to.timeMs));
-    const runOnMs = from.still ? Math.max(0, untilMs - from.timeMs) : 0;
+    const runOnMs = runOnTime(from, to, timeMs, this.#intervalMs);
     const [start, end] = (this.#evaluated ??= [rig.rest.slice(), rig.rest.slice()]);
     // The limbs to keep may be those of plain poses.
     if (blend.from !== start) start.set(blend.to);

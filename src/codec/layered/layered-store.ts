@@ -1,7 +1,8 @@
 import { type ClipList, evaluatePose, LayeredPose } from '../../clip/index.js';
 import type { Pose, Rig } from '../../pose/index.js';
-import { type FrameCodec, LAYERED_ID } from '../frame-codec.js';
+import { type Frame, type FrameCodec, LAYERED_ID } from '../frame-codec.js';
 import { type DecodeCode, type FrameStoreOptions, PlainFrameStore } from '../frame-store.js';
+import type { FrameRing } from '../stream/frame-ring.js';
 import { findLayeredCodec, LayeredCodec } from './layered-codec.js';
 
 const NO_CLIPS: ClipList = [];
@@ -36,14 +37,13 @@ export class FrameStore extends PlainFrameStore {
   /** Writes a held frame of any codec into `out`, which takes no clips. False when it is not held. */
   restoreLayered(sequence: number, out: LayeredPose): boolean {
     const frame = this.frames?.get(sequence);
-    if (!frame) return false;
-    const { codec } = this.frames!;
-    if (codec instanceof LayeredCodec) codec.restoreLayers(frame, out);
-    else {
-      codec.restore(frame, out.pose);
-      out.clearMix();
-    }
-    return true;
+    if (frame) restoreLayers(this.frames!.codec, frame, out);
+    return frame !== undefined;
+  }
+
+  /** The frame that was accepted last, to keep for longer than the store would. */
+  lendAccepted(): LentFrame {
+    return new LentFrame(this.frames!, this.frames!.get(this.accepted)!);
   }
 
   protected override codecFor(id: number, setting: number): FrameCodec | DecodeCode {
@@ -51,4 +51,30 @@ export class FrameStore extends PlainFrameStore {
       ? (findLayeredCodec(this.#rig, setting) ?? 'malformed')
       : super.codecFor(id, setting);
   }
+}
+
+/** A frame that stays as it is until it is released, whatever its stream does meanwhile. */
+export class LentFrame {
+  readonly #ring: FrameRing;
+  readonly #frame: Frame;
+
+  constructor(ring: FrameRing, frame: Frame) {
+    this.#ring = ring;
+    this.#frame = frame;
+    ring.lend(frame);
+  }
+
+  restore(out: LayeredPose): void {
+    restoreLayers(this.#ring.codec, this.#frame, out);
+  }
+
+  release(): void {
+    this.#ring.takeBack(this.#frame);
+  }
+}
+
+function restoreLayers(codec: FrameCodec, frame: Frame, out: LayeredPose): void {
+  if (codec instanceof LayeredCodec) return codec.restoreLayers(frame, out);
+  codec.restore(frame, out.pose);
+  out.clearMix();
 }

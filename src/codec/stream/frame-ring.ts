@@ -12,6 +12,7 @@ export class FrameRing {
   readonly #ring = new SequenceRing<Frame>(WINDOW, (frame) => this.recycle(frame));
   readonly #references: References = { count: 0, age: 0, gap: 0, frames: [NO_FRAME, NO_FRAME, NO_FRAME] };
   #releasedBefore = 0;
+  #lent: Set<Frame> | undefined;
 
   constructor(codec: FrameCodec) {
     this.codec = codec;
@@ -37,7 +38,16 @@ export class FrameRing {
   }
 
   recycle(frame: Frame): void {
-    this.#spare[this.#spareCount++] = frame;
+    if (!this.#lent?.has(frame)) this.#spare[this.#spareCount++] = frame;
+  }
+
+  /** Keeps a frame from being used again until `takeBack`. If it drops out before then, it is left to its borrower. */
+  lend(frame: Frame): void {
+    (this.#lent ??= new Set()).add(frame);
+  }
+
+  takeBack(frame: Frame): void {
+    this.#lent!.delete(frame);
   }
 
   set(sequence: number, frame: Frame): void {

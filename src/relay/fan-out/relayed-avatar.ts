@@ -7,19 +7,22 @@ import {
   isCell,
   type Meta,
   placeOf,
+  type PoseHeader,
   type PoseMessage,
   type StreamSink,
 } from '../../avatar/index.js';
 import { type ClipList, evaluatePose, LayeredPose } from '../../clip/index.js';
 import type { FrameStore, ReferencePlan } from '../../codec/index.js';
 import { encodeRecord } from '../../hosted/index.js';
-import { SenderClock, TICK_MS, wrapTime } from '../../playout/index.js';
+import { SenderClock, TICK_MS, unwrapTime, wrapTime } from '../../playout/index.js';
 import { checkPoseLength, MATRIX_LENGTH, type Pose, RIG_LIMITS, type Rig, worldMatrices } from '../../pose/index.js';
-import type { Position, RelayAvatar } from '../api.js';
+import type { BoneLocation, Position, RelayAvatar } from '../api.js';
 import type { Counters } from '../counters.js';
 import type { EventLoop } from '../event-loop.js';
 import { DeltaFeeds } from './delta-feeds.js';
+import { PoseHistory, toHostTime } from './pose-history.js';
 import { RelayedPose, SLOWEST_TIER } from './relayed-pose.js';
+import { boneFrameAt, poseAt } from './rewind.js';
 import { TierPace } from './tier-pace.js';
 
 /** Of a backlog, only this many frames are passed on. */
@@ -75,6 +78,7 @@ export class RelayedAvatar implements RelayAvatar, StreamSink {
   clock = new SenderClock();
   readonly #services: AvatarServices;
   readonly #pace: TierPace;
+  readonly #history = new PoseHistory();
   /** Each tier's last frame under the present description. */
   readonly #newestByTier: RelayedPose[] = [];
   #store!: FrameStore;
@@ -109,8 +113,9 @@ export class RelayedAvatar implements RelayAvatar, StreamSink {
     return this.#locate(MAX_RIDER_DEPTH);
   }
 
-  readPose(out: Pose): boolean {
+  readPose(out: Pose, timeMs?: number): boolean {
     checkPoseLength(this.rig, out, 'out');
+    if (timeMs !== undefined) return this.#readPastPose(out, timeMs);
     const store = this.#store;
     if (!store.layered) return store.restore(store.newest, out);
     const layers = (this.#layers ??= new LayeredPose(this.rig));
@@ -119,6 +124,28 @@ export class RelayedAvatar implements RelayAvatar, StreamSink {
     if (layers.lacks(this.clips)) out.set(this.rig.rest);
     evaluatePose(this.rig, this.clips, layers, layers, 0, Math.max(0, runOnMs), out);
     return true;
+  }
+
+  locateBone(bone: string | number, timeMs: number, mountTimeMs = timeMs): BoneLocation {
+    const { feed, loop } = this.#services;
+    const hostMs = toHostTime(timeMs, loop.nowMs);
+    if (typeof hostMs === 'string') return { ok: false, code: hostMs };
+    const mountMs = toHostTime(mountTimeMs, loop.nowMs);
+    if (typeof mountMs === 'string') return { ok: false, code: mountMs };
+    const moment = this.#history.momentAt(hostMs);
+    if (!moment) return { ok: false, code: 'no-pose' };
+    const { rig } = moment.from;
+    const name = typeof bone === 'number' ? this.rig.names[bone] : bone;
+    if (name === undefined || !rig.names.includes(name)) return { ok: false, code: 'no-bone' };
+    // Names may repeat, so an index is the better guide for as long as it still fits.
+    const index = typeof bone === 'number' && rig.names[bone] === name ? bone : rig.names.indexOf(name);
+    const frame = boneFrameAt(moment, index, (id) => {
+      const mount = feed.find(id);
+      return mount && mount.#history.momentAt(mountMs);
+    });
+    if (typeof frame === 'string') return { ok: false, code: frame };
+    const [x, y, z] = frame.position;
+    return { ok: true, position: { x, y, z } };
   }
 
   /** The last frame of a tier, or the newest of all if the tier's next is overdue. */
@@ -181,6 +208,14 @@ export class RelayedAvatar implements RelayAvatar, StreamSink {
     return frame.keep(plan, packet);
   }
 
+  #readPastPose(out: Pose, timeMs: number): boolean {
+    const hostMs = toHostTime(timeMs, this.#services.loop.nowMs);
+    const moment = typeof hostMs === 'string' ? undefined : this.#history.momentAt(hostMs);
+    if (moment?.from.rig.hash !== this.rig.hash) return false;
+    poseAt(moment, out);
+    return true;
+  }
+
   #restart(): void {
     const store = this.#store;
     const { poses } = this.#services.counters;
@@ -202,6 +237,7 @@ export class RelayedAvatar implements RelayAvatar, StreamSink {
     if (everyTier) this.#everyTierAtMs = rank === SLOWEST_TIER ? nowMs : -Infinity;
     this.#stampMs = Math.max(this.#stampMs + TICK_MS, hostMs);
     const header = { wireTime: wrapTime(this.#stampMs), still, teleports, revision };
+    this.#remember(header, nowMs);
     const frame = new RelayedPose(this.slot, sequence, rank, header);
     for (let tier = 0; tier <= rank; tier++) this.#newestByTier[tier] = frame;
     // Receivers at full rate hold what the sender's packet refers to, so it serves them as it is.
@@ -210,6 +246,15 @@ export class RelayedAvatar implements RelayAvatar, StreamSink {
     if (this.fresh.push(frame) > MAX_FRESH) this.fresh.shift();
     this.frameBytes = packet.length;
     this.#services.feed.announce(this, rank, jumped);
+  }
+
+  /** Keeps the frame that was accepted last, at the time that receivers will read from its header. */
+  #remember({ wireTime, still, teleports: cut }: PoseHeader, nowMs: number): void {
+    const { rig, clips } = this;
+    const { parent, rate } = this.description;
+    const frame = this.#store.lendAccepted();
+    const timeMs = unwrapTime(wireTime, this.#stampMs);
+    this.#history.add({ timeMs, still, cut, frame, rig, clips, parent, intervalMs: 1000 / rate }, nowMs);
   }
 
   /**
