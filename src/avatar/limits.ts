@@ -4,6 +4,8 @@ export const ROOM_LIMITS = {
   metaBytes: 2048,
   /** An anchor's id, or that of an avatar named as a parent. */
   parentBytes: 128,
+  /** A prop's id. With its prefix, it fits a parent's. */
+  propIdBytes: 120,
   eventNameBytes: 64,
   /** An event's data, as JSON in UTF-8. */
   eventBytes: 1024,

@@ -5,6 +5,7 @@ import { ByteReader, ByteWriter, checkText } from '../bits/index.js';
 import { CLIP_LIMITS, LEAST_CLIP_HASH } from '../clip/index.js';
 import { TIME_BITS } from '../playout/index.js';
 import { RIG_LIMITS } from '../pose/index.js';
+import { type Claim, readClaim, writeClaim } from './claim.js';
 import { ROOM_LIMITS } from './limits.js';
 import type { Json, Meta, Parent } from './room.js';
 
@@ -27,14 +28,17 @@ export interface Description {
   readonly meta: Meta;
   /** Present when its poses are coded against clips: their hashes, which poses name by index. It only ever grows. */
   readonly clips?: readonly number[];
+  /** Present when it stands for a prop. */
+  readonly claim?: Claim;
 }
 
 /** The bits that say which extensions follow a description's meta. */
 const HAS_CLIPS = 1;
+const HAS_CLAIM = 2;
 
 /** Whether the avatar uses anything that version 1 lacks. A carriage then keeps it from peers of that version. */
-export function isExtended({ clips }: Description): boolean {
-  return clips !== undefined;
+export function isExtended({ clips, claim }: Description): boolean {
+  return clips !== undefined || claim !== undefined;
 }
 
 /** Whether `description` takes the place of `known`. A longer list of clips takes no new revision. */
@@ -103,15 +107,16 @@ export function decodePoseMessage(bytes: Uint8Array, start = 0, end = bytes.leng
 }
 
 export function encodeDescription(description: Description): Uint8Array {
-  const { revision, stream, rigHash, rate, parent, meta, clips } = description;
+  const { revision, stream, rigHash, rate, parent, meta, clips, claim } = description;
   const out = new ByteWriter().varint(revision).varint(stream).u32(rigHash).f32(rate);
   if (parent === null) out.varint(0);
   else if ('anchor' in parent) out.varint(1).text(parent.anchor);
   else out.varint(2 + parent.bone).text(parent.avatar);
   out.text(JSON.stringify(meta));
-  if (isExtended(description)) out.u8(clips ? HAS_CLIPS : 0);
+  if (isExtended(description)) out.u8((clips ? HAS_CLIPS : 0) | (claim ? HAS_CLAIM : 0));
   if (clips) out.varint(clips.length);
   for (const hash of clips ?? []) out.varint(hash - LEAST_CLIP_HASH);
+  if (claim) writeClaim(out, claim);
   return out.take();
 }
 
@@ -133,10 +138,15 @@ export function decodeDescription(bytes: Uint8Array): Description | undefined {
   return { revision, stream, rigHash, rate, parent, meta, ...extensions };
 }
 
-function readExtensions(reader: ByteReader): Pick<Description, 'clips'> {
-  if (reader.u8() !== HAS_CLIPS) reader.fail();
-  const length = reader.varint(CLIP_LIMITS.listClips);
-  return { clips: Array.from({ length }, () => LEAST_CLIP_HASH + reader.varint(LEAST_CLIP_HASH - 1)) };
+function readExtensions(reader: ByteReader): Pick<Description, 'clips' | 'claim'> {
+  const flags = reader.u8();
+  if (flags === 0 || flags > (HAS_CLIPS | HAS_CLAIM)) reader.fail();
+  const readClips = (length: number): number[] =>
+    Array.from({ length }, () => LEAST_CLIP_HASH + reader.varint(LEAST_CLIP_HASH - 1));
+  return {
+    ...(flags & HAS_CLIPS && { clips: readClips(reader.varint(CLIP_LIMITS.listClips)) }),
+    ...(flags & HAS_CLAIM && { claim: readClaim(reader) }),
+  };
 }
 
 /** Throws on a name or data that is over its limit. */

@@ -1,6 +1,7 @@
 import { codedError, Emitter, explain, ReentryGuard } from '../base/index.js';
 import { Library } from './library.js';
 import { ROOM_LIMITS } from './limits.js';
+import { PropTable } from './props/prop-table.js';
 import type { RemoteAvatar, RoomEvents } from './room.js';
 
 /** What every room keeps, whatever carries its avatars. */
@@ -8,6 +9,8 @@ export class RoomCore {
   /** The remote avatars that have joined. */
   readonly avatars = new Map<string, RemoteAvatar>();
   readonly library = new Library(this);
+  /** Avatars that stand for props go here instead. A room that carries props gives it a link. */
+  readonly props = new PropTable(this);
   /** Packets and poses refused, by code. */
   readonly refused: Record<string, number> = {};
   /** Listeners wait here while a packet is read or written, so they never find the room half changed. */
@@ -20,6 +23,10 @@ export class RoomCore {
   /** How far the game's clock is ahead of the link's, where the link has one of its own. */
   clockSkewMs = 0;
   readonly #reported = new Set<string>();
+
+  get isRecorded(): boolean {
+    return this.events.has('pose');
+  }
 
   /** Fires an event, as soon as the work in hand is done. */
   emit<Name extends keyof RoomEvents>(name: Name, ...args: RoomEvents[Name]): void {
@@ -64,6 +71,7 @@ export class RoomCore {
 
   /** Lets go of the listeners, once they have heard all that is waiting. */
   close(): void {
+    this.props.close();
     this.guard.run(() => this.events.clear());
   }
 }

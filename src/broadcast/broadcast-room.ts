@@ -1,4 +1,5 @@
 import {
+  carryProps,
   HEARTBEAT_MS,
   HoldLog,
   Publisher,
@@ -29,6 +30,7 @@ import { Departures } from './departures.js';
 import { Inbox } from './inbox.js';
 import { Outbox } from './outbox.js';
 import { EVERY_SLOT, goodbye, isBroadcastPacket, nameOfAvatar, nameOfPeer } from './packet-format.js';
+import type { PeerAvatar } from './peer.js';
 import { PeerTable } from './peer-table.js';
 import { ResourceSender } from './resource-sender.js';
 import { TrafficMeter } from './traffic-meter.js';
@@ -88,6 +90,7 @@ export function createBroadcastRoom(options: BroadcastRoomOptions): BroadcastRoo
   let toldOfLossAtMs = -Infinity;
   let closed = false;
   let greeted = false;
+  let isOpen = false;
   let latestMs = 0;
   let sweptAtMs = -Infinity;
 
@@ -195,7 +198,8 @@ export function createBroadcastRoom(options: BroadcastRoomOptions): BroadcastRoo
       table.update(nowMs, limits.timeoutMs);
     }
     budget.refill(nowMs);
-    const isOpen = canSend();
+    isOpen = canSend();
+    core.props.update(nowMs);
     holds.note(!isOpen ? 'socket' : budget.lanes.tokens <= 0 ? 'link' : undefined, nowMs);
     if (!isOpen || closed) return;
     if (!greeted) outbox.addNews(HELLO, nowMs);
@@ -258,6 +262,24 @@ export function createBroadcastRoom(options: BroadcastRoomOptions): BroadcastRoo
       if (!closed) core.guard.batch(close);
     },
   };
+  carryProps(room, core.props, {
+    peer: nameOfPeer(peerId),
+    isJudged: false,
+    publish: (rig, publishOptions) => publisher.publish(rig, publishOptions),
+    get isFull() {
+      return publisher.holds(limits.maxAvatarsPerPeer);
+    },
+    isSilent: ({ avatar }) => (avatar as PeerAvatar).sender.isSilent,
+    get isOpen() {
+      return isOpen;
+    },
+    get isLossy() {
+      return isLossy();
+    },
+    get crowd() {
+      return table.peers.size;
+    },
+  });
   return tagged('Room', room);
 }
 

@@ -36,6 +36,8 @@ export class PeerTable {
   keep(peer: Peer): void {
     if (!peer.isPresent || this.peers.has(peer.id)) return;
     this.peers.set(peer.id, peer);
+    // One that comes back after a time-out says no hello, and has forgotten this room's props.
+    this.#services.core.props.refresh();
     if (!this.#firstHolders.has(peer.id)) remember(this.#firstHolders, peer.id, peer.from);
   }
 

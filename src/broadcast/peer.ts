@@ -8,6 +8,7 @@ import {
   type ReceiverPolicy,
   type Requests,
   type RoomCore,
+  SILENT_OWNER_MS,
   type Work,
 } from '../avatar/index.js';
 import type { Uptime } from '../base/index.js';
@@ -43,7 +44,8 @@ export interface PeerServices {
 }
 
 /** A peer's avatar, and when it was last heard of. */
-class PeerAvatar extends ReceivedAvatar {
+export class PeerAvatar extends ReceivedAvatar {
+  sender!: Peer;
   heardAtMs = 0;
   lastPose: LastPose | undefined;
   /** The last pose that came, decoded or not. */
@@ -92,6 +94,11 @@ export class Peer implements Address, ReceiverPolicy<PeerAvatar> {
     return this.#counted > 0;
   }
 
+  /** Whether it has been quiet for so long that its props are taken over. */
+  get isSilent(): boolean {
+    return this.#services.uptime.ms - this.heardAtMs > SILENT_OWNER_MS;
+  }
+
   /** Takes the pose in `bytes` from `start` to `end`. With its framing, it came to `size` bytes. */
   takePose(slot: number, bytes: Uint8Array, start: number, end: number, size: number, nowMs: number): string | void {
     const message = decodePoseMessage(bytes, start, end);
@@ -134,7 +141,8 @@ export class Peer implements Address, ReceiverPolicy<PeerAvatar> {
   update(nowMs: number, cutOffMs: number): void {
     this.askAgainMs = this.fetchAgainMs = RETRY_MS + Math.min(this.link.lateAt(nowMs), MAX_BACKLOG_MS);
     for (const [slot, stream] of this.receiver.streams) {
-      if (stream.sink.heardAtMs < cutOffMs) this.receiver.remove(slot);
+      // A prop at rest is silent, and stays while its owner does.
+      if (stream.sink.heardAtMs < cutOffMs && !stream.description.claim) this.receiver.remove(slot);
       stream.sink.update(nowMs);
       this.#tellOfLoss(stream, nowMs);
     }
@@ -155,10 +163,10 @@ export class Peer implements Address, ReceiverPolicy<PeerAvatar> {
     if (refusal) return void core.refuse(refusal);
     this.#count(streams.size + 1);
     const intervalMs = 1000 / candidate.description.rate;
-    for (const { sink } of streams.values()) {
-      if (sink.clock.intervalMs === intervalMs) return new PeerAvatar(core, candidate, sink.clock);
-    }
-    return new PeerAvatar(core, candidate, new PlayoutClock(intervalMs));
+    const create = (clock: PlayoutClock): PeerAvatar =>
+      Object.assign(new PeerAvatar(core, candidate, clock), { sender: this });
+    for (const { sink } of streams.values()) if (sink.clock.intervalMs === intervalMs) return create(sink.clock);
+    return create(new PlayoutClock(intervalMs));
   }
 
   onRemove(slot: number, { sink }: AvatarStream<PeerAvatar>): void {
@@ -208,7 +216,9 @@ export class Peer implements Address, ReceiverPolicy<PeerAvatar> {
   #hear(slot: number, size: number): AvatarStream<PeerAvatar> | undefined {
     const stream = this.receiver.streams.get(slot);
     if (!stream) return undefined;
-    stream.sink.heardAtMs = this.heardAtMs = this.#services.uptime.ms;
+    const { core, uptime } = this.#services;
+    if (this.isSilent) core.props.refresh();
+    stream.sink.heardAtMs = this.heardAtMs = uptime.ms;
     stream.sink.countBytes(size);
     return stream;
   }

@@ -22,6 +22,8 @@ import { RemoteAvatars } from './remote-avatars.js';
 /** What a host may tell a client that it has dropped or refused. */
 const NOTICE_CODES = ['rate-limited', 'too-many-avatars', 'too-many-bones', 'wrong-rig', 'too-many-clips'];
 
+/** A shorter spell at the limit, as when many props are named at once, is not worth an error. */
+const BURST_MS = 2000;
 const OVER_LIMIT = "this player's avatars pass the host's posesPerSecond, so all are sent at a lower rate";
 const THINNING_CODES = ['link', 'limit', 'strain'] as const;
 
@@ -53,6 +55,7 @@ export class ClientSession implements LaneListener {
   readonly #parts: ClientParts;
   readonly #uplink: Uplink;
   readonly #holds = new HoldLog();
+  #limitedAtMs = Infinity;
   #thinned: HoldReason | undefined;
   #avatars: RemoteAvatars | undefined;
 
@@ -101,8 +104,10 @@ export class ClientSession implements LaneListener {
     if (this.level > 1) view.send(this.lanes, nowMs);
     const hold = this.findHold(nowMs);
     this.#holds.note(hold, nowMs);
+    this.#limitedAtMs = this.#holds.reason === 'limit' ? Math.min(this.#limitedAtMs, nowMs) : Infinity;
     if (!hold) this.#uplink.send(nowMs);
-    else if (hold === 'limit') this.#parts.core.report('rate-limited', OVER_LIMIT, undefined, 'paced');
+    else if (hold === 'limit' && nowMs - this.#limitedAtMs > BURST_MS)
+      this.#parts.core.report('rate-limited', OVER_LIMIT, undefined, 'paced');
     this.#avatars?.update(nowMs);
   }
 
@@ -155,6 +160,11 @@ export class ClientSession implements LaneListener {
         // One that has been unpublished meanwhile is no news.
         const id = publisher.reject(record.slot, nowMs);
         return id === undefined ? undefined : this.#notify(record.code, `avatar ${id} is not shown: ${record.reason}`);
+      }
+      case 'verdict': {
+        const { slot, prop, won, waitMs } = record;
+        if (!won) publisher.reject(slot, nowMs);
+        return this.#parts.core.props.takeVerdict(publisher.idOf(slot), prop, won ? waitMs : undefined);
       }
       case 'thinned':
         return void (this.#thinned = THINNING_CODES.find((code) => code === record.code));

@@ -1,4 +1,4 @@
-import { Publisher, RoomCore } from '../avatar/index.js';
+import { carryProps, type PropLink, Publisher, RoomCore } from '../avatar/index.js';
 import { checkFunction, checkNumber, checkTime, Emitter, tagged } from '../base/index.js';
 import { checkText } from '../bits/index.js';
 import {
@@ -102,6 +102,11 @@ class Client implements HostedClient {
       entities,
     };
     this.room = tagged('Room', this.#createRoom(id));
+    carryProps(
+      this.room,
+      core.props,
+      createPropLink(this.#parts, () => this.#open),
+    );
   }
 
   get deadlineMs(): number {
@@ -162,6 +167,7 @@ class Client implements HostedClient {
       this.#upkeepAtMs = this.#nowMs + UPKEEP_MS;
       this.#parts.messenger.waiting.expire(this.#nowMs);
       this.#parts.messenger.sender.update(this.#nowMs);
+      this.#parts.core.props.update(this.#nowMs);
       if (this.#open) this.#open.update(this.#nowMs);
       else this.#parts.publisher.dropUntold();
     });
@@ -328,6 +334,27 @@ class Client implements HostedClient {
     core.guard.run(() => worldEvents.clear());
     core.close();
   }
+}
+
+/** `open` gives the connection in hand, if it is open. */
+function createPropLink({ id, players, publisher }: ClientParts, open: () => ClientSession | undefined): PropLink {
+  return {
+    peer: id,
+    isJudged: true,
+    publish: (rig, options) => publisher.publish(rig, options),
+    get isOpen() {
+      return open() !== undefined;
+    },
+    get isLossy() {
+      return open()?.lanes.ordered === false;
+    },
+    get crowd() {
+      return players.size;
+    },
+    get unsupported() {
+      return open()?.level === 1 ? 'the relay is of an older release, so update it' : undefined;
+    },
+  };
 }
 
 /** Creates a hosted room for a transport of your own. `connectRoom` does this for WebSocket and WebRTC. */

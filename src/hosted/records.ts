@@ -86,6 +86,7 @@ const LAYOUTS = {
   focus: { avatars: 'bytes' },
   nodeRecord: { session: 'number', number: 'number', node: ID, record: 'bytes' },
   nodeStatus: { session: 'number', peer: 'number', next: 'number', first: 'number' },
+  verdict: { slot: 'number', prop: ID, won: 'number', waitMs: 'number' },
 } as const satisfies Record<string, Record<string, FieldKind>>;
 
 type Layouts = typeof LAYOUTS;

@@ -79,6 +79,8 @@ export interface RelayAvatar {
   readonly id: string;
   /** Its player's id, or `host`. */
   readonly peer: string;
+  /** The id of the prop that it stands for while `peer` owns that. Undefined for other avatars. */
+  readonly prop: string | undefined;
   readonly rig: Rig;
   readonly meta: Meta;
   /** The middle of its bones in its newest pose. Undefined before the first, and while it rides an anchor of the game's. */
@@ -188,6 +190,8 @@ export interface HostOptions<Context = unknown> {
   allowTell?(player: RelayPlayer<Context>, name: string, data: Json | undefined, to: string | undefined): boolean;
   /** Whether a player may take this name. Without it they may, unless you gave `admit`. A name that it gave stays. */
   allowRename?(player: RelayPlayer<Context>, name: string): boolean;
+  /** Whether a player may name, claim, take over or remove the prop `id`. `held` is the prop as its owner sends it. */
+  allowClaim?(player: RelayPlayer<Context>, id: string, held: RelayAvatar | undefined): boolean;
   /** Gives the viewpoint to use in place of the one that a client has sent, or undefined to refuse it. */
   filterViewpoint?(player: RelayPlayer<Context>, position: Position): Position | undefined;
 }

@@ -22,6 +22,8 @@ export interface RelayLimits {
   /** The same for poses, each of which counts once for each 128 bones. */
   readonly posesPerSecond: number;
   readonly avatarsPerPlayer: number;
+  /** Props that one player owns at a time. They count towards the room's avatars, and not the player's. */
+  readonly propsPerPlayer: number;
   readonly avatarsPerRoom: number;
   /** In one avatar, and in all of one player's. A weight counts as a bone. */
   readonly bones: number;
@@ -65,6 +67,7 @@ const RANGES: Record<keyof RelayLimits, readonly [usual: number, min: number, ma
   chatsPerSecond: [5, 0, Infinity],
   tellsPerSecond: [30, 0, Infinity],
   avatarsPerPlayer: [64, 0, 16_384],
+  propsPerPlayer: [1024, 0, 16_384],
   avatarsPerRoom: [2048, 0, 16_384],
   bones: [RIG_LIMITS.bones, 1, RIG_LIMITS.bones + RIG_LIMITS.weights],
   bonesPerPlayer: [8192, 1, Infinity],

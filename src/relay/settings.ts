@@ -22,6 +22,7 @@ export const HOST_OPTIONS: OptionNames<HostOptions> = {
   filterChat: true,
   allowTell: true,
   allowRename: true,
+  allowClaim: true,
   filterViewpoint: true,
 };
 
@@ -37,8 +38,9 @@ export type Settings = HostOptions & Required<Pick<HostOptions, Defaulted>> & { 
 export function resolveSettings(options: HostOptions): Settings {
   checkOptionNames('createHost', options, HOST_OPTIONS);
   const { rate = 30, capacity = 100, bytesPerSecond = 2 ** 18, fullRateMetres = 25, messages = [] } = options;
-  const { entities, bus, admit, priority, relevance, filterChat, allowTell, allowRename, filterViewpoint } = options;
-  const hooks = { admit, priority, relevance, filterChat, allowTell, allowRename, filterViewpoint };
+  const { entities, bus, admit, priority, relevance, filterChat, allowTell, allowRename, allowClaim, filterViewpoint } =
+    options;
+  const hooks = { admit, priority, relevance, filterChat, allowTell, allowRename, allowClaim, filterViewpoint };
   const settings = {
     ...hooks,
     entities,

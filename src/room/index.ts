@@ -1,3 +1,19 @@
-export { type CellAnchor, cellOf, isCell, type MixedPublication, placeOf, ROOM_LIMITS } from '../avatar/index.js';
+export {
+  avatarIdOfProp,
+  type CellAnchor,
+  cellOf,
+  isCell,
+  type MixedPublication,
+  placeOf,
+  type PropForm,
+  type PropListener,
+  type PropNews,
+  type RoomProps,
+  propOfAvatarId,
+  propsOf,
+  type PropTable,
+  ROOM_LIMITS,
+  type SharedProp,
+} from '../avatar/index.js';
 export { BROADCAST_VERSION, MAGIC, PLAIN, SEALED } from '../broadcast/index.js';
 export * from './public.js';

@@ -1,4 +1,4 @@
-import type { AnimationMixer, Camera, Object3D } from 'three';
+import type { AnimationMixer, Camera, Object3D, Vector3 } from 'three';
 import type { Subscribe } from '../base/index.js';
 import type { CodecOptions } from '../codec/index.js';
 import type { Rig } from '../pose/index.js';
@@ -102,6 +102,31 @@ export interface Avatar {
   respawn(): void;
 }
 
+/** An object that belongs to the room. One player at a time moves it, and any may claim it. */
+export interface Prop extends Pick<LocalAvatar, 'object' | 'teleport' | 'setMeta' | 'emit' | 'setParent'> {
+  /** The id that it was named with. */
+  readonly id: string;
+  /** True: this screen moves it, and may call the methods that it shares with an avatar. False: posewire does. */
+  readonly mine: boolean;
+  /** The `peer` of the player who moves it. Undefined while nobody does. */
+  readonly owner: string | undefined;
+  readonly locked: boolean;
+  /** It passes from owner to owner. */
+  readonly meta: Meta;
+  /** How it moves, per second in world space, for the next owner's physics. The spin is its axis times its radians. */
+  readonly velocity: Vector3;
+  readonly angularVelocity: Vector3;
+  /** Takes it, and says whether that was won. `mine` turns true at once, and back on a loss. */
+  claim(): Promise<boolean>;
+  /** Keeps others from claiming it, for as long as this player owns it. */
+  lock(): void;
+  unlock(): void;
+  /** Ends it on every screen. False if another player has locked it. */
+  remove(): boolean;
+  /** Ends it on this screen alone. If it was this player's, another takes over. */
+  forget(): void;
+}
+
 /** What `sync.on` can listen to. */
 export interface PoseSyncEvents {
   join: [avatar: Avatar];
@@ -112,6 +137,15 @@ export interface PoseSyncEvents {
   event: [avatar: Avatar, name: string, data: Json | undefined];
   /** Fires while `avatar.object` is still in the scene. */
   leave: [avatar: Avatar];
+  /** A prop has another owner, or none. */
+  owner: [prop: Prop];
+  /** Another player has a prop that this screen has not named. Name it to show it. */
+  prop: [id: string, meta: Meta];
+  /** Another player has changed a prop's meta. */
+  propChange: [prop: Prop];
+  propEvent: [prop: Prop, name: string, data: Json | undefined];
+  /** A prop has been removed. Its object is yours to take out of the scene. */
+  propRemove: [prop: Prop];
   /** With no listener, errors go to `console.warn`. */
   error: [error: RoomError];
 }
@@ -121,6 +155,8 @@ export interface PoseSync {
   /** For a monitor or a recorder. */
   readonly room: Room;
   readonly avatars: ReadonlyMap<string, Avatar>;
+  /** The props that this screen has named. */
+  readonly props: ReadonlyMap<string, Prop>;
   /** Adds a listener, and returns the function that removes it. */
   readonly on: Subscribe<PoseSyncEvents>;
   /**
@@ -132,6 +168,8 @@ export interface PoseSync {
   disconnect(from: string | number): void;
   /** Starts sending an object and everything below it. */
   publish(object: Object3D, options?: PublishOptions): LocalAvatar;
+  /** Shares an object that any player may move. Call it on every screen with the same id. The first to do so owns it. */
+  prop(id: string, object: Object3D, options?: PublishOptions): Prop;
   /** Names a parent that every player has, such as a platform. Returns the function that forgets it. */
   anchor(id: string, object: Object3D): () => void;
   /** Pins every avatar's playout delay, or lets them adapt again with undefined. */

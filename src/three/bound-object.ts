@@ -84,13 +84,18 @@ export class BoundObject {
     }
   }
 
-  /** Leaves the object as three made it, and its riders in the scene. Returns the skeletons that it had. */
-  release(): readonly Skeleton[] {
-    const { object } = this;
-    const { roots } = this.#stage;
+  /** Leaves the object as three made it. */
+  restore(): void {
     this.#model.release();
     this.setWaiting(false);
     this.unbind();
+  }
+
+  /** Restores the object, and leaves its riders in the scene. Returns the skeletons that it had. */
+  release(): readonly Skeleton[] {
+    const { object } = this;
+    const { roots } = this.#stage;
+    this.restore();
     const riders: Object3D[] = [];
     walk(object, roots, (node) => riders.push(...node.children.filter((child) => roots.has(child))));
     for (const rider of riders) object.parent?.attach(rider);

@@ -3,7 +3,7 @@
 // it unwrapped, so that it stays equal to itself and gives out three's objects bare.
 
 import { tagged } from '../base/index.js';
-import type { Avatar, LocalAvatar } from './api.js';
+import type { Avatar, LocalAvatar, Prop } from './api.js';
 
 /** A handle with the named members of `source`. Methods are bound to it, and the rest is read from it when asked. */
 export function createHandle<Source, Name extends keyof Source>(
@@ -50,3 +50,25 @@ export const createLocalHandle = (source: LocalAvatar): LocalAvatar =>
     'setObject',
     'unpublish',
   ]);
+
+/** A prop's `id` is its name, and `forget` is what `unpublish` is to an avatar. */
+export function createPropHandle(id: string, source: Omit<Prop, 'id' | 'forget'> & { unpublish(): void }): Prop {
+  const handle = createHandle('Prop', source, [
+    'object',
+    'mine',
+    'owner',
+    'locked',
+    'meta',
+    'velocity',
+    'angularVelocity',
+    'claim',
+    'lock',
+    'unlock',
+    'setMeta',
+    'emit',
+    'teleport',
+    'setParent',
+    'remove',
+  ]);
+  return Object.assign(handle, { id, forget: () => source.unpublish() });
+}

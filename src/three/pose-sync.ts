@@ -1,18 +1,21 @@
-import { checkFunction, checkNumber, Emitter, explain } from '../base/index.js';
+import { checkFunction, checkNumber, codedError, Emitter, explain, tagged } from '../base/index.js';
 import { checkText } from '../bits/index.js';
 import { resolveEncoderOptions } from '../codec/index.js';
 import {
   type BroadcastRoom,
   createBroadcastRoom,
+  type HostedRoom,
+  propOfAvatarId,
   type RemoteAvatar,
   ROOM_LIMITS,
   type Room,
   type RoomError,
 } from '../room/index.js';
-import type { Avatar, PoseSync, PoseSyncEvents, PoseSyncOptions } from './api.js';
+import type { Avatar, PoseSync, PoseSyncEvents, PoseSyncOptions, PublishOptions } from './api.js';
 import { createLocalHandle } from './handles.js';
 import { createInbox } from './inbox.js';
 import { checkMask, checkObject } from './node-tree.js';
+import { PropSet } from './prop-set.js';
 import { PublishedObject, type Sender } from './published-object.js';
 import type { Report } from './report.js';
 import { RoomSpace } from './room-space.js';
@@ -20,12 +23,6 @@ import { type Screen, ShownAvatar } from './shown-avatar.js';
 import { Stage } from './stage.js';
 import { StampClock } from './stamp-clock.js';
 import { View } from './view.js';
-
-/** A room that can be told where this player looks from. */
-interface ViewedRoom {
-  setViewpoint?(position: readonly [number, number, number] | undefined): void;
-  setFocus?(ids: readonly string[]): void;
-}
 
 /** When the game has not captured for this long, the room is kept going without it. */
 const IDLE_MS = 250;
@@ -37,15 +34,15 @@ export function createPoseSync(options: PoseSyncOptions): PoseSync {
   const clock = forwardOnly(options.clock ?? (() => performance.now()));
   let delayMs = checkDelay(options.delayMs);
   const own = options.room ? undefined : createBroadcastRoom({ ...options, send: options.send! });
-  const room: Room & Partial<BroadcastRoom> & ViewedRoom = options.room ?? own!;
+  const room: Room & Partial<BroadcastRoom> & Partial<Pick<HostedRoom, 'setViewpoint' | 'setFocus'>> =
+    options.room ?? own!;
 
   const emitter = new Emitter<PoseSyncEvents>((error, name) => {
     if (name === 'error') console.warn(error);
     else report('listener-threw', `a ${name} listener threw: ${explain(error)}`, error);
   });
   const raise = (error: RoomError): void => (emitter.has('error') ? emitter.emit('error', error) : console.warn(error));
-  const report: Report = (code, message, cause) =>
-    raise(Object.assign(new Error(`posewire: ${message}`, { cause }), { code }));
+  const report: Report = (code, message, cause) => raise(codedError(code, `posewire: ${message}`, cause));
 
   const space = new RoomSpace(options.origin && checkObject('origin', options.origin), options.metresPerUnit ?? 1);
   const stage = new Stage(space);
@@ -67,6 +64,7 @@ export function createPoseSync(options: PoseSyncOptions): PoseSync {
   let hasNewcomer = false;
   const stamps = new StampClock();
   const sender: Sender = { room, stage, report, clock, published: new Set(), stamps };
+  const props = new PropSet(room, sender, screen, emitter);
 
   /** Events wait until the frame is posed, so that a listener finds the muzzle where the shot came from. */
   const dueEvents: PoseSyncEvents['event'][] = [];
@@ -78,12 +76,13 @@ export function createPoseSync(options: PoseSyncOptions): PoseSync {
     }
   };
   const join = (remote: RemoteAvatar): void => {
+    hasNewcomer = true;
+    if (propOfAvatarId(remote.id) !== undefined) return;
     const avatar = new ShownAvatar(remote, screen);
     if (delayMs !== undefined) avatar.setDelay(delayMs);
     shown.set(avatar.id, avatar);
     avatars.set(avatar.id, avatar.handle);
     stage.actors.set(avatar.id, avatar);
-    hasNewcomer = true;
     emitter.emit('join', avatar.handle);
   };
   const leave = ({ id }: { id: string }): void => {
@@ -123,6 +122,7 @@ export function createPoseSync(options: PoseSyncOptions): PoseSync {
   const poseAll = (): void => {
     hasNewcomer = false;
     for (const avatar of shown.values()) avatar.show();
+    props.show();
     fireEvents();
   };
   const show = (updateRoom: () => void): void => {
@@ -140,13 +140,14 @@ export function createPoseSync(options: PoseSyncOptions): PoseSync {
       checkNumber('poseTimeMs', poseTimeMs, -Number.MAX_SAFE_INTEGER, Number.MAX_SAFE_INTEGER);
     if (isDisposed) return;
     capturedMs = clock();
+    props.noteCapture();
     send(poseTimeMs, capturedMs);
   };
   const send = (stampMs: number | undefined, nowMs: number): void => {
     const hasRestarted = stamps.observe(stampMs, nowMs);
     space.update();
     for (const published of sender.published) {
-      if (hasRestarted) published.teleport();
+      if (hasRestarted) published.noteRestart();
       published.capture();
     }
     room.update(nowMs);
@@ -158,18 +159,21 @@ export function createPoseSync(options: PoseSyncOptions): PoseSync {
     show(() => isDisposed || (hasJustPaused ? send(stamps.stampMs, frame.nowMs) : keepAlive()));
   };
 
+  const withDefaults = (method: string, given: PublishOptions = {}): PublishOptions => {
+    if (isDisposed) throw new Error(`${method} was called after dispose`);
+    const defined = Object.entries(given).filter(([, value]) => value !== undefined);
+    return { rate, codec, maxError, keyframeInterval, grid, ...Object.fromEntries(defined) };
+  };
+
   const sync: PoseSync = {
     room,
     avatars,
+    props: props.handles,
     on: emitter.on,
     receive: createInbox((bytes, from) => isDisposed || room.receive?.(bytes, clock(), from), report),
     disconnect: (from) => own?.disconnect(from),
-    publish(object, given = {}) {
-      if (isDisposed) throw new Error('publish was called after dispose');
-      const defined = Object.entries(given).filter(([, value]) => value !== undefined);
-      const defaults = { rate, codec, maxError, keyframeInterval, grid };
-      return createLocalHandle(new PublishedObject(object, { ...defaults, ...Object.fromEntries(defined) }, sender));
-    },
+    publish: (object, given) => createLocalHandle(new PublishedObject(object, withDefaults('publish', given), sender)),
+    prop: (id, object, given) => props.add(id, object, withDefaults('prop', given)),
     anchor(id, given) {
       const object = checkObject('object', given);
       stage.anchors.set(checkText('id', id, ROOM_LIMITS.parentBytes), object);
@@ -189,6 +193,7 @@ export function createPoseSync(options: PoseSyncOptions): PoseSync {
       isDisposed = true;
       clearInterval(timer);
       for (const published of sender.published) published.unpublish();
+      props.dispose();
       view.setCamera(undefined);
       if (own) own.close();
       else room.update(clock());
@@ -199,7 +204,7 @@ export function createPoseSync(options: PoseSyncOptions): PoseSync {
     },
   };
   // Tagged for the same reason as a handle is.
-  return Object.defineProperty(sync, Symbol.toStringTag, { value: 'PoseSync' });
+  return tagged('PoseSync', sync);
 }
 
 /** `Date.now` and a level's timer can be set back, and every wait in the room would then last that much longer. */

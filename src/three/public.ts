@@ -6,6 +6,7 @@ export type {
   PoseSync,
   PoseSyncEvents,
   PoseSyncOptions,
+  Prop,
   PublishOptions,
   StreamOptions,
 } from './api.js';

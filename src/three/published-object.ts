@@ -1,5 +1,5 @@
 import { type AnimationMixer, Matrix4, type Object3D, Vector3 } from 'three';
-import { checkNumber, describe, explain } from '../base/index.js';
+import { checkNumber, describe, explain, TokenBucket } from '../base/index.js';
 import { resolveEncoderOptions } from '../codec/index.js';
 import { type Pose, RIG_LIMITS, type Rig } from '../pose/index.js';
 import {
@@ -23,7 +23,7 @@ import type { StampClock } from './stamp-clock.js';
 
 /** What the objects that one player publishes share. */
 export interface Sender {
-  readonly room: Room;
+  readonly room: Pick<Room, 'publish'>;
   readonly stage: Stage;
   readonly report: Report;
   readonly published: Set<PublishedObject>;
@@ -33,7 +33,6 @@ export interface Sender {
 
 /** A rig is kilobytes, so a tree that keeps changing gets this many new ones at once, and then one a second. */
 const RIG_BURST = 8;
-const RIG_INTERVAL_MS = 1000;
 
 const matrix = /* @__PURE__ */ new Matrix4();
 const toParent = /* @__PURE__ */ new Matrix4();
@@ -55,7 +54,7 @@ export class PublishedObject implements LocalAvatar, Actor {
   #hasTreeChanged: () => boolean;
   #chosenParent: Object3D | null | undefined;
   #parent: Parent = null;
-  #rigCredit = RIG_BURST;
+  readonly #newRigs = new TokenBucket(1, RIG_BURST);
   /** The last capture, and the last one that was sent. */
   #capturedMs = -Infinity;
   #sentMs = -Infinity;
@@ -99,6 +98,11 @@ export class PublishedObject implements LocalAvatar, Actor {
   teleport(): void {
     this.#publication.teleport();
     this.#hasTeleported = true;
+  }
+
+  /** Hears that the game's clock has started again, so that no motion leads to the next pose. */
+  noteRestart(): void {
+    this.teleport();
   }
 
   setMeta(meta: Meta): void {
@@ -176,10 +180,9 @@ export class PublishedObject implements LocalAvatar, Actor {
 
   #send(timeMs: number): void {
     const { stamps } = this.#sender;
-    this.#rigCredit = Math.min(this.#rigCredit + (timeMs - this.#sentMs) / RIG_INTERVAL_MS, RIG_BURST);
     this.#sentMs = timeMs;
     this.#reader.read(toParent);
-    if (this.#rigCredit >= 1 && (this.#hasTreeChanged() || this.#reader.isOutgrown())) this.#renewRig();
+    if (this.#newRigs.level(timeMs) >= 1 && (this.#hasTreeChanged() || this.#reader.isOutgrown())) this.#renewRig();
     this.#followMixer(timeMs);
     const { broken, pose } = this.#reader;
     if (broken !== undefined)
@@ -229,7 +232,7 @@ export class PublishedObject implements LocalAvatar, Actor {
   }
 
   #renewRig(): void {
-    this.#rigCredit--;
+    this.#newRigs.spend(1);
     try {
       const reader = new PoseReader(this.object, this.#sender.stage, this.#options, this.#reader);
       if (reader.fits(this.#reader)) return;

@@ -25,6 +25,17 @@ export interface Screen extends SpawnHooks {
 const MAX_RIDER_DEPTH = 32;
 let riderDepth = 0;
 
+/** Poses something for its rider. */
+export function poseMount(mount: { show(): void }): void {
+  if (riderDepth >= MAX_RIDER_DEPTH) return;
+  riderDepth++;
+  try {
+    mount.show();
+  } finally {
+    riderDepth--;
+  }
+}
+
 /** Another player's avatar on this screen. Each frame it takes a sample, places it and writes it to the object. */
 export class ShownAvatar implements Avatar, Actor, SpawnTarget {
   readonly id: string;
@@ -119,14 +130,7 @@ export class ShownAvatar implements Avatar, Actor, SpawnTarget {
   }
 
   nodeOf(bone: number): Object3D | undefined {
-    if (riderDepth < MAX_RIDER_DEPTH) {
-      riderDepth++;
-      try {
-        this.show();
-      } finally {
-        riderDepth--;
-      }
-    }
+    poseMount(this);
     if (bone > 0) this.writeBones();
     return this.#placement.state === 'nowhere' ? undefined : this.#bound?.writer?.nodeOf(bone);
   }

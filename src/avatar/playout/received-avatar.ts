@@ -11,6 +11,7 @@ import type { AvatarIdentity } from '../receive/receiver.js';
 import type { RoomCore } from '../room-core.js';
 import type { AvatarStats, Meta, RemoteAvatar, Sample } from '../room.js';
 import { ArrivalMeter } from './arrival-meter.js';
+import { type Audience, audienceOf } from './audience.js';
 import { EventQueue } from './event-queue.js';
 import { bufferCapacity, PosePlayout, type TimedPose } from './pose-playout.js';
 import { PoseRecorder } from './pose-recorder.js';
@@ -19,6 +20,10 @@ import { PoseRecorder } from './pose-recorder.js';
 const DECODER_FRAMES = 32;
 /** Before it joins, an avatar waits this long for the clips that are not playing, which its next pose may need. */
 const OTHER_CLIPS_MS = 1000;
+const UNSAMPLED_MS = 100;
+
+/** Changes of meta that may wait for their moment. Beyond it the oldest is shown early. */
+const MAX_WAITING_METAS = 32;
 
 /** The poses that are being decoded, and where they go. */
 interface Intake {
@@ -41,6 +46,10 @@ export class ReceivedAvatar implements RemoteAvatar, StreamSink {
   readonly #core: RoomCore;
   readonly #recorder: PoseRecorder;
   #description!: Description;
+  #audience!: Audience;
+  /** Changes of meta that wait for the moments of their poses. */
+  readonly #metas: { readonly meta: Meta; readonly timeMs: number }[] = [];
+  #firstMs = Infinity;
   #intake: Intake | undefined;
   /** What is shown, once it has joined. */
   #playout!: PosePlayout;
@@ -81,6 +90,7 @@ export class ReceivedAvatar implements RemoteAvatar, StreamSink {
     const sample = this.#playout.sample(nowMs);
     this.#recorder.runOn(sample.timeMs);
     // Times were rounded for the wire.
+    if (this.#metas.length > 0) this.#showMetas(sample.timeMs + TICK_MS / 2);
     if (this.#events) this.#fireEvents(sample.timeMs + TICK_MS / 2);
     return sample;
   }
@@ -89,11 +99,30 @@ export class ReceivedAvatar implements RemoteAvatar, StreamSink {
   update(nowMs: number): void {
     this.meter.update(nowMs);
     if (this.#next) this.#switchIfDue(nowMs);
-    if (this.state === 'joined') this.#recorder.runOn(this.#playout.buffer.timeAt(nowMs));
+    if (this.state !== 'joined') return;
+    const timeMs = this.#playout.buffer.timeAt(nowMs);
+    this.#recorder.runOn(timeMs);
+    // For a game that does not sample it. One that does has shown them by now.
+    if (this.#metas.length > 0) this.#showMetas(timeMs - UNSAMPLED_MS);
+  }
+
+  /** Whether its first pose is here, and that pose's moment has come. */
+  isDue(nowMs: number): boolean {
+    return this.state === 'joined' && this.#playout.buffer.timeAt(nowMs) >= this.#firstMs;
+  }
+
+  /** Tells recorders that it is still where it was, if it is at rest. */
+  restate(nowMs: number): void {
+    const newest = this.state === 'joined' ? this.#playout.buffer.newest : undefined;
+    if (!newest?.still || newest.layers.runsOn) return;
+    // A pose that is on its way may have been stamped a little before now.
+    const timeMs = Math.max(newest.timeMs, nowMs - this.clock.arrivalOffsetMs - this.clock.delayMs);
+    this.#record(this.#playout, { ...newest, timeMs }, false, false);
   }
 
   describe(description: Description): void {
     this.#description = description;
+    (this.#audience ??= audienceOf(this.#core, this, description)).describe(description);
   }
 
   start(rig: Rig, frames: FrameStore, clips: ClipList): boolean {
@@ -127,6 +156,7 @@ export class ReceivedAvatar implements RemoteAvatar, StreamSink {
     timed.parent = parent;
     this.meter.countPose(frames);
     playout.insert(timed, nowMs);
+    this.#firstMs = Math.min(this.#firstMs, timeMs);
     if (!isNewest) return;
 
     const hasJoined = this.state === 'joined';
@@ -135,7 +165,9 @@ export class ReceivedAvatar implements RemoteAvatar, StreamSink {
     if (this.#next) {
       this.#next.meta = meta;
       this.#switchIfDue(nowMs);
-    } else if (meta !== this.meta) this.#show(playout, meta);
+    } else if (meta !== (this.#metas.at(-1)?.meta ?? this.meta)) {
+      if (this.#metas.push({ meta, timeMs }) > MAX_WAITING_METAS) this.#showMetas(this.#metas[0]!.timeMs);
+    }
     if (hasJoined && this.#recorder.isOpen) this.#record(playout, timed, false, teleported);
   }
 
@@ -145,7 +177,8 @@ export class ReceivedAvatar implements RemoteAvatar, StreamSink {
     if (!this.#events.add(event, sentMs)) return;
     const timeMs = this.clock.started ? this.#toGameTime(sentMs) : nowMs + core.clockSkewMs;
     const { name, data } = event;
-    core.emit('emit', { id: this.id, peer: this.peer, local: false, name, data, timeMs });
+    const identity = this.#audience.recordedAs;
+    if (identity) core.emit('emit', { ...identity, local: false, name, data, timeMs });
   }
 
   countBytes(bytes: number): void {
@@ -154,16 +187,12 @@ export class ReceivedAvatar implements RemoteAvatar, StreamSink {
 
   /** Fires the events that are still waiting, and leaves the room. */
   leave(): void {
-    const { avatars, events, guard } = this.#core;
     const hasJoined = this.state === 'joined';
     this.state = 'left';
     this.#next = undefined;
-    if (!hasJoined) return;
-    if (this.#events) this.#fireEvents(Infinity);
-    guard.run(() => {
-      avatars.delete(this.id);
-      events.emit('leave', this);
-    });
+    if (hasJoined) this.#showMetas(Infinity);
+    if (hasJoined && this.#events) this.#fireEvents(Infinity);
+    this.#audience.leave(hasJoined);
   }
 
   #toGameTime(sentMs: number): number {
@@ -193,6 +222,7 @@ export class ReceivedAvatar implements RemoteAvatar, StreamSink {
     if (isJoining && clips.includes(undefined) && nowMs - sinceMs < OTHER_CLIPS_MS) return;
     this.#next = undefined;
     this.#core.guard.batch(() => {
+      this.#showMetas(Infinity);
       this.#show(playout, meta);
       if (isJoining) this.#record(playout, newest, true, false);
     });
@@ -205,23 +235,32 @@ export class ReceivedAvatar implements RemoteAvatar, StreamSink {
     this.meta = meta;
     if (this.state === 'described') {
       this.state = 'joined';
-      return core.guard.run(() => {
-        core.avatars.set(this.id, this);
-        core.events.emit('join', this);
-      });
+      return this.#audience.join();
     }
     core.guard.batch(() => {
-      if (meta !== oldMeta) core.emit('change', this, 'meta');
-      if (shown.rig.hash !== playout.rig.hash) core.emit('change', this, 'rig');
+      if (meta !== oldMeta) this.#audience.change('meta');
+      if (shown.rig.hash !== playout.rig.hash) this.#audience.change('rig');
     });
   }
 
   #record({ rig, clips }: PosePlayout, timed: TimedPose, first: boolean, teleported: boolean): void {
-    const avatar = { id: this.id, peer: this.peer, local: false, rig, meta: this.#description.meta };
-    this.#recorder.add(avatar, clips, timed, first, teleported);
+    const identity = this.#audience.recordedAs;
+    if (identity)
+      this.#recorder.add(
+        { ...identity, local: false, rig, meta: this.#description.meta },
+        clips,
+        timed,
+        first,
+        teleported,
+      );
+  }
+
+  #showMetas(untilMs: number): void {
+    while (this.#metas.length > 0 && this.#metas[0]!.timeMs <= untilMs)
+      this.#show(this.#playout, this.#metas.shift()!.meta);
   }
 
   #fireEvents(untilMs: number): void {
-    for (let event; (event = this.#events!.takeDue(untilMs));) this.#core.emit('event', this, event.name, event.data);
+    for (let event; (event = this.#events!.takeDue(untilMs));) this.#audience.event(event.name, event.data);
   }
 }

@@ -1,4 +1,5 @@
 import { TokenBucket } from '../../base/index.js';
+import type { Claim } from '../claim.js';
 import { copyMeta, type Description, isSameMeta } from '../messages.js';
 import type { Meta } from '../room.js';
 
@@ -14,8 +15,8 @@ export class Describer {
   #change: 'nothing' | 'clips' | 'more' = 'more';
   #isAskedFor = false;
 
-  constructor(rate: number, meta: Meta) {
-    this.current = { revision: 0, stream: 0, rigHash: 0, rate, parent: null, meta: copyMeta(meta) };
+  constructor(rate: number, meta: Meta, claim: Claim | undefined) {
+    this.current = { revision: 0, stream: 0, rigHash: 0, rate, parent: null, meta: copyMeta(meta), claim };
   }
 
   /** Whether it has changed since it was last sent. */

@@ -7,6 +7,8 @@ const IDLE_MS = 250;
 const REWIND_MS = 250;
 /** A heartbeat may go this early, or a timer of one second that fired a little soon would skip a beat. */
 const SLACK_MS = 10;
+/** A prop at rest repeats its pose this seldom. A stamp much older could not be told from one yet to come. */
+const RESTING_MS = 256_000;
 
 /** Stamps an avatar's messages, and says when one that stands still must repeat its pose. */
 export class Heartbeat {
@@ -15,14 +17,17 @@ export class Heartbeat {
   /** On the room's clock: the last update. */
   updatedAtMs = 0;
   readonly #intervalMs: number;
+  readonly #isProp: boolean;
   /** The stamp of the last message. */
   #sentMs = -Infinity;
   /** How long to stay quiet after the last message if nothing changes. Zero while moving. */
   #quietMs = 0;
+  #isHastened = false;
   /** On the room's clock: the update that followed the game's last pose. */
   #posedAtMs: number | undefined;
 
-  constructor(intervalMs: number) {
+  constructor(intervalMs: number, isProp: boolean) {
+    this.#isProp = isProp;
     this.#intervalMs = intervalMs;
   }
 
@@ -33,7 +38,12 @@ export class Heartbeat {
 
   /** Whether a pose that has not changed is to be sent all the same. */
   isDue(timeMs: number): boolean {
-    return timeMs - this.#sentMs >= this.#quietMs - SLACK_MS;
+    return this.#isHastened || timeMs - this.#sentMs >= this.#quietMs - SLACK_MS;
+  }
+
+  /** Makes a pose due now. */
+  hasten(): void {
+    this.#isHastened = true;
   }
 
   notePose(timeMs: number): void {
@@ -54,8 +64,11 @@ export class Heartbeat {
   /** Notes a message, and gives its stamp, which is later than any before. */
   stamp(timeMs: number, still: boolean, mayBeLost: boolean): number {
     // Where packets get lost, the final pose is repeated at growing intervals, until they reach the heartbeat's.
-    const backOffMs = Math.min(HEARTBEAT_MS, 2 * this.#quietMs || this.#intervalMs / 2);
-    this.#quietMs = !still ? 0 : mayBeLost ? backOffMs : HEARTBEAT_MS;
+    const longestMs = this.#isProp ? RESTING_MS : HEARTBEAT_MS;
+    const growth = this.#quietMs < HEARTBEAT_MS / 4 || !this.#isProp ? 2 : 8;
+    const backOffMs = Math.min(longestMs, growth * this.#quietMs || this.#intervalMs / 2);
+    this.#quietMs = !still ? 0 : mayBeLost ? backOffMs : longestMs;
+    this.#isHastened = false;
     return (this.#sentMs = Math.max(timeMs, this.#sentMs + TICK_MS));
   }
 }

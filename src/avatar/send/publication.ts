@@ -3,10 +3,12 @@ import type { MixSource } from '../../clip/index.js';
 import { type CodecOptions, type Delivery, isKeyframe } from '../../codec/index.js';
 import { wrapTime } from '../../playout/index.js';
 import { checkRig, type Pose, type Rig } from '../../pose/index.js';
+import { avatarIdOfProp, type Claim } from '../claim.js';
 import type { LibraryUser, Resource } from '../library.js';
 import { ROOM_LIMITS } from '../limits.js';
 import { copyParent, type Description, encodeEvent, hashesOf, isSameParent, type PoseMessage } from '../messages.js';
 import { PoseTap } from '../pose-tap.js';
+import type { ClaimedPublication } from '../props/parts.js';
 import type { RoomCore } from '../room-core.js';
 import type { Json, Meta, Parent, PoseRecord, Publication, PublishOptions } from '../room.js';
 import { ClipOffers } from './clip-offers.js';
@@ -19,6 +21,7 @@ import { SendSchedule } from './send-schedule.js';
 const MAX_QUEUED = 32;
 
 const RUNNING_ON = { first: false, teleported: false, still: false };
+const AT_REST = { ...RUNNING_ON, still: true };
 
 /** What an avatar hands its room to carry. A description that is not new is for those who asked for it. */
 export type AvatarMessage =
@@ -40,10 +43,11 @@ export interface Carriage {
   canSend(): boolean;
 }
 
-/** What the plugin adds to the options of a publication. */
-interface MixOptions extends PublishOptions {
+/** What the plugin and props add to the options of a publication. */
+export interface MixOptions extends PublishOptions {
   /** Tells which clips gave each pose, so that only the difference from them need be sent. */
   readonly mix?: MixSource;
+  readonly claim?: Claim;
 }
 
 /** A publication of one of our own rooms. */
@@ -52,7 +56,7 @@ export interface MixedPublication extends Publication {
 }
 
 /** The sending side of an avatar: turns the game's calls into messages, which its publisher takes. */
-export class PublishedAvatar implements MixedPublication, LibraryUser {
+export class PublishedAvatar implements MixedPublication, ClaimedPublication, LibraryUser {
   readonly [Symbol.toStringTag] = 'Publication';
   readonly id: string;
   /** It is `new` until its first pose. Once it has `ended`, its last messages can still be taken. */
@@ -79,17 +83,18 @@ export class PublishedAvatar implements MixedPublication, LibraryUser {
   #eventSequence = 0;
   /** The room's clock less the poses'. */
   #toRoomMs = 0;
+  #isAtRest = false;
 
   constructor(carriage: Carriage, id: string, rig: Rig, options: MixOptions = {}) {
-    const { meta = {}, rate = 30, mix, ...codecOptions } = options;
+    const { meta = {}, rate = 30, mix, claim, ...codecOptions } = options;
     this.id = id;
     this.#carriage = carriage;
     this.#codecOptions = codecOptions;
     this.#mix = mix;
     this.#promised = carriage.delivery;
     this.#schedule = new SendSchedule(checkNumber('rate', rate, 1, ROOM_LIMITS.rate));
-    this.#heartbeat = new Heartbeat(this.#schedule.intervalMs);
-    this.#describer = new Describer(rate, meta);
+    this.#heartbeat = new Heartbeat(this.#schedule.intervalMs, claim !== undefined);
+    this.#describer = new Describer(rate, meta, claim);
     this.#tap = new PoseTap(carriage.core);
     this.#nextStream = this.#createStream(rig);
   }
@@ -130,15 +135,27 @@ export class PublishedAvatar implements MixedPublication, LibraryUser {
     this.#describer.setMeta(meta);
   }
 
+  setClaim(claim: Claim): void {
+    this.#describer.revise({ claim });
+  }
+
+  beat(): void {
+    this.#heartbeat.hasten();
+  }
+
+  restate(nowMs: number): void {
+    if (this.#isAtRest) this.#record(nowMs + this.#carriage.core.clockSkewMs - this.#toRoomMs, AT_REST);
+  }
+
   emit(name: string, data: Json | undefined, timeMs: number, roomTimeMs = timeMs): void {
     checkTime(roomTimeMs);
     const event = encodeEvent({ sequence: this.#eventSequence, wireTime: wrapTime(checkTime(timeMs)), name, data });
     if (this.state === 'ended') return;
     this.#eventSequence++;
-    const { core, peer } = this.#carriage;
+    const { core } = this.#carriage;
     const overflows = this.#events.push(event) > ROOM_LIMITS.pendingEvents;
     if (overflows) this.#events.shift();
-    core.emit('emit', { id: this.id, peer, local: true, name, data, timeMs: roomTimeMs });
+    core.emit('emit', { ...this.#recordedAs, local: true, name, data, timeMs: roomTimeMs });
     if (!overflows) return;
     const message = `more than ${ROOM_LIMITS.pendingEvents} events waited to be sent, so the oldest were dropped`;
     core.report('too-many-events', message);
@@ -149,7 +166,7 @@ export class PublishedAvatar implements MixedPublication, LibraryUser {
     this.state = 'ended';
     const { core } = this.#carriage;
     core.library.exchange(this, hashesOf(this.#describer.current), []);
-    core.emit('unpublish', this.id);
+    if (!this.#describer.current.claim) core.emit('unpublish', this.id);
   }
 
   /** Has the description and a keyframe sent, for receivers that are new or lost. */
@@ -170,6 +187,12 @@ export class PublishedAvatar implements MixedPublication, LibraryUser {
     if (this.#queue.length > 0) for (const message of this.#queue.splice(0)) sink(message);
     if (this.#stream.mixEncoder) this.clips.noteListed(nowMs + (this.#carriage.clipWaitMs ?? Infinity));
     if (this.#events.length > 0) for (const event of this.#events.splice(0)) sink({ kind: 'event', event });
+  }
+
+  /** A prop is recorded as one avatar, whoever sends it. */
+  get #recordedAs(): Pick<PoseRecord, 'id' | 'peer'> {
+    const { claim } = this.#describer.current;
+    return claim ? { id: avatarIdOfProp(claim.prop), peer: '' } : { id: this.id, peer: this.#carriage.peer };
   }
 
   get #isRefreshDue(): boolean {
@@ -262,6 +285,7 @@ export class PublishedAvatar implements MixedPublication, LibraryUser {
     const stampMs = this.#heartbeat.stamp(timeMs, still, delivery !== 'ordered');
     const message = { wireTime: wrapTime(stampMs), still, teleports: this.#teleports, revision, packet };
     const repeat = stream.noteSent(message);
+    this.#isAtRest = still && !stream.mixEncoder?.runsOn;
 
     if (this.#queue.length >= MAX_QUEUED) {
       this.#queue.length = 0;
@@ -270,20 +294,20 @@ export class PublishedAvatar implements MixedPublication, LibraryUser {
     if (repeat && isLosing) this.#queue.push({ kind: 'pose', pose: repeat });
     if (description) this.#queue.push({ kind: 'description', description, isNew });
     this.#queue.push({ kind: 'pose', pose: message });
-    if (this.#tap.isOpen)
-      this.#record(stampMs, { first, teleported, still: still && !stream.mixEncoder?.runsOn }, packet);
+    if (this.#tap.isOpen) this.#record(stampMs, { first, teleported, still: this.#isAtRest }, packet);
   }
 
   /** Tells `pose` listeners of a packet, or without one of the game's pose, which the clips have run on to. */
   #record(timeMs: number, flags: Pick<PoseRecord, keyof typeof RUNNING_ON>, packet?: Uint8Array): void {
     if (!this.#tap.isOpen) return;
     const { rig, encoder, pose: source } = this.#stream!;
-    const { meta, parent } = this.#describer.current;
+    const { meta, parent, claim } = this.#describer.current;
+    if (claim?.removed) return;
     const pose = this.#tap.borrow(rig);
     if (packet) encoder.restore(pose);
     else pose.set(source);
     const sent = { source, bytes: packet?.length ?? 0, keyframe: packet !== undefined && isKeyframe(packet) };
-    const avatar = { id: this.id, peer: this.#carriage.peer, local: true, rig, meta, parent };
+    const avatar = { ...this.#recordedAs, local: true, rig, meta, parent };
     this.#tap.emit({ ...avatar, ...flags, pose, timeMs: timeMs + this.#toRoomMs, sent });
   }
 }

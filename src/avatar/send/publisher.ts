@@ -1,8 +1,7 @@
 import type { Rig } from '../../pose/index.js';
 import type { Resource } from '../library.js';
 import { type Description, encodeDescription, type PoseMessage } from '../messages.js';
-import type { Publication, PublishOptions } from '../room.js';
-import { type AvatarMessage, type Carriage, PublishedAvatar } from './publication.js';
+import { type AvatarMessage, type Carriage, type MixOptions, PublishedAvatar } from './publication.js';
 
 /** An avatar that a host has refused is offered again after this long, since the room may have emptied. */
 const OFFER_AGAIN_MS = 5000;
@@ -51,7 +50,7 @@ export class Publisher {
     this.#nextSlot = settings.firstSlot;
   }
 
-  publish(rig: Rig, options?: PublishOptions): Publication {
+  publish(rig: Rig, options?: MixOptions): PublishedAvatar {
     const avatar = new PublishedAvatar(this.#settings, this.#settings.idOf(this.#nextSlot), rig, options);
     this.#slots.set(this.#nextSlot++, { avatar, told: undefined, silentUntilMs: -Infinity });
     return avatar;
@@ -98,6 +97,10 @@ export class Publisher {
       entry.avatar.refresh();
       entry.avatar.clips.setUsable(undefined, Infinity);
     }
+  }
+
+  idOf(slot: number): string {
+    return this.#settings.idOf(slot);
   }
 
   /** Notes that a host has refused an avatar, and gives its id. */

@@ -1,3 +1,4 @@
+import { type Bid, winnerOf } from '../../avatar/index.js';
 import { MAX_SLOTS } from '../../hosted/index.js';
 import type { AvatarFeed, RelayedAvatar } from './relayed-avatar.js';
 import { StepCache } from './step-cache.js';
@@ -17,6 +18,14 @@ export interface Watcher {
   relayEvent(avatar: RelayedAvatar, record: Uint8Array): void;
 }
 
+/** An avatar that carries a claim on a prop. */
+export interface Holding extends Bid {
+  readonly avatar: RelayedAvatar;
+  readonly sinceMs: number;
+  /** Ends the claim, if it is this node's to end. */
+  end(): void;
+}
+
 /** A copy of `array` with room for `length` values, the new ones being `value`. */
 export function grown<T extends Int8Array | Int32Array | Float32Array | Float64Array>(
   array: T,
@@ -31,6 +40,8 @@ export function grown<T extends Int8Array | Int32Array | Float32Array | Float64A
 /** One room's avatars by slot. What every receiver reads of each at every round is kept in flat arrays. */
 export class AvatarTable implements AvatarFeed {
   readonly avatars = new Map<string, RelayedAvatar>();
+  /** The claims on each prop, by the id that its riders know it by. There are two only while nodes disagree. */
+  readonly props = new Map<string, Set<Holding>>();
   readonly slots: (RelayedAvatar | undefined)[] = [];
   /** Whose each is, as an object to compare. Undefined for a free slot. */
   readonly owners: (object | undefined)[] = [];
@@ -78,7 +89,11 @@ export class AvatarTable implements AvatarFeed {
   }
 
   find(id: string): RelayedAvatar | undefined {
-    return this.avatars.get(id);
+    return this.avatars.get(id) ?? this.holderOf(id)?.avatar;
+  }
+
+  holderOf(id: string): Holding | undefined {
+    return winnerOf(this.props.get(id) ?? []);
   }
 
   relayEvent(avatar: RelayedAvatar, record: Uint8Array): void {

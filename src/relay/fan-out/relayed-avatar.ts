@@ -100,6 +100,10 @@ export class RelayedAvatar implements RelayAvatar, StreamSink {
     this.local = local;
   }
 
+  get prop(): string | undefined {
+    return this.description.claim?.prop;
+  }
+
   get meta(): Meta {
     return this.description.meta;
   }

@@ -12,10 +12,9 @@ import type { Clip } from '../../clip/index.js';
 import { encodeRecord, type HostedPolicy, HostedReceiver, type RoomRecord } from '../../hosted/index.js';
 import type { Rig } from '../../pose/index.js';
 import type { RelayAvatar } from '../api.js';
-import type { AvatarTable } from '../fan-out/avatar-table.js';
 import { type AvatarServices, RelayedAvatar } from '../fan-out/relayed-avatar.js';
-import type { Services } from '../services.js';
 import { PendingClips } from './pending-clips.js';
+import { type ClaimRoom, PropClaims } from './prop-claims.js';
 
 /** Why an avatar is not taken. */
 export interface Rejection {
@@ -50,9 +49,7 @@ export interface AvatarSource {
 }
 
 /** What an intake needs of its room. */
-export interface IntakeRoom {
-  readonly services: Services;
-  readonly table: AvatarTable;
+export interface IntakeRoom extends ClaimRoom {
   readonly library: Library;
   readonly requests: Requests;
   readonly slowestRoundTripMs: number;
@@ -78,6 +75,7 @@ export class AvatarIntake implements HostedPolicy<RelayedAvatar> {
   /** From when each clip may be asked for again. */
   readonly #fetched = new Map<number, number>();
   readonly #pendingClips: PendingClips;
+  readonly #claims: PropClaims;
   readonly #avatarServices: AvatarServices;
 
   constructor(room: IntakeRoom, source: AvatarSource) {
@@ -88,6 +86,11 @@ export class AvatarIntake implements HostedPolicy<RelayedAvatar> {
     this.isFromHost = !source.local;
     const refuse = (code: string): void => counters.refuse(code);
     this.receiver = new HostedReceiver({ library: room.library, refuse }, this, room.requests);
+    this.#claims = new PropClaims(room, {
+      local: source.local,
+      sendRecord: (record) => source.sendRecord(record),
+      remove: (slot) => this.receiver.remove(slot),
+    });
     this.#pendingClips = new PendingClips(room, (slot, hash) =>
       source.sendRecord(encodeRecord('clipReady', { slot, hash })),
     );
@@ -98,6 +101,11 @@ export class AvatarIntake implements HostedPolicy<RelayedAvatar> {
     for (const hash of this.#fetched.keys()) if (!this.#room.library.lacks(hash)) this.#fetched.delete(hash);
     this.receiver.update(nowMs);
     this.#pendingClips.update(nowMs);
+    this.#claims.update(nowMs);
+  }
+
+  onBundle(_wireTime: number, nowMs: number): void {
+    this.#claims.heardAtMs = nowMs;
   }
 
   identify(record: RoomRecord<'describe'>): AvatarIdentity | undefined {
@@ -112,23 +120,29 @@ export class AvatarIntake implements HostedPolicy<RelayedAvatar> {
     const { table, services } = this.#room;
     const source = this.#source;
     if (!known && table.avatars.has(candidate.id)) return void services.counters.refuse('unexpected');
-    const rejection = this.#findObjection(candidate, known?.sink);
+    const { claim } = candidate.description;
+    if (known && claim?.prop !== known.sink.prop) return void services.counters.refuse('unexpected');
+    const isLost = claim && !this.#claims.allows(candidate, claim, known?.sink);
+    const rejection = isLost ? undefined : this.#findObjection(candidate, known?.sink);
     if (rejection) {
       services.counters.refuse(rejection.code);
-      return void source.reject(candidate.slot, rejection);
+      source.reject(candidate.slot, rejection);
     }
+    if (isLost || rejection) return claim ? void this.#claims.refuse(candidate.slot, claim.prop) : undefined;
     if (source.local) this.#pendingClips.list(candidate.slot, candidate.description, known?.description);
     if (known) return known.sink;
     const avatars = source.avatarsOf(candidate.peer);
     const create = (slot: number): RelayedAvatar =>
       new RelayedAvatar(this.#avatarServices, slot, candidate, source.local);
     const avatar = table.add(avatars ?? this, nowMs, create);
-    avatars?.add(avatar);
+    if (claim) this.#claims.add(candidate.slot, avatar, claim);
+    else avatars?.add(avatar);
     return avatar;
   }
 
   onRemove(slot: number, { sink }: AvatarStream<RelayedAvatar>): void {
     this.#pendingClips.forget(slot);
+    this.#claims.forget(slot);
     this.#source.avatarsOf(sink.peer)?.delete(sink);
   }
 
@@ -174,6 +188,7 @@ export class AvatarIntake implements HostedPolicy<RelayedAvatar> {
     if (!known && this.#room.table.avatars.size >= avatarsPerRoom) {
       return { code: 'too-many-avatars', reason: `a room may have ${avatarsPerRoom} avatars` };
     }
+    if (description.claim) return this.#source.quota && this.#claims.findExcess(rig, known);
     const objection = this.#source.quota?.findObjection(rig, known);
     if (objection) return objection;
     if (!this.may('setup')) return { code: 'rate-limited', reason: 'avatars were added or changed too often' };

@@ -1,0 +1,56 @@
+// What the rule of ownership needs of the room around it.
+
+import type { Rig } from '../../pose/index.js';
+import type { Bid, Claim } from '../claim.js';
+import type { Json, Meta, Publication, PublishOptions, RemoteAvatar } from '../room.js';
+
+/** Another player's avatar that carries a claim. */
+export interface Rival extends Bid {
+  readonly avatar: RemoteAvatar;
+  /** The newest meta that has come, which may not be shown yet. */
+  readonly newestMeta: Meta;
+  /** Whether its first pose is here, and that pose's moment has come. */
+  isDue(nowMs: number): boolean;
+  /** Tells recorders that it is still where it was, if it is at rest. */
+  restate(nowMs: number): void;
+}
+
+/** This player's avatar that carries a claim. */
+export interface ClaimedPublication extends Publication {
+  setClaim(claim: Claim): void;
+  /** Sends its description and a keyframe again. */
+  refresh(): void;
+  /** Sends its pose once more, though it is at rest. */
+  beat(): void;
+  restate(nowMs: number): void;
+}
+
+/** How props travel in one kind of room. */
+export interface PropLink {
+  /** This player's own id. */
+  readonly peer: string;
+  /** Whether others can hear this player now. */
+  readonly isOpen: boolean;
+  /** Whether a host judges claims, and answers each. */
+  readonly isJudged: boolean;
+  readonly isLossy: boolean;
+  /** How many other players there are. */
+  readonly crowd: number;
+  /** Whether this player sends as many avatars as the others will take. */
+  readonly isFull?: boolean;
+  /** Whether the room only plays its props, so that nobody can claim them. */
+  readonly isWatched?: boolean;
+  /** Why props cannot be shared here, if they cannot. */
+  readonly unsupported?: string | undefined;
+  publish(rig: Rig, options: PublishOptions & { readonly claim: Claim }): ClaimedPublication;
+  /** Whether a rival's sender has not been heard for `SILENT_OWNER_MS`. A judge sees to that itself. */
+  isSilent?(rival: Rival): boolean;
+}
+
+/** What happens to one prop. */
+export type PropNews =
+  | { readonly kind: 'owner' | 'meta' | 'removed' }
+  | { readonly kind: 'event'; readonly name: string; readonly data: Json | undefined };
+
+/** An owner beats once a second, and four times where packets get lost. */
+export const SILENT_OWNER_MS = 2500;

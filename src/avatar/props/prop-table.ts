@@ -1,0 +1,211 @@
+import { checkNumber, describe } from '../../base/index.js';
+import { checkText } from '../../bits/index.js';
+import { resolveEncoderOptions } from '../../codec/index.js';
+import type { Rig } from '../../pose/index.js';
+import type { Library } from '../library.js';
+import { HEARTBEAT_MS, ROOM_LIMITS } from '../limits.js';
+import { copyMeta } from '../messages.js';
+import type { Meta } from '../room.js';
+import { type PropLink, type PropNews, type Rival, SILENT_OWNER_MS } from './parts.js';
+import { type PropForm, type PropScreen, SharedProp } from './shared-prop.js';
+
+/** A newcomer listens for an owner before it names a prop. The wait starts at this, and so ends after 400 ms at first. */
+const LISTEN_MS = 600;
+/** Players take their turns to take a prop over within this long for each of them, and this long in all. */
+const TURN_MS = 80;
+const MAX_TURN_MS = 800;
+/** A game that has not captured for this long has stopped. */
+const IDLE_MS = 1000;
+
+/** What a table needs of its room. */
+export interface PropRoom {
+  readonly library?: Library;
+  readonly isRecorded: boolean;
+  emit(name: 'unpublish', id: string): void;
+  callListener(name: string, call: () => void): void;
+  report(code: string, message: string): unknown;
+}
+
+/** Who hears of a room's props. */
+export interface PropListener {
+  /** Another player has a prop that this screen has not named. */
+  onFound(name: string, meta: Meta): void;
+  onNews(prop: SharedProp, news: PropNews): void;
+}
+
+/** The props of one room: those that this screen has named, and those that it has heard of. */
+export class PropTable implements PropScreen {
+  link!: PropLink;
+  nowMs = 0;
+  openedAtMs = Infinity;
+  readonly listeners = new Set<PropListener>();
+  readonly #room: PropRoom;
+  readonly #props = new Map<string, SharedProp>();
+  /** The props that the game has named or been told of. */
+  readonly #found = new WeakSet<SharedProp>();
+  readonly #rigs = new WeakMap<SharedProp, Rig | undefined>();
+  #capturedAtMs = -Infinity;
+  #hasCaptured = false;
+  #beatAtMs = -Infinity;
+  #beats = 0;
+  #restatedAtMs = -Infinity;
+  #isClosed = false;
+
+  constructor(room: PropRoom) {
+    this.#room = room;
+  }
+
+  get isActive(): boolean {
+    return this.nowMs - this.#capturedAtMs < IDLE_MS;
+  }
+
+  /** It falls at half the pace of time, so that of two newcomers the first to name a prop is still the first to claim. */
+  get listenMs(): number {
+    return Math.max(0, LISTEN_MS - Math.max(0, this.nowMs - this.openedAtMs) / 2);
+  }
+
+  get turnMs(): number {
+    const { peer, crowd } = this.link;
+    let hash = 0;
+    for (let at = 0; at < peer.length; at++) hash = Math.imul(hash ^ peer.charCodeAt(at), 0x9e37_79b1);
+    return ((hash >>> 0) / 2 ** 32) * Math.min(TURN_MS * crowd, MAX_TURN_MS);
+  }
+
+  /** Returns `form` if a prop can be named with it, and throws otherwise. A claim may come much later, and must not. */
+  check(name: string, form: PropForm): PropForm {
+    const { meta = {}, rate = 30 } = form.options;
+    checkText('id', name, ROOM_LIMITS.propIdBytes, 1);
+    if (this.#isClosed) throw new Error('cannot name a prop in a room that is closed');
+    if (this.#props.get(name)?.form) throw new RangeError(`there is already a prop with the id ${describe(name)}`);
+    copyMeta(meta);
+    checkNumber('rate', rate, 1, ROOM_LIMITS.rate);
+    resolveEncoderOptions(form.options);
+    return form;
+  }
+
+  /** Names a prop on this screen, with a form that has been checked. */
+  name(name: string, form: PropForm): SharedProp {
+    const prop = this.#find(name);
+    prop.take(form);
+    this.#found.add(prop);
+    return prop;
+  }
+
+  /** Notes that the game has captured, and so can move props. */
+  noteCapture(): void {
+    this.#hasCaptured = true;
+  }
+
+  hear(rival: Rival): void {
+    this.#find(rival.claim.prop).hear(rival);
+  }
+
+  drop(rival: Rival): void {
+    this.#props.get(rival.claim.prop)?.drop(rival);
+  }
+
+  /** Whether a rival's poses are the prop's, as far as this screen knows. */
+  isHolder(rival: Rival): boolean {
+    const prop = this.#props.get(rival.claim.prop);
+    return prop?.holder === rival && !rival.claim.removed && !prop.mine;
+  }
+
+  /** Passes on what a rival has emitted. One that has lost the prop since may still have had it at that moment. */
+  tellOf(rival: Rival, news: PropNews): void {
+    const prop = this.#props.get(rival.claim.prop);
+    if (prop) this.tell(prop, news);
+  }
+
+  /** Takes a judge's word on the claim that the avatar `id` carries. */
+  takeVerdict(id: string | undefined, name: string, waitMs: number | undefined): void {
+    const prop = this.#props.get(name);
+    if (prop?.own && prop.own.id === id) prop.takeVerdict(waitMs);
+  }
+
+  /** Sends this player's claims again, for a peer that has been out of touch. */
+  refresh(): void {
+    for (const { own } of this.#props.values()) own?.publication.refresh();
+  }
+
+  keepRig(prop: SharedProp, rig: Rig | undefined): void {
+    const kept = this.#rigs.get(prop);
+    if (kept === rig) return;
+    this.#rigs.set(prop, rig);
+    this.#room.library?.exchange(prop, kept ? [kept.hash] : [], rig ? [rig.hash] : []);
+    if (rig) this.#room.library?.supply(rig);
+  }
+
+  mayBid(): boolean {
+    const { isFull, isWatched } = this.link;
+    if (isFull) this.#room.report('too-many-avatars', 'a prop was not claimed: props count towards maxAvatarsPerPeer');
+    return !isFull && !isWatched;
+  }
+
+  tell(prop: SharedProp, news: PropNews): void {
+    if (news.kind === 'removed') this.#room.emit('unpublish', prop.id);
+    for (const listener of this.listeners) this.#room.callListener('prop', () => listener.onNews(prop, news));
+  }
+
+  /** Call it at each update of the room, before that sends. */
+  update(nowMs: number): void {
+    const { link } = this;
+    // After its own long pause, a screen knows as little as a newcomer, and others may rightly have taken over.
+    const hasPaused = nowMs - this.nowMs > SILENT_OWNER_MS;
+    if (hasPaused) for (const { own } of this.#props.values()) if (own) own.sinceMs = nowMs;
+    this.nowMs = nowMs;
+    if (this.#hasCaptured) this.#capturedAtMs = nowMs;
+    this.#hasCaptured = false;
+    this.openedAtMs = !link.isOpen ? Infinity : hasPaused ? nowMs : Math.min(this.openedAtMs, nowMs);
+    if (this.#props.size === 0) return;
+
+    if (link.unsupported) this.#room.report('unsupported', `props stay on this screen: ${link.unsupported}`);
+    for (const prop of this.#props.values()) {
+      prop.update();
+      this.#lookAt(prop);
+    }
+    if (nowMs - this.#beatAtMs >= HEARTBEAT_MS / (link.isLossy ? 4 : 1)) this.#beat();
+    if (!this.#room.isRecorded) this.#restatedAtMs = -Infinity;
+    else if (nowMs - this.#restatedAtMs >= HEARTBEAT_MS) this.#restate();
+  }
+
+  /** Lets go of every prop. Claims that were still open are lost. */
+  close(): void {
+    this.#isClosed = true;
+    for (const prop of this.#props.values()) prop.close();
+    this.#props.clear();
+  }
+
+  #find(name: string): SharedProp {
+    let prop = this.#props.get(name);
+    if (!prop) this.#props.set(name, (prop = new SharedProp(name, this)));
+    return prop;
+  }
+
+  /** Tells of a prop that this screen has not named, and forgets one that is gone. */
+  #lookAt(prop: SharedProp): void {
+    const { name, holder, meta } = prop;
+    if (prop.isForgotten) {
+      this.#props.delete(name);
+      this.keepRig(prop, undefined);
+      this.#room.emit('unpublish', prop.id);
+    } else if (holder?.claim.removed || prop.own?.claim.removed) {
+      if (this.#found.delete(prop)) this.#room.emit('unpublish', prop.id);
+    } else if (!this.#found.has(prop) && holder && holder === prop.source) {
+      this.#found.add(prop);
+      for (const listener of this.listeners) this.#room.callListener('prop', () => listener.onFound(name, meta));
+    }
+  }
+
+  /** Props at rest have no heartbeats of their own. One beats for them all, each in its turn. */
+  #beat(): void {
+    const owned = [...this.#props.values()].filter(({ own }) => own);
+    this.#beatAtMs = this.nowMs;
+    owned[this.#beats++ % owned.length]?.own!.publication.beat();
+  }
+
+  /** A recorder may have started at any time, or keep only the last few seconds. */
+  #restate(): void {
+    this.#restatedAtMs = this.nowMs;
+    for (const prop of this.#props.values()) (prop.mine ? prop.publication : prop.holder)?.restate(this.nowMs);
+  }
+}

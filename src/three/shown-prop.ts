@@ -1,0 +1,166 @@
+import { Matrix4, type Object3D } from 'three';
+import type { RemoteAvatar, Sample } from '../room/index.js';
+import type { Mask } from './api.js';
+import { BoundObject } from './bound-object.js';
+import { Glide } from './glide.js';
+import { MotionMeter } from './motion-meter.js';
+import { Placement } from './placement.js';
+import type { PoseWriter } from './pose-writer.js';
+import type { Report } from './report.js';
+import type { Stage } from './stage.js';
+import { createTransform, placeUnder, type Transform, worldMatrix } from './transforms.js';
+
+/** A place older than this is no guide to where a prop should appear. */
+const RECENT_MS = 300;
+/** A prop whose owner has fallen silent keeps its speed for whoever takes over, for this long. */
+const KEPT_MOTION_MS = 4000;
+const STALL_MS = 80;
+/** Between one owner's last pose and the next one's first, a prop goes on as it was for up to this long. */
+const COAST_MS = 600;
+
+const matrix = /* @__PURE__ */ new Matrix4();
+const place = /* @__PURE__ */ createTransform();
+
+/** A prop's object on this screen. It shows each owner's poses in turn as one motion, and measures that motion. */
+export class ShownProp {
+  /** In world space. */
+  readonly motion = new MotionMeter();
+  readonly #object: Object3D;
+  readonly #stage: Stage;
+  readonly #mask: Mask | undefined;
+  readonly #report: Report;
+  readonly #glide = new Glide();
+  /** Where it was last drawn, and when. */
+  readonly #last = createTransform();
+  #lastMs = -Infinity;
+  #fedAtMs = -Infinity;
+  #stalledAtMs = -Infinity;
+  /** Where its poses last put it, which a glide draws it away from. */
+  readonly #truePlace = createTransform();
+  #isGliding = false;
+  #bound: BoundObject | undefined;
+  #source: { readonly avatar: RemoteAvatar; readonly placement: Placement } | undefined;
+  #wasMine = false;
+
+  constructor(object: Object3D, stage: Stage, mask: Mask | undefined, report: Report) {
+    this.#object = object;
+    this.#stage = stage;
+    this.#mask = mask;
+    this.#report = report;
+  }
+
+  /** Undefined while the game moves the object. */
+  get writer(): PoseWriter | undefined {
+    return this.#bound?.writer;
+  }
+
+  /** Shows a frame of `avatar`'s poses. This poses whatever it rides, which may call the game. */
+  show(avatar: RemoteAvatar, isChangingHands: boolean, nowMs: number): void {
+    const isNew = avatar !== this.#source?.avatar;
+    if (isNew) this.#source = { avatar, placement: new Placement(this.#stage, avatar.peer) };
+    const source = this.#source!;
+    const { placement } = source;
+    const bound = (this.#bound ??= new BoundObject(this.#object, this.#stage));
+    const sampled = avatar.sample(nowMs);
+    if (source !== this.#source) return;
+    if (isChangingHands && !isNew && sampled.starved && nowMs - this.#fedAtMs < COAST_MS) return this.#coast(nowMs);
+    const lastWriter = bound.writer;
+    const writer = bound.bind(avatar.rig, this.#mask, false);
+    const sample = writer.follow(sampled);
+    const wasNowhere = placement.state === 'nowhere';
+    placement.update(writer, sample, nowMs);
+    if (source !== this.#source || placement.state === 'nowhere') return;
+    // A mask can leave the object's own place to the game, and a glide must not pile up on it.
+    if (this.#isGliding) this.#moveTo(this.#truePlace);
+    writer.write(sample, placement.rootOf);
+    writer.writeVisibility(sample);
+    this.#read(place);
+
+    if (wasNowhere || sample.jumped) {
+      const goesOn = wasNowhere && nowMs - this.#lastMs < RECENT_MS;
+      const unit = this.#stage.space.toWorld.getMaxScaleOnAxis();
+      if (goesOn) this.#glide.start(this.#predict(nowMs), place, this.motion.velocity.length(), unit, nowMs);
+      else this.#glide.stop();
+      this.motion.cut();
+    }
+    this.#measure(sample, nowMs);
+    this.#draw(nowMs);
+    this.#wasMine = false;
+    if (writer !== lastWriter) bound.reportMismatch(writer, this.#report);
+  }
+
+  /** Leaves the object to the game, just where it is. */
+  letGo(): void {
+    this.#bound?.restore();
+    this.#bound = this.#source = undefined;
+    this.#isGliding = false;
+    this.#glide.stop();
+  }
+
+  /** Makes the next owner's poses start with a jump. */
+  forgetPlace(): void {
+    this.#lastMs = -Infinity;
+  }
+
+  /** Notes where the game has put the object, for the moment `timeMs` of its poses. */
+  watch(timeMs: number, nowMs: number, hasJumped: boolean): void {
+    if (hasJumped || !this.#wasMine) this.motion.cut();
+    this.#wasMine = true;
+    this.#read(place);
+    this.#feed(timeMs, nowMs);
+    this.#remember(nowMs);
+  }
+
+  #coast(nowMs: number): void {
+    this.#moveTo(this.#predict(nowMs));
+    this.#isGliding = true;
+  }
+
+  /** Moves the last place on to where the prop would be now, had it gone on as it was. */
+  #predict(nowMs: number): Transform {
+    this.motion.advance(this.#last, nowMs - this.#lastMs);
+    this.#lastMs = nowMs;
+    return this.#last;
+  }
+
+  /** Poses that were made up, or that are being put right after a stall, say nothing of how the prop moves. */
+  #measure({ starved, timeMs }: Sample, nowMs: number): void {
+    if (starved && nowMs - this.#fedAtMs > STALL_MS) this.#stalledAtMs = nowMs;
+    const isStalled = this.#stalledAtMs > this.#fedAtMs;
+    const isStuck = nowMs - this.#stalledAtMs < RECENT_MS || place.position.equals(this.#truePlace.position);
+    if (nowMs - this.#fedAtMs > KEPT_MOTION_MS) this.motion.stop();
+    if (isStalled && isStuck) this.motion.cut();
+    else if (!starved) this.#feed(timeMs, nowMs);
+  }
+
+  #feed(timeMs: number, nowMs: number): void {
+    this.motion.add(place.position, place.quaternion, timeMs);
+    this.#fedAtMs = nowMs;
+  }
+
+  #draw(nowMs: number): void {
+    copyTransform(place, this.#truePlace);
+    this.#isGliding = this.#glide.apply(place, nowMs);
+    if (this.#isGliding) this.#moveTo(place);
+    this.#remember(nowMs);
+  }
+
+  #remember(nowMs: number): void {
+    copyTransform(place, this.#last);
+    this.#lastMs = nowMs;
+  }
+
+  #read({ position, quaternion, scale }: Transform): void {
+    worldMatrix(this.#object, matrix).decompose(position, quaternion, scale);
+  }
+
+  #moveTo(target: Transform): void {
+    placeUnder(worldMatrix(this.#object.parent, matrix), this.#object, target, true);
+  }
+}
+
+function copyTransform(from: Transform, to: Transform): void {
+  to.position.copy(from.position);
+  to.quaternion.copy(from.quaternion);
+  to.scale.copy(from.scale);
+}
