@@ -5,7 +5,7 @@ import { AnimationMixer, Group, Vector3 } from 'three';
 import { describe, expect, it } from 'vitest';
 import { createMemoryBus, createWorld, errorBetween, rig, walkPose } from '../support/hosted-world.js';
 import { createGame, FRAME_MS, positionOf } from '../support/three-game.js';
-import { createFigure, dance, named } from '../support/three-models.js';
+import { createFigure, createStick, dance, named } from '../support/three-models.js';
 import { swing } from '../three/mixer-scene.js';
 import { blendPoses } from '../../src/pose/index.js';
 
@@ -192,6 +192,34 @@ describe('a bone is where the shooter saw it, to within 1 cm', () => {
     const { id } = passenger.publish(rider);
     range.run(4000);
     expect(range.worstMiss(id, 4000, { mountId })).toBeLessThan(0.01);
+  });
+
+  it.each([1, 2])('for a rider on a prop that has changed hands since, with %i nodes', (nodes) => {
+    const range = createRange({ nodes });
+    const players = [range.target, range.shooter, range.join()];
+    const [board, , taken] = players.map(({ sync, scene }) => {
+      const object = createStick('Board', 0.8);
+      scene.add(object);
+      const prop = sync.prop('board', object);
+      range.run(700);
+      return prop;
+    });
+    const rider = createFigure();
+    board.object.add(rider);
+    const { id } = range.target.publish(rider);
+    range.move = (seconds) => board.mine && sprint(board.object, seconds);
+    range.run(1500);
+    expect(range.worstMiss(id, 500)).toBeLessThan(0.01);
+
+    const { timeMs, object } = range.shooter.sync.avatars.get(id);
+    const seen = positionOf(named(object, 'Hand'));
+    range.run(200);
+    taken.claim();
+    range.run(500, () => {
+      const { position } = range.room.avatars.get(id)!.locateBone('Hand', timeMs);
+      expect(position && seen.distanceTo(position)).toBeLessThan(0.01);
+    });
+    expect([board.mine, taken.mine]).toEqual([false, true]);
   });
 
   it('across a change of rig, which a whole pose cannot cross', () => {

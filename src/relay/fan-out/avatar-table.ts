@@ -1,5 +1,6 @@
-import { type Bid, winnerOf } from '../../avatar/index.js';
+import { avatarIdOfProp, type Bid, winnerOf } from '../../avatar/index.js';
 import { MAX_SLOTS } from '../../hosted/index.js';
+import { REACH_MS } from './pose-history.js';
 import type { AvatarFeed, RelayedAvatar } from './relayed-avatar.js';
 import { StepCache } from './step-cache.js';
 
@@ -58,6 +59,8 @@ export class AvatarTable implements AvatarFeed {
   /** The slots that every receiver should rate in this round, because they are new or have jumped. */
   readonly moved: number[] = [];
   readonly #resting: { slot: number; untilMs: number }[] = [];
+  /** By prop, oldest first: the last avatar to have left it. */
+  readonly #formerHolders = new Map<string, { avatar: RelayedAvatar; untilMs: number }>();
   readonly #announced: RelayedAvatar[] = [];
   #locatedAtMs = -Infinity;
   #locateCursor = 0;
@@ -85,6 +88,10 @@ export class AvatarTable implements AvatarFeed {
     this.avatars.delete(avatar.id);
     this.ranks[avatar.slot] = QUIET;
     this.#resting.push({ slot: avatar.slot, untilMs: nowMs + SLOT_REST_MS });
+    if (avatar.prop !== undefined) {
+      this.#formerHolders.delete(avatar.prop);
+      this.#formerHolders.set(avatar.prop, { avatar, untilMs: nowMs + REACH_MS });
+    }
     for (const watcher of this.watchers) watcher.forget(avatar);
   }
 
@@ -94,6 +101,11 @@ export class AvatarTable implements AvatarFeed {
 
   holderOf(id: string): Holding | undefined {
     return winnerOf(this.props.get(id) ?? []);
+  }
+
+  formerHolder(prop: string, avatar: RelayedAvatar): RelayedAvatar | undefined {
+    const rivals = [...(this.props.get(avatarIdOfProp(prop)) ?? [])].filter((holding) => holding.avatar !== avatar);
+    return (winnerOf(rivals) ?? this.#formerHolders.get(prop))?.avatar;
   }
 
   relayEvent(avatar: RelayedAvatar, record: Uint8Array): void {
@@ -114,6 +126,10 @@ export class AvatarTable implements AvatarFeed {
 
   /** Looks where the next few avatars are, so that each is looked at twice a second. */
   beginRound(nowMs: number): void {
+    for (const [prop, { untilMs }] of this.#formerHolders) {
+      if (untilMs > nowMs) break;
+      this.#formerHolders.delete(prop);
+    }
     const count = this.slots.length;
     const due = Math.floor(count * Math.min(1, (nowMs - this.#locatedAtMs) / LOCATE_MS));
     if (due > 0) this.#locatedAtMs = nowMs;

@@ -43,9 +43,15 @@ export function toHostTime(timeMs: number, nowMs: number): number | BoneRefusal 
 export class PoseHistory {
   readonly #poses: PastPose[] = [];
 
-  /** Adds a pose that is later than all the others. */
+  /** Starts with the poses that another avatar has now, as when a prop changes hands. */
+  inherit(other: PoseHistory): void {
+    this.#poses.push(...other.#poses);
+  }
+
+  /** Adds the newest pose. Inherited ones that are as late make way, and are left for their own history to release. */
   add(pose: PastPose, nowMs: number): void {
     const poses = this.#poses;
+    while (poses.length > 0 && poses[poses.length - 1]!.timeMs >= pose.timeMs) poses.pop();
     if (poses.length > 1 && pose.timeMs - poses[poses.length - 2]!.timeMs < CROWDED_MS) poses.pop()!.frame.release();
     poses.push(pose);
     while (poses.length > 2 && poses[1]!.timeMs <= nowMs - REACH_MS) poses.shift()!.frame.release();

@@ -43,6 +43,8 @@ export interface AvatarFeed {
   relayEvent(avatar: RelayedAvatar, record: Uint8Array): void;
   remove(avatar: RelayedAvatar, nowMs: number): void;
   find(id: string): RelayedAvatar | undefined;
+  /** Who stood for a prop before `avatar`, if that was within the reach of its history. */
+  formerHolder(prop: string, avatar: RelayedAvatar): RelayedAvatar | undefined;
 }
 
 /** What a room's avatars share. */
@@ -162,7 +164,10 @@ export class RelayedAvatar implements RelayAvatar, StreamSink {
   describe(description: Description, bytes: Uint8Array): void {
     this.description = description;
     this.record = encodeRecord('describe', { slot: this.slot, avatar: this.id, player: this.peer, description: bytes });
-    this.serial++;
+    if (this.serial++ === 0 && this.prop !== undefined) {
+      const former = this.#services.feed.formerHolder(this.prop, this);
+      if (former) this.#history.inherit(former.#history);
+    }
     this.#newestByTier.length = this.fresh.length = 0;
   }
 
