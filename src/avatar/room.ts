@@ -32,6 +32,11 @@ export interface Publication {
 export interface AvatarStats {
   /** How long a pose waits between its usual arrival and being shown. */
   readonly delayMs: number;
+  /**
+   * How old the pose on screen is, from its capture to its display. Undefined where the room cannot know: a broadcast
+   * room times no round trips, and a relay needs about a second to.
+   */
+  readonly ageMs?: number | undefined;
   /** The recent share of poses that were lost, 0 to 1. */
   readonly loss: number;
   /** Bytes received for this avatar in all. */

@@ -166,6 +166,8 @@ export class ClientSession implements LaneListener {
         if (!won) publisher.reject(slot, nowMs);
         return this.#parts.core.props.takeVerdict(publisher.idOf(slot), prop, won ? waitMs : undefined);
       }
+      case 'lag':
+        return void (this.#parts.players.has(record.player) && this.#avatars?.lagsMs.set(record.player, record.lagMs));
       case 'thinned':
         return void (this.#thinned = THINNING_CODES.find((code) => code === record.code));
       case 'notice':
@@ -202,6 +204,7 @@ export class ClientSession implements LaneListener {
   #removePlayer(id: string): void {
     const { players, emit } = this.#parts;
     const player = players.get(id);
+    this.#avatars?.lagsMs.delete(id);
     if (players.delete(id)) emit('playerLeave', player!);
   }
 

@@ -27,10 +27,14 @@ const FETCH_AGAIN_MS = 10_000;
 
 class HostedAvatar extends ReceivedAvatar {
   connection!: Connection;
+  lagsMs!: ReadonlyMap<string, number>;
 
   /** The host leaves poses out on purpose, so gaps in their numbers are not loss. */
   override get stats(): AvatarStats {
-    return { ...super.stats, loss: this.connection.ordered ? 0 : this.connection.stats.loss };
+    const { ordered, stats } = this.connection;
+    // The host stamps a pose with the moment that it came, so the way up and the way down are both still to add.
+    const ageMs = this.behindMs + (this.lagsMs.get(this.peer) ?? NaN) + (stats.roundTripMs ?? NaN) / 2;
+    return { ...super.stats, loss: ordered ? 0 : stats.loss, ageMs: Number.isFinite(ageMs) ? ageMs : undefined };
   }
 }
 
@@ -39,6 +43,8 @@ export class RemoteAvatars implements HostedPolicy<HostedAvatar> {
   readonly receiver: HostedReceiver<HostedAvatar>;
   /** The host's clock, which stamps entities and poses alike. */
   readonly hostClock: PlayoutClock;
+  /** How long each player's poses take to reach the host. Its own take no time. */
+  readonly lagsMs = new Map([['host', 0]]);
   readonly key = 'host';
   readonly isFromHost = true;
   readonly askAfterMs = SWEEP_MS;
@@ -81,7 +87,10 @@ export class RemoteAvatars implements HostedPolicy<HostedAvatar> {
     this.#slotsById.set(id, slot);
     const clock = new PlayoutClock(1000 / description.rate, { leader: this.hostClock });
     clock.observe(this.hostClock.latestAt(nowMs), nowMs, 0);
-    return Object.assign(new HostedAvatar(this.#core, candidate, clock), { connection: this.#lanes.connection });
+    return Object.assign(new HostedAvatar(this.#core, candidate, clock), {
+      connection: this.#lanes.connection,
+      lagsMs: this.lagsMs,
+    });
   }
 
   onRemove(_slot: number, { id }: AvatarStream<HostedAvatar>): void {

@@ -43,6 +43,8 @@ export class ReceivedAvatar implements RemoteAvatar, StreamSink {
   meta: Meta = {};
   readonly clock: PlayoutClock;
   readonly meter = new ArrivalMeter();
+  /** How much older the last sample was than the newest pose that could have come by then. */
+  protected behindMs = NaN;
   readonly #core: RoomCore;
   readonly #recorder: PoseRecorder;
   #description!: Description;
@@ -88,6 +90,7 @@ export class ReceivedAvatar implements RemoteAvatar, StreamSink {
     const nowMs = gameMs - this.#core.clockSkewMs;
     if (this.#next) this.#switchIfDue(nowMs);
     const sample = this.#playout.sample(nowMs);
+    this.behindMs = this.clock.latestAt(nowMs) - sample.timeMs;
     this.#recorder.runOn(sample.timeMs);
     // Times were rounded for the wire.
     if (this.#metas.length > 0) this.#showMetas(sample.timeMs + TICK_MS / 2);

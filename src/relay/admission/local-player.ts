@@ -16,6 +16,7 @@ import { AskedResources } from '../room/asked-resources.js';
 import { AvatarIntake, type AvatarSource, type Rejection } from '../room/avatar-intake.js';
 import { type Identity, Member, type MemberRoute } from '../room/member.js';
 import type { HostRoom, Recipient } from '../room/room.js';
+import { LagGauge } from './lag-gauge.js';
 import type { Moderator } from './moderator.js';
 import { playerConnection } from './player-connection.js';
 import { PlayerQuota } from './player-quota.js';
@@ -53,6 +54,7 @@ export class LocalPlayer implements Recipient, MemberRoute, AvatarSource {
   readonly #asked: AskedResources;
   readonly #speech: PlayerSpeech;
   readonly #view: PlayerView;
+  readonly #lag = new LagGauge();
 
   constructor(
     { fanOut, strain, moderator }: PlayerHost,
@@ -103,6 +105,8 @@ export class LocalPlayer implements Recipient, MemberRoute, AvatarSource {
 
   sendRound(nowMs: number, tick: boolean): void {
     if (tick) this.intake.update(nowMs);
+    const lagMs = tick ? this.#lag.read(this.lanes.connection.roundTripMs, nowMs) : undefined;
+    if (lagMs !== undefined) this.room.setLag(this.member, lagMs);
     this.session?.acknowledge();
     this.#view.update();
     if (!this.#asked.isEmpty) this.#sendResources();

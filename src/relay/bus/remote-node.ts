@@ -52,6 +52,7 @@ export class RemoteNode implements MemberRoute, AvatarSource {
     }
     if (!member) return;
     if (record.kind === 'leave') this.evict(member);
+    else if (record.kind === 'lag') room.setLag(member, record.lagMs);
     else if (record.kind === 'offer') room.assets.offer(member, record.hash, record.size);
     else if (record.kind === 'release') room.assets.release(member, record.hash);
   }

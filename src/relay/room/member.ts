@@ -49,6 +49,8 @@ export class Member implements RelayPlayer {
   viewpoint: Position | undefined;
   clientViewpoint: Position | undefined;
   focus: ReadonlySet<string> = new Set();
+  /** How long their poses take to reach their node, as the others were last told. */
+  lagMs: number | undefined;
   #record: { readonly name: string; readonly bytes: Uint8Array } | undefined;
 
   constructor(room: RelayRoom, route: MemberRoute, identity: Identity) {

@@ -5,12 +5,15 @@ import { type Authority, createAuthority } from '../../state/index.js';
 import type { Sessions } from '../admission/sessions.js';
 import type { RelayRoom, RelayRoomEvents } from '../api.js';
 import { AssetStore } from '../assets/asset-store.js';
+import { wrapRecord } from '../bus/batch.js';
 import { AvatarTable } from '../fan-out/avatar-table.js';
 import type { Services } from '../services.js';
 import { HostAvatars } from './host-avatars.js';
 import type { Member } from './member.js';
 import { Messenger, type NodePost } from './messenger.js';
 import { createRoomHandle } from './room-handle.js';
+
+const NOTICED_LAG_MS = 5;
 
 /** Whoever is sent something in each round: a player on this node, or the other nodes. */
 export interface Recipient {
@@ -96,7 +99,10 @@ export class HostRoom {
 
   add(member: Member): void {
     const { lanes } = member;
-    if (lanes) for (const other of this.members.values()) lanes.sendRecord(other.record);
+    for (const { id: player, record, lagMs } of lanes ? this.members.values() : []) {
+      lanes!.sendRecord(record);
+      if (member.level > 1 && lagMs !== undefined) lanes!.sendRecord(encodeRecord('lag', { player, lagMs }));
+    }
     this.members.set(member.id, member);
     if (lanes) this.listeners.attach(member);
     this.#tell(member.record, lanes !== undefined);
@@ -116,6 +122,15 @@ export class HostRoom {
     this.otherNodes?.post.noteDeparture(member);
     this.#tell(encodeRecord('leave', { player: member.id }), member.lanes !== undefined);
     if (this.#announced.delete(member)) this.events.emit('leave', member);
+  }
+
+  /** Notes how long a member's poses take to reach their node. Players hear only of a change that would be noticed. */
+  setLag(member: Member, lagMs: number): void {
+    const record = encodeRecord('lag', { player: member.id, lagMs });
+    if (member.lanes) this.otherNodes?.sendRecord(wrapRecord(record));
+    if (Math.abs(lagMs - (member.lagMs ?? Infinity)) <= Math.max(NOTICED_LAG_MS, lagMs / 8)) return;
+    member.lagMs = lagMs;
+    for (const other of this.members.values()) if (other !== member && other.level > 1) other.lanes?.sendRecord(record);
   }
 
   /** `from` is undefined for a host. `local` is false for what another node has passed on. */
