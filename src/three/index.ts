@@ -8,7 +8,7 @@ export {
   OWN_NODE_MARK,
   type ShownSender,
 } from './adapter.js';
-export type { Avatar, LocalAvatar, PoseSync, PoseSyncOptions, PublishOptions } from './api.js';
+export type { Avatar, LocalAvatar, PoseSync, PoseSyncOptions, Prop, PublishOptions } from './api.js';
 export { freeTree, ownSkeletons, removeLabels } from './freeing.js';
 export { foldLinks, isLink } from './hand-layout.js';
 export { carriers, isSkinned, measureReach } from './mesh-reach.js';
