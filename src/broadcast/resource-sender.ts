@@ -45,7 +45,8 @@ export class ResourceSender {
     for (const resource of this.#sending.keys()) if (isClip(resource)) this.#pacer.onPart(resource.hash, nowMs);
     if (nowMs < this.#pausedUntilMs) return;
     let insist = nowMs - (this.#blockedSinceMs ??= nowMs) >= PATIENCE_MS;
-    for (const [resource, parts] of this.#sending) {
+    // An avatar cannot be shown without its rig, so that never waits behind a long clip.
+    for (const [resource, parts] of [...this.#sending].sort(([a], [b]) => Number(isClip(a)) - Number(isClip(b)))) {
       const extended = isClip(resource);
       while (parts.length > 0) {
         if (parts.at(-1)!.length + PART_OVERHEAD_BYTES > outbox.spareBytes(extended) && !insist) return;
