@@ -4,6 +4,7 @@ import { blendPoses, type Publication } from 'posewire/room';
 import { crc32 } from '../../src/bits/index.js';
 import { mutate } from './support/mutation.js';
 import { samplePlayer } from './support/sample-mix.js';
+import { PropPlayer } from '../prop-player.js';
 import { Lobby, type Player } from '../playout/lobby.js';
 
 const INPUTS_PER_ROUND = 4000;
@@ -46,10 +47,12 @@ function addActor(
     return player.room.publish(rig, { codec: !playsClips && random() < 0.4 ? 'delta' : 'predictive', ...options });
   };
   const actor = { player, me: publish(), calm: false };
+  const hand = new PropPlayer(player.room, random);
   let stillUntilMs = 0;
   player.from = from;
   player.capture = (nowMs) => {
     const { me } = actor;
+    hand.frame(nowMs, actor.calm ? 0 : 0.05);
     const deed = actor.calm ? -1 : Math.floor(random() * 120);
     if (deed === 0) me.teleport();
     if (deed === 1) me.setMeta({ name: 'é'.repeat(300 * random()) });
@@ -81,7 +84,9 @@ function runRound(seed: number, inputs: number, rigs: readonly Rig[]): number {
   const hostile = addActor(lobby, 'hostile', rigs.slice(1));
   const shown = new Float32Array(Math.max(...rigs.map((rig) => rig.poseLength)));
   let offMetres = Infinity;
+  const hand = new PropPlayer(victim.room, random);
   victim.render = (nowMs) => {
+    hand.frame(nowMs, 0.01);
     ok(victim.room.avatars.size <= 3 * MAX_AVATARS_PER_PEER, 'too many avatars');
     for (const avatar of victim.room.avatars.values()) {
       const { from, to, amount, timeMs } = avatar.sample(nowMs);

@@ -3,6 +3,7 @@ import { defineRig } from '../../../src/pose/index.js';
 import { createHost, type Host } from '../../../src/relay/index.js';
 import { createHostedClient, type HostedRoom } from '../../../src/room/index.js';
 import { defineMessage, field } from '../../../src/schema/index.js';
+import { PropPlayer } from '../../prop-player.js';
 import { mutate } from './mutation.js';
 import { samplePlayer } from './sample-mix.js';
 
@@ -75,6 +76,7 @@ function playScene(victim: Victim, random: () => number, inputs: number): number
     const mix = random() < 0.5 ? samplePlayer(random) : undefined;
     const me = room.publish(rig, { codec: !mix && random() < 0.4 ? 'delta' : 'predictive', ...{ mix } });
     room.on('error', (error) => error.code === 'listener-threw' && faults.push(error.cause));
+    const hand = new PropPlayer(room, random);
     const chores = [
       () => room.chat('hello'),
       () => room.tell('door', [1]),
@@ -96,6 +98,7 @@ function playScene(victim: Victim, random: () => number, inputs: number): number
         if (room.state === 'closed') return;
         me.send(mix?.pose(rig, poseAt(nowMs)) ?? poseAt(nowMs), nowMs);
         chores[Math.floor(random() * 40)]?.();
+        hand.frame(nowMs, 0.1);
         room.update(nowMs);
         for (const avatar of room.avatars.values()) {
           const { from, to, amount } = avatar.sample(nowMs);

@@ -12,6 +12,7 @@ export class Findings {
     posesWithMixer: 0,
     restingPoses: 0,
     restingObjects: 0,
+    ownedProps: 0,
     messages: 0,
     calls: 0,
     assets: 0,

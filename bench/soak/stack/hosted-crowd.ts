@@ -154,7 +154,8 @@ export class HostedCrowd implements Crowd {
       if (this.#cluster.isWorldShownBy(room, node)) findings.counts.worlds++;
       else findings.fault('entity', `${name} has other entities than their node`);
     }
-    const expected = { players: ids.size, avatars: ids.size, assetBytes: this.#reliable.assetBytes };
+    // Each player has an avatar, and one of them the ball.
+    const expected = { players: ids.size, avatars: ids.size + 1, assetBytes: this.#reliable.assetBytes };
     for (const held of this.#cluster.holdings()) {
       if (isDeepStrictEqual(held, expected)) continue;
       findings.fault('departure', `a node holds ${JSON.stringify(held)}, not ${JSON.stringify(expected)}`);

@@ -1,6 +1,8 @@
 import type { Pose } from 'posewire/codec';
 import type { PoseClip } from 'posewire/recording';
 import type { Meta, Room } from 'posewire/room';
+import { createRandom } from '../../../src/base/index.js';
+import { PropPlayer } from '../../prop-player.js';
 import type { Dice } from './dice.js';
 import type { Findings } from './findings.js';
 import { CLIPS, createPlainGame, createThreeGame, FULL_RIG, type Game, type GameOptions } from './game.js';
@@ -13,6 +15,10 @@ const SITE_WIDTH_METRES = 40;
 const MAX_DRIFT = 500e-6;
 /** Times on the wire wrap after 70 minutes, so clocks that start anywhere in this span wrap at all stages of a run. */
 const MAX_CLOCK_OFFSET_MS = 2 ** 22;
+
+/** The mean time between one player's deeds with the ball, and the ball's id in records. */
+const DEED_SECONDS = 20;
+export const BALL = 'prop:ball';
 
 /** What sets one player apart. */
 export interface Part extends Pick<GameOptions, 'codec' | 'rate'> {
@@ -36,6 +42,7 @@ export class Performer {
   readonly part: Part;
   readonly game: Game;
   readonly maxError: number;
+  readonly hand: PropPlayer;
   readonly log = new PoseLog();
   /** Its pose now, on the fixtures' rig. */
   readonly pose: Pose = FULL_RIG.rest.slice();
@@ -46,6 +53,7 @@ export class Performer {
   resting = false;
   readonly #findings: Findings;
   readonly #dice: Dice;
+  readonly #clock: () => number;
   #clip = CLIPS[0]!;
   #frame = 0;
   /** Which of the clip's frames `pose` is. */
@@ -60,12 +68,14 @@ export class Performer {
     this.part = part;
     this.#findings = findings;
     this.#dice = dice;
+    this.#clock = clock;
+    this.hand = new PropPlayer(room, createRandom(Math.floor(clock())));
     this.maxError = dice.pick([0.0005, 0.001, 0.001, 0.002]);
     const options = { codec: part.codec, rate: part.rate, maxError: this.maxError, clock };
     const onError = (error: Error): void => findings.fault('error', `${part.name}: ${error.message}`);
     room.on('error', onError);
-    room.on('pose', ({ rig, sent }) => {
-      const moment = sent && this.log.find(sent.source);
+    room.on('pose', ({ id, rig, sent }) => {
+      const moment = sent && id !== BALL && this.log.find(sent.source);
       if (moment) moment.sent ??= { rig, source: sent.source.slice() };
     });
     this.game = part.objects ? createThreeGame(room, options, onError) : createPlainGame(room, options);
@@ -74,6 +84,7 @@ export class Performer {
 
   frame(): void {
     if (!this.resting && this.#findings.nowMs >= this.#stillUntilMs) this.#move();
+    this.hand.frame(this.#clock(), this.resting ? 0 : 1 / (DEED_SECONDS * this.part.rate));
     this.game.frame(this.pose, this.#clip, this.#index);
   }
 

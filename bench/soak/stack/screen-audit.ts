@@ -4,7 +4,7 @@ import { type Object3D, Vector3 } from 'three';
 import { MATRIX_LENGTH, worldMatrices } from '../../../src/pose/index.js';
 import type { Findings } from './findings.js';
 import { FULL_RIG } from './game.js';
-import type { Performer } from './performer.js';
+import { BALL, type Performer } from './performer.js';
 import { errorAt, errorBetween, type Moment } from './pose-log.js';
 
 /** `delta` promises no bound. It is about a millimetre off, and each node that it passes encodes it again. */
@@ -53,7 +53,7 @@ export class ScreenAudit {
     const screen: Screen = { clock, heard: new Map(), unchecked: new Map() };
     this.#screens.set(performer, screen);
     this.#senders.set(performer.game.avatarId, { performer, goneByMs: Infinity });
-    performer.room.on('pose', (record) => record.local || this.#hear(performer, screen, record));
+    performer.room.on('pose', (record) => record.local || record.id === BALL || this.#hear(performer, screen, record));
     performer.room.on('leave', ({ id }) => {
       screen.heard.delete(id);
       screen.unchecked.delete(id);
@@ -93,6 +93,9 @@ export class ScreenAudit {
 
   /** Once all have stood still for a while: checks that each is shown in their very last pose, rig and meta. */
   checkRest(): void {
+    const owners = [...this.#screens.keys()].filter(({ hand }) => hand.ownsBall).length;
+    this.#findings.counts.ownedProps++;
+    if (owners !== 1) this.#findings.fault('rest', `the ball has ${owners} owners`);
     this.#forEachPair((viewer, sender, { clock }) => {
       const avatar = viewer.room.avatars.get(sender.game.avatarId);
       const flaw = avatar ? this.#findFlaw(avatar, clock(), viewer, sender) : 'not at all';
