@@ -113,6 +113,8 @@ export interface Prop extends Pick<LocalAvatar, 'object' | 'teleport' | 'setMeta
   readonly locked: boolean;
   /** It passes from owner to owner. */
   readonly meta: Meta;
+  /** The moment last shown, as for an avatar. NaN while it is this player's. */
+  readonly timeMs: number;
   /** How it moves, per second in world space, for the next owner's physics. The spin is its axis times its radians. */
   readonly velocity: Vector3;
   readonly angularVelocity: Vector3;

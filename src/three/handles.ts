@@ -59,6 +59,7 @@ export function createPropHandle(id: string, source: Omit<Prop, 'id' | 'forget'>
     'owner',
     'locked',
     'meta',
+    'timeMs',
     'velocity',
     'angularVelocity',
     'claim',

@@ -111,6 +111,10 @@ export class PropObject extends PublishedObject {
     return this.shared.meta;
   }
 
+  get timeMs(): number {
+    return this.#shown.timeMs;
+  }
+
   get velocity(): Vector3 {
     return this.#shown.motion.velocity;
   }

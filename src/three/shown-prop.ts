@@ -25,6 +25,8 @@ const place = /* @__PURE__ */ createTransform();
 export class ShownProp {
   /** In world space. */
   readonly motion = new MotionMeter();
+  /** The moment last shown. NaN while the game moves the object. */
+  timeMs = NaN;
   readonly #object: Object3D;
   readonly #stage: Stage;
   readonly #mask: Mask | undefined;
@@ -63,6 +65,7 @@ export class ShownProp {
     const bound = (this.#bound ??= new BoundObject(this.#object, this.#stage));
     const sampled = avatar.sample(nowMs);
     if (source !== this.#source) return;
+    this.timeMs = sampled.timeMs;
     if (isChangingHands && !isNew && sampled.starved && nowMs - this.#fedAtMs < COAST_MS) return this.#coast(nowMs);
     const lastWriter = bound.writer;
     const writer = bound.bind(avatar.rig, this.#mask, false);
@@ -91,6 +94,7 @@ export class ShownProp {
 
   /** Leaves the object to the game, just where it is. */
   letGo(): void {
+    this.timeMs = NaN;
     this.#bound?.restore();
     this.#bound = this.#source = undefined;
     this.#isGliding = false;

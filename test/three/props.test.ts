@@ -32,6 +32,7 @@ describe.each(PROP_ROOMS)('props in a room over %s', (kind) => {
     expect(mine(balls)).toEqual([true, false, false]);
     expect(new Set(balls.map((ball) => ball.owner)).size).toBe(1);
     expect(balls[0].owner).toBeTypeOf('string');
+    expect(balls.map(({ timeMs }) => Number.isFinite(timeMs))).toEqual([false, true, true]);
     expect(gapBetween(balls[0].object, balls[2].object)).toBeLessThan(0.002);
     expect(players.map((player) => [player.sync.avatars.size, player.errors])).toEqual(players.map(() => [0, []]));
   });
@@ -122,19 +123,21 @@ describe.each(PROP_ROOMS)('props in a room over %s', (kind) => {
       const game = createPropGame(kind);
       const [first, second] = [game.join(), game.join()];
       const ids = Array.from({ length: 500 }, (_, index) => `crate ${index}`);
+      // With its own name, each has a rig of its own.
+      const crateOf = (name: string) => Object.assign(new Group(), { name });
       const crates = ids.map((id, index) => {
-        const crate = first.name(id);
+        const crate = first.name(id, {}, crateOf(id));
         crate.object.position.set(index % 25, 0, Math.floor(index / 25));
         return crate;
       });
       game.run(1000);
-      for (const id of ids) second.name(id);
+      for (const id of ids) second.name(id, {}, crateOf(id));
       game.run(3000);
       const bytes = first.sentBytes + second.sentBytes;
       game.run(9000);
       expect((first.sentBytes + second.sentBytes - bytes) / 9).toBeLessThan(600);
       const late = game.join();
-      const found = ids.map((id) => late.name(id));
+      const found = ids.map((id) => late.name(id, {}, crateOf(id)));
       game.run(2000);
       expect(crates.every((crate) => crate.mine) && !found.some((crate) => crate.mine)).toBe(true);
       expect(Math.max(...found.map((crate, index) => gapBetween(crate.object, crates[index].object)))).toBeLessThan(

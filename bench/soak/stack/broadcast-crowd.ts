@@ -5,6 +5,7 @@ import type { Dice } from './dice.js';
 import type { Findings } from './findings.js';
 import { createDriftingClock, Performer } from './performer.js';
 import { ScreenAudit } from './screen-audit.js';
+import { Weather } from './weather.js';
 
 /** On a lossy link, the poses between two keyframes are lost with the first. */
 const KEYFRAME_POSES = 10;
@@ -20,6 +21,7 @@ export class BroadcastCrowd implements Crowd {
   readonly #rate: number;
   readonly #lobby: Lobby;
   readonly #screens: ScreenAudit;
+  readonly #weather = new Weather();
   readonly #guests = new Map<number, { readonly performer: Performer; readonly player: Player }>();
 
   constructor(findings: Findings, dice: Dice, rate: number) {
@@ -64,8 +66,10 @@ export class BroadcastCrowd implements Crowd {
     this.#lobby.run(this.#findings.nowMs - this.#lobby.nowMs);
   }
 
-  check(): void {
+  check(playing: boolean): void {
+    const links = playing ? [...this.#guests.values()].flatMap(({ player }) => [...player.links.values()]) : [];
     this.#screens.checkPresence();
+    this.#findings.counts.troubles += this.#weather.stir(links);
   }
 
   checkRest(): void {

@@ -26,6 +26,7 @@ type Visibility = (viewer: string, sender: string) => boolean;
 /** One direction of a link, and whoever is at its far end. */
 interface Pipe {
   readonly link: SimulatedLink;
+  readonly mayWorsen: boolean;
   deliver(packet: Uint8Array): void;
 }
 
@@ -78,6 +79,11 @@ export class Cluster {
     const cut = (): void => pipes.forEach((pipe) => this.#pipes.delete(pipe));
     peer.on('close', cut);
     return { peer, cut };
+  }
+
+  /** The players' links, without their side links. */
+  get links(): SimulatedLink[] {
+    return [...this.#pipes].filter(({ mayWorsen }) => mayWorsen).map(({ link }) => link);
   }
 
   /** Delivers what has arrived, and runs the nodes. */
@@ -139,7 +145,7 @@ export class Cluster {
   #lay(conditions: Partial<Conditions>, ordered: boolean, deliver: Pipe['deliver'], pipes: Pipe[]): Link {
     const findings = this.#findings;
     const link = createSimulatedLink({ conditions, ordered, seed: this.#dice.below(2 ** 31) });
-    const pipe = { link, deliver };
+    const pipe = { link, deliver, mayWorsen: ordered && conditions !== BUS_CONDITIONS };
     this.#pipes.add(pipe);
     pipes.push(pipe);
     return {

@@ -17,6 +17,7 @@ export class Findings {
     calls: 0,
     assets: 0,
     worlds: 0,
+    troubles: 0,
     joins: 0,
     leaves: 0,
     crashes: 0,

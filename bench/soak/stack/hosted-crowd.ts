@@ -8,6 +8,7 @@ import type { Findings } from './findings.js';
 import { createDriftingClock, type Part, Performer } from './performer.js';
 import { ReliableAudit } from './reliable-audit.js';
 import { ScreenAudit } from './screen-audit.js';
+import { Weather } from './weather.js';
 
 /** The slowest tier carries one pose in this many. */
 const SLOWEST_TIER_POSES = 32;
@@ -57,6 +58,7 @@ export class HostedCrowd implements Crowd {
   readonly #cluster: Cluster;
   readonly #screens: ScreenAudit;
   readonly #reliable: ReliableAudit;
+  readonly #weather = new Weather();
   readonly #guests = new Map<number, Guest>();
 
   constructor(findings: Findings, dice: Dice, options: HostedCrowdOptions) {
@@ -136,6 +138,7 @@ export class HostedCrowd implements Crowd {
   check(playing: boolean): void {
     this.#screens.checkPresence();
     this.#reliable.checkDebts();
+    this.#findings.counts.troubles += this.#weather.stir(playing ? this.#cluster.links : []);
     if (!playing) return;
     this.#reliable.stir();
     this.#cluster.stirWorlds();

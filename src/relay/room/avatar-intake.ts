@@ -14,7 +14,7 @@ import type { Rig } from '../../pose/index.js';
 import type { RelayAvatar } from '../api.js';
 import { type AvatarServices, RelayedAvatar } from '../fan-out/relayed-avatar.js';
 import { PendingClips } from './pending-clips.js';
-import { type ClaimRoom, PropClaims } from './prop-claims.js';
+import { type ClaimRoom, isSmall, PropClaims, SMALL_RIGS_PER_SET_UP } from './prop-claims.js';
 
 /** Why an avatar is not taken. */
 export interface Rejection {
@@ -151,7 +151,9 @@ export class AvatarIntake implements HostedPolicy<RelayedAvatar> {
   }
 
   charge(work: Work, resource: Resource | undefined, times?: number): void {
-    this.#source.quota?.charge(work, resource, times);
+    // Hundreds of props may each have a rig of their own, and a small one costs little to read.
+    const isCheap = work === 'setup' && resource && !isClip(resource) && isSmall(resource);
+    this.#source.quota?.charge(work, resource, isCheap ? 1 / SMALL_RIGS_PER_SET_UP : times);
   }
 
   askForKeyframe(slot: number): void {
@@ -192,7 +194,7 @@ export class AvatarIntake implements HostedPolicy<RelayedAvatar> {
     const objection = this.#source.quota?.findObjection(rig, known);
     if (objection) return objection;
     if (!this.may('setup')) return { code: 'rate-limited', reason: 'avatars were added or changed too often' };
-    this.charge('setup', rig);
+    this.#source.quota?.charge('setup', rig);
     return undefined;
   }
 }

@@ -23,6 +23,12 @@ const BUS_WAIT_MS = 200;
 /** A player may claim all their props twice over at once, and then once in this many seconds. */
 const CLAIM_SECONDS = 4;
 
+const bonesOf = (rig: Rig): number => rig.boneCount + rig.weights.length;
+
+/** Setting up this many rigs of the size that most props have counts as setting up one avatar's. */
+export const SMALL_RIGS_PER_SET_UP = 8;
+export const isSmall = (rig: Rig): boolean => bonesOf(rig) <= 16;
+
 /** What claims need of their room. */
 export interface ClaimRoom {
   readonly services: Services;
@@ -83,8 +89,7 @@ export class PropClaims {
       const reason = `a prop may have ${bones} bones and weights, and a player's props ${bonesPerPlayer} together`;
       return { code: 'too-many-bones', reason };
     }
-    // Setting up a large rig costs as much as it does for an avatar.
-    const cost = bonesOf(rig) > 16 ? 8 * costOfPose(rig) : 1;
+    const cost = isSmall(rig) ? 1 : SMALL_RIGS_PER_SET_UP * costOfPose(rig);
     if (this.#budget.take(loop.nowMs, cost)) return undefined;
     return { code: 'rate-limited', reason: 'props were claimed too often' };
   }
@@ -140,8 +145,6 @@ export class PropClaims {
     this.refuse(slot, prop);
   }
 }
-
-const bonesOf = (rig: Rig): number => rig.boneCount + rig.weights.length;
 
 /** Of two claims with one count, the first to come wins. A weak claim wins only a prop that is not being looked after. */
 function mayDisplace(claim: Claim, holder: Holding | undefined, peer: string, nowMs: number): boolean {
