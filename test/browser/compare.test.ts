@@ -173,13 +173,18 @@ describe('the figures', () => {
     expect(lossy.predictive.shownError).toBeGreaterThan(1.5 * near.predictive.shownError);
   });
 
-  it('are explained for as long as a cut makes them larger', async () => {
+  it('are explained for as long as repeated cuts make them larger', async () => {
     await compare.pick('Walk');
     await compare.run(6);
     const usual = await compare.figure('predictive', 'bytes');
-    await compare.set({ cut: true });
-    await compare.run(1);
-    await compare.set({ cut: false });
+    for (const isFirst of [true, false]) {
+      await compare.set({ cut: true });
+      await compare.run(1);
+      await compare.set({ cut: false });
+      await compare.run(isFirst ? 3 : 0);
+      // One outage is no reason to send more.
+      if (isFirst) expect(await compare.page.isVisible('#guard-note')).toBe(false);
+    }
     const seen = new Set<string>();
     for (let look = 0; look < 14 && !seen.has('false false'); look++) {
       await compare.run(4);

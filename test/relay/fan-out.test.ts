@@ -101,7 +101,8 @@ describe('fan-out', () => {
     const watchers = Array.from({ length: 3 }, () => world.join(host));
     world.run(1500);
     me.setMeta({ hat: 'red' });
-    world.run(150);
+    // It shows with the pose of its moment, which this tier shows later than most.
+    world.run(500);
     expect(watchers.map(({ room }) => room.avatars.get(id).meta.hat)).toEqual(['red', 'red', 'red']);
     expect(watchers.map(({ room }) => room.stats.refused)).toEqual([{}, {}, {}]);
   });

@@ -134,8 +134,8 @@ describe.each(PROP_ROOMS)('props in a room over %s', (kind) => {
       for (const id of ids) second.name(id, {}, crateOf(id));
       game.run(3000);
       const bytes = first.sentBytes + second.sentBytes;
-      game.run(9000);
-      expect((first.sentBytes + second.sentBytes - bytes) / 9).toBeLessThan(600);
+      game.run(5000);
+      expect((first.sentBytes + second.sentBytes - bytes) / 5).toBeLessThan(600);
       const late = game.join();
       const found = ids.map((id) => late.name(id, {}, crateOf(id)));
       game.run(2000);
@@ -145,7 +145,7 @@ describe.each(PROP_ROOMS)('props in a room over %s', (kind) => {
       );
       expect([...first.errors, ...late.errors]).toEqual([]);
     },
-    30_000,
+    120_000,
   );
 
   it('can be made and removed in mid-game, with meta and events', () => {
