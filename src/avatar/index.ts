@@ -16,7 +16,7 @@ export {
   writePoseMessage,
 } from './messages.js';
 export { ReceivedAvatar } from './playout/received-avatar.js';
-export { type PropLink, type PropNews, SILENT_OWNER_MS } from './props/parts.js';
+export { type PropLink, type PropNews, type PropSource, SILENT_OWNER_MS } from './props/parts.js';
 export type { PropListener, PropTable } from './props/prop-table.js';
 export type { PropForm, SharedProp } from './props/shared-prop.js';
 export { carryProps, propsOf, type RoomProps } from './props/room-props.js';

@@ -8,6 +8,7 @@ export {
   type PropForm,
   type PropListener,
   type PropNews,
+  type PropSource,
   type RoomProps,
   propOfAvatarId,
   propsOf,

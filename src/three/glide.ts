@@ -4,10 +4,8 @@ import { createTransform, type Transform } from './transforms.js';
 /** At its fastest a glide closes its gap at 0.6 of the prop's own speed, so the prop neither turns back nor leaps. */
 const SLOWNESS = 2.5;
 const MIN_MS = 200;
-const MAX_MS = 2500;
-/** A slower prop glides as one of this speed would, and one that is further out of place than this jumps. */
-const MIN_METRES_PER_SECOND = 2;
-const MAX_METRES = 10;
+/** No delay puts a prop further back than it goes in this long. A wider gap is the new owner's doing, and closes fast. */
+const MAX_LAG_MS = 1000;
 
 const turn = /* @__PURE__ */ new Quaternion();
 
@@ -20,14 +18,14 @@ export class Glide {
   #startMs = -Infinity;
   #lengthMs = MIN_MS;
 
-  /** Starts at `from`, towards poses that are now at `place`. Lengths are in world units, `unit` to the metre. */
-  start(from: Transform, place: Transform, unitsPerSecond: number, unit: number, nowMs: number): void {
+  /** Starts at `from`, towards poses that are now at `place`. `speed` is how far the prop was going in a second. */
+  start(from: Transform, place: Transform, speed: number, nowMs: number): void {
     const { position, quaternion } = this.#gap;
     position.subVectors(from.position, place.position);
     quaternion.copy(place.quaternion).invert().premultiply(from.quaternion);
-    const speed = Math.max(unitsPerSecond, MIN_METRES_PER_SECOND * unit);
-    this.#lengthMs = MathUtils.clamp((1000 * SLOWNESS * position.length()) / speed, MIN_MS, MAX_MS);
-    this.#startMs = position.length() <= MAX_METRES * unit ? nowMs : -Infinity;
+    const lagMs = (1000 * position.length()) / speed;
+    this.#lengthMs = lagMs <= MAX_LAG_MS ? Math.max(SLOWNESS * lagMs, MIN_MS) : MIN_MS;
+    this.#startMs = nowMs;
   }
 
   stop(): void {

@@ -196,7 +196,7 @@ export class PropObject extends PublishedObject {
     const { source, holder, isChangingHands } = this.shared;
     // In a replay, a prop may not be there yet, or any more.
     if (this.#host.table.link.isWatched) this.#setHidden(!holder);
-    if (source && !this.mine && !this.#isHidden) this.#shown.show(source.avatar, isChangingHands, frame.nowMs);
+    if (source && !this.mine && !this.#isHidden) this.#shown.show(source, isChangingHands, frame.nowMs);
   }
 
   override capture(): void {

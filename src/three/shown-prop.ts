@@ -1,5 +1,5 @@
 import { Matrix4, type Object3D } from 'three';
-import type { RemoteAvatar, Sample } from '../room/index.js';
+import type { PropSource, RemoteAvatar, Sample } from '../room/index.js';
 import type { Mask } from './api.js';
 import { BoundObject } from './bound-object.js';
 import { Glide } from './glide.js';
@@ -56,8 +56,8 @@ export class ShownProp {
     return this.#bound?.writer;
   }
 
-  /** Shows a frame of `avatar`'s poses. This poses whatever it rides, which may call the game. */
-  show(avatar: RemoteAvatar, isChangingHands: boolean, nowMs: number): void {
+  /** Shows a frame of an owner's poses. This poses whatever it rides, which may call the game. */
+  show({ avatar, beginsWithJump }: PropSource, isChangingHands: boolean, nowMs: number): void {
     const isNew = avatar !== this.#source?.avatar;
     if (isNew) this.#source = { avatar, placement: new Placement(this.#stage, avatar.peer) };
     const source = this.#source!;
@@ -80,9 +80,10 @@ export class ShownProp {
     this.#read(place);
 
     if (wasNowhere || sample.jumped) {
-      const goesOn = wasNowhere && nowMs - this.#lastMs < RECENT_MS;
-      const unit = this.#stage.space.toWorld.getMaxScaleOnAxis();
-      if (goesOn) this.#glide.start(this.#predict(nowMs), place, this.motion.velocity.length(), unit, nowMs);
+      const goesOn = wasNowhere && !beginsWithJump && nowMs - this.#lastMs < RECENT_MS;
+      // One that has been caught belongs in the hand at once, however fast it came.
+      const speed = sample.toParent && 'avatar' in sample.toParent ? 0 : this.motion.velocity.length();
+      if (goesOn) this.#glide.start(this.#predict(nowMs), place, speed, nowMs);
       else this.#glide.stop();
       this.motion.cut();
     }

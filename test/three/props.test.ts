@@ -63,6 +63,40 @@ describe.each(PROP_ROOMS)('props in a room over %s', (kind) => {
     expect(Math.max(...steps.flat())).toBeLessThan(2);
   });
 
+  it('are soon where a new owner has put them, and at once after a teleport', () => {
+    const { game, balls } = start(kind);
+    void balls[1].claim();
+    balls[1].object.position.x = 2;
+    game.run(600);
+    expect(balls[2].object.position.x).toBeCloseTo(2, 2);
+    void balls[0].claim();
+    balls[0].object.position.x = 9;
+    balls[0].teleport();
+    const places = new Set<number>();
+    game.run(600, undefined, () => places.add(Math.round(10 * balls[2].object.position.x)));
+    expect([...places]).toEqual([20, 90]);
+  });
+
+  it('keep their meta when a newcomer claims them at once', () => {
+    const { game, balls } = start(kind);
+    const ball = game.join().name();
+    void ball.claim();
+    game.run(2000);
+    expect([ball, ...balls].map(({ meta }) => meta.colour)).toEqual(['red', 'red', 'red', 'red']);
+  });
+
+  it.each([0, 500])('stay removed for a newcomer who names them %d ms after joining', (afterMs) => {
+    const { game, players, balls } = start(kind);
+    balls[0].remove();
+    game.run(1000);
+    const late = game.join();
+    game.run(afterMs);
+    late.name();
+    game.run(1500);
+    expect(late.log.map(([name]: any[]) => name)).toEqual(['propRemove']);
+    expect([late, ...players].map(({ sync }) => sync.props.size)).toEqual([0, 0, 0, 0]);
+  });
+
   it('go to exactly one of two who claim at once', async () => {
     const { game, balls } = start(kind);
     const outcomes = [balls[1].claim(), balls[2].claim(), balls[1].claim()];

@@ -5,7 +5,7 @@ import type { PropTable } from '../props/prop-table.js';
 import type { RoomCore } from '../room-core.js';
 import type { Json, Meta, PoseRecord, RemoteAvatar } from '../room.js';
 
-type Source = RemoteAvatar & Pick<Rival, 'isDue' | 'restate'>;
+type Source = RemoteAvatar & Pick<Rival, 'isDue' | 'restate' | 'beginsWithJump'>;
 
 /** Who hears what happens to a remote avatar: the room's listeners, or its table of props. */
 export interface Audience {
@@ -79,6 +79,10 @@ class PropAudience implements Audience, Rival {
 
   get recordedAs(): Audience['recordedAs'] {
     return this.#table.isHolder(this) ? { id: avatarIdOfProp(this.claim.prop), peer: '' } : undefined;
+  }
+
+  get beginsWithJump(): boolean | undefined {
+    return this.avatar.beginsWithJump;
   }
 
   isDue(nowMs: number): boolean {

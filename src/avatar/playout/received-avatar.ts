@@ -41,6 +41,8 @@ export class ReceivedAvatar implements RemoteAvatar, StreamSink {
   /** It joins the room with its first pose. */
   state: 'described' | 'joined' | 'left' = 'described';
   meta: Meta = {};
+  /** Whether it had teleported by its first pose. */
+  beginsWithJump = false;
   readonly clock: PlayoutClock;
   readonly meter = new ArrivalMeter();
   /** How much older the last sample was than the newest pose that could have come by then. */
@@ -159,7 +161,7 @@ export class ReceivedAvatar implements RemoteAvatar, StreamSink {
     timed.parent = parent;
     this.meter.countPose(frames);
     playout.insert(timed, nowMs);
-    this.#firstMs = Math.min(this.#firstMs, timeMs);
+    if (timeMs < this.#firstMs) [this.#firstMs, this.beginsWithJump] = [timeMs, teleports > 0];
     if (!isNewest) return;
 
     const hasJoined = this.state === 'joined';

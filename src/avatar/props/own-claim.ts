@@ -17,6 +17,8 @@ export class OwnClaim implements Bid {
   /** Whether the game moves the prop on the strength of it. */
   moves: boolean;
   isWon = false;
+  /** Whether it took the prop from an owner that it had not heard of, and so has no meta of the prop's own yet. */
+  isBlind: boolean;
   /** Since when others have been able to hear of it, and when it counts as won if nothing beats it. */
   sinceMs = Infinity;
   wonAtMs = Infinity;
@@ -26,6 +28,7 @@ export class OwnClaim implements Bid {
 
   constructor(publication: ClaimedPublication, claim: Claim, outbid: Bid | undefined, moves: boolean) {
     this.outbid = outbid;
+    this.isBlind = !outbid && !claim.weak;
     this.id = publication.id;
     this.publication = publication;
     this.claim = claim;

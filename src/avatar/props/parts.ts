@@ -4,9 +4,15 @@ import type { Rig } from '../../pose/index.js';
 import type { Bid, Claim } from '../claim.js';
 import type { Json, Meta, Publication, PublishOptions, RemoteAvatar } from '../room.js';
 
-/** Another player's avatar that carries a claim. */
-export interface Rival extends Bid {
+/** One owner's poses of a prop. */
+export interface PropSource {
   readonly avatar: RemoteAvatar;
+  /** Whether the owner teleported the prop as they claimed it. */
+  readonly beginsWithJump?: boolean;
+}
+
+/** Another player's avatar that carries a claim. */
+export interface Rival extends Bid, PropSource {
   /** The newest meta that has come, which may not be shown yet. */
   readonly newestMeta: Meta;
   /** Whether its first pose is here, and that pose's moment has come. */

@@ -69,6 +69,7 @@ export class SharedProp {
   #heldAtMs: number;
   #retryAtMs = -Infinity;
   #wasMine = false;
+  #hasLived = false;
   /** Tries to send word of a removal, until it has. */
   #sendTombstone: (() => boolean) | undefined;
 
@@ -107,17 +108,22 @@ export class SharedProp {
     if (!this.#rivals.has(rival)) this.#rivals.set(rival, this.#screen.nowMs);
     this.#note(rival);
     this.#retryAtMs = -Infinity;
+    if (!own || !beats(own, rival)) return;
     // Its sender may have missed this player's claim.
-    if (own && !this.#screen.link.isJudged && beats(own, rival)) own.publication.refresh();
+    if (!this.#screen.link.isJudged) own.publication.refresh();
+    if (!own.isBlind || own.isWon) return;
+    // A newcomer has claimed the prop before it could hear what the meta was.
+    this.#showMeta(rival.newestMeta);
+    this.setMeta(this.meta);
   }
 
   drop(rival: Rival): void {
     this.#rivals.delete(rival);
   }
 
-  /** Makes this screen one that can own the prop. One that it knows to have been removed is made anew. */
+  /** Makes this screen one that can own the prop. One that it has seen alive and then removed is made anew. */
   take(form: PropForm): void {
-    const isRemoved = this.#top?.claim.removed;
+    const isRemoved = this.#hasLived && this.#top?.claim.removed;
     this.form = form;
     this.#namedAtMs = this.#screen.nowMs;
     this.#screen.keepRig(this, form.rig);
@@ -157,6 +163,7 @@ export class SharedProp {
 
   setMeta(meta: Meta): void {
     this.meta = copyMeta(meta);
+    this.own!.isBlind = false;
     this.own!.publication.setMeta(meta);
   }
 
@@ -176,6 +183,7 @@ export class SharedProp {
     const { publication } = this.#bid({ count: countAfter(this.#top, 2), removed: true }, false);
     // A description travels with a pose. Nobody shows this one.
     this.#sendTombstone = () => publication.isDue(timeMs) && (publication.send(rig.rest, timeMs), true);
+    this.#hasLived = true;
     this.#defend(this.own!, undefined);
     this.#vanish();
     return true;
@@ -242,6 +250,7 @@ export class SharedProp {
       if (nowMs - own.sinceMs >= TOMBSTONE_MS) this.#endOwn();
     } else {
       if (nowMs >= own.wonAtMs) own.win();
+      this.#hasLived ||= own.isWon;
       if (vacant === isActive) own.revise({ vacant: !isActive });
     }
   }
@@ -269,6 +278,7 @@ export class SharedProp {
     if (holder.claim.removed) return this.form ? this.#vanish() : undefined;
     if (holder !== this.source && !holder.isDue(this.#screen.nowMs)) return;
     this.source = holder;
+    this.#hasLived = true;
     this.#screen.keepRig(this, holder.avatar.rig);
     this.#showMeta(holder.avatar.meta);
   }
