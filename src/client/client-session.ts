@@ -22,7 +22,7 @@ import { RemoteAvatars } from './remote-avatars.js';
 /** What a host may tell a client that it has dropped or refused. */
 const NOTICE_CODES = ['rate-limited', 'too-many-avatars', 'too-many-bones', 'wrong-rig', 'too-many-clips'];
 
-/** A shorter spell at the limit, as when many props are named at once, is not worth an error. */
+/** Many props that are named at once reach the limit for less than this, which is not worth an error. */
 const BURST_MS = 2000;
 const OVER_LIMIT = "this player's avatars pass the host's posesPerSecond, so all are sent at a lower rate";
 const THINNING_CODES = ['link', 'limit', 'strain'] as const;
@@ -106,7 +106,7 @@ export class ClientSession implements LaneListener {
     this.#holds.note(hold, nowMs);
     this.#limitedAtMs = this.#holds.reason === 'limit' ? Math.min(this.#limitedAtMs, nowMs) : Infinity;
     if (!hold) this.#uplink.send(nowMs);
-    else if (hold === 'limit' && nowMs - this.#limitedAtMs > BURST_MS)
+    else if (hold === 'limit' && (this.#parts.core.props.isEmpty || nowMs - this.#limitedAtMs > BURST_MS))
       this.#parts.core.report('rate-limited', OVER_LIMIT, undefined, 'paced');
     this.#avatars?.update(nowMs);
   }

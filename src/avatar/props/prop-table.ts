@@ -55,6 +55,10 @@ export class PropTable implements PropScreen {
     this.#room = room;
   }
 
+  get isEmpty(): boolean {
+    return this.#props.size === 0;
+  }
+
   get isActive(): boolean {
     return this.nowMs - this.#capturedAtMs < IDLE_MS;
   }
@@ -156,7 +160,7 @@ export class PropTable implements PropScreen {
     if (this.#hasCaptured) this.#capturedAtMs = nowMs;
     this.#hasCaptured = false;
     this.openedAtMs = !link.isOpen ? Infinity : hasPaused ? nowMs : Math.min(this.openedAtMs, nowMs);
-    if (this.#props.size === 0) return;
+    if (this.isEmpty) return;
 
     if (link.unsupported) this.#room.report('unsupported', `props stay on this screen: ${link.unsupported}`);
     for (const prop of this.#props.values()) {
