@@ -11,8 +11,12 @@ const KEYS = {
   orbitLeft: ['KeyQ'],
   orbitRight: ['KeyE'],
   jump: ['Space'],
+  grab: ['KeyF'],
+  ride: ['KeyR'],
 };
 type Action = keyof typeof KEYS;
+/** What is done once for each press. Each has a button with its name as the id. */
+const TAPS = ['jump', 'grab', 'ride'] as const;
 
 /** The stick walks at full pace at half its reach, and runs beyond this share of it. */
 const STICK_RUNS = 0.85;
@@ -26,7 +30,7 @@ export class Input {
   #shift = false;
   #isFocusByPointer = false;
   /** A tap can begin and end between two frames. */
-  #jumpAsked = false;
+  readonly #tapped = new Set<Action>();
 
   constructor(canvas: HTMLElement) {
     this.#canvas = canvas;
@@ -37,8 +41,10 @@ export class Input {
     });
     addEventListener('pointerdown', () => (this.#isFocusByPointer = true), { capture: true });
     addEventListener('blur', () => this.#held.clear());
-    query('#jump').addEventListener('pointerdown', () => (this.#jumpAsked = true));
-    query('#jump').addEventListener('click', ({ detail }) => (this.#jumpAsked ||= detail === 0));
+    for (const action of TAPS) {
+      query(`#${action}`).addEventListener('pointerdown', () => this.#tapped.add(action));
+      query(`#${action}`).addEventListener('click', ({ detail }) => detail === 0 && this.#tapped.add(action));
+    }
     this.#watchStick(query('#stick'));
   }
 
@@ -53,9 +59,9 @@ export class Input {
     direction.x += 2 * this.#stick.x;
     direction.z += 2 * this.#stick.y;
     direction.clampLength(0, 1).applyAxisAngle(UP, azimuth);
-    const jump = this.#jumpAsked;
-    this.#jumpAsked = false;
-    return { direction, run: this.#shift || this.#stick.length() > STICK_RUNS, jump };
+    const run = this.#shift || this.#stick.length() > STICK_RUNS;
+    const took = (action: Action): boolean => this.#tapped.delete(action);
+    return { direction, run, jump: took('jump'), grab: took('grab'), ride: took('ride') };
   }
 
   #axis(negative: Action, positive: Action): number {
@@ -75,7 +81,9 @@ export class Input {
     event.preventDefault();
     this.#canvas.focus({ preventScroll: true });
     this.#held.add(event.code);
-    this.#jumpAsked ||= KEYS.jump.includes(event.code);
+    const action = TAPS.find((tap) => KEYS[tap].includes(event.code));
+    // A held Space jumps again and again, but a held F would throw what it has just picked up.
+    if (action && (action === 'jump' || !event.repeat)) this.#tapped.add(action);
   }
 
   #watchStick(pad: HTMLElement): void {

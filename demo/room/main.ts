@@ -1,4 +1,4 @@
-// The Room page. session.ts and game-server.ts are the parts that a game would write.
+// The Room page. session.ts, skater.ts and game-server.ts are the parts that a game would write.
 import { createMonitor, type Monitor } from 'posewire/monitor';
 import type { Host } from 'posewire/relay';
 import { type ConnectedRoom, connectLocalRoom, connectRoom } from 'posewire/transport';
@@ -81,7 +81,7 @@ class RoomPage {
     const room = this.#connect();
     this.#session = new Session(room, this.#world, this.#chat, this.#colour);
     this.#chat.enter(room);
-    this.#status = new Status(room);
+    this.#status = new Status(room, this.#session.skater);
     const collapsed = this.#monitor?.collapsed ?? matchMedia('(width < 600px)').matches;
     this.#monitor?.dispose();
     this.#monitor = createMonitor(this.#session.sync, { parent: query('#monitor'), collapsed });
@@ -136,7 +136,7 @@ class RoomPage {
     this.#frameMs = timeMs;
     requestAnimationFrame((next) => this.#frame(next));
     this.#world.advance(seconds, this.#session.others);
-    this.#session.update();
+    this.#session.update(seconds);
     this.#world.draw();
     this.#status.show();
   }

@@ -3,7 +3,13 @@ import { defineMessage, field } from 'posewire/schema';
 import { defineEntity } from 'posewire/state';
 
 /** The pitch is a circle around the origin, with a goal at each end of the z axis. Lengths are in metres. */
-export const PITCH = { radius: 8, goalHalfWidth: 2.2, ballRadius: 0.45, playerRadius: 0.35 } as const;
+export const PITCH = {
+  radius: 8,
+  roamingRadius: 16,
+  goalHalfWidth: 2.2,
+  ballRadius: 0.45,
+  playerRadius: 0.35,
+} as const;
 export const MAX_BOTS = 100;
 
 export const Ball = defineEntity('ball', { position: field.vector3(field.float(-16, 16, 0.002)) });

@@ -5,6 +5,7 @@ import type { ConnectedRoom } from 'posewire/transport';
 import type { Object3D, Vector3 } from 'three';
 import type { Chat } from './chat.js';
 import { Ball } from './rules.js';
+import { Skater } from './skater.js';
 import { TransferBar } from './transfer-bar.js';
 import { Visitor } from './visitor.js';
 import type { World } from './world.js';
@@ -13,6 +14,7 @@ import type { World } from './world.js';
 export class Session {
   readonly room: ConnectedRoom;
   readonly sync: PoseSync;
+  readonly skater: Skater;
   readonly #world: World;
   readonly #colour: string;
   readonly #me: LocalAvatar;
@@ -38,6 +40,7 @@ export class Session {
       },
     });
     this.#me = this.sync.publish(world.character.object, { mixer: world.character.mixer, meta: { colour } });
+    this.skater = new Skater(this.sync.prop('skateboard', world.board.object), this.#me, world);
 
     const note = (error: Error): void => chat.note(error.message);
     const dress = ({ object }: Avatar): void => void (object && this.#visitors.get(object)?.dress().catch(note));
@@ -59,7 +62,8 @@ export class Session {
   }
 
   /** Call it each frame, once the character has moved. */
-  update(): void {
+  update(seconds: number): void {
+    this.skater.update(seconds);
     this.sync.update();
     this.#world.ball.show(this.room.world.all(Ball)[0]?.state.position);
   }
@@ -84,6 +88,7 @@ export class Session {
 
   close(): void {
     this.#dropUpload();
+    this.skater.letGo();
     this.sync.dispose();
     this.room.close();
   }

@@ -2,6 +2,7 @@ import type { Disconnection } from 'posewire/room';
 import type { ConnectedRoom } from 'posewire/transport';
 import { query } from '../common/dom.js';
 import { Match, MAX_BOTS } from './rules.js';
+import type { Skater } from './skater.js';
 
 const TRANSPORT_TITLES = { websocket: 'WebSocket', webrtc: 'WebRTC', memory: 'Local play' };
 
@@ -13,13 +14,15 @@ function write(selector: string, text: string): void {
   if (target.textContent !== text) target.textContent = text;
 }
 
-/** Shows a room's connection, score and bots on the page. */
+/** Shows a room's connection, score, bots and skateboard on the page. */
 export class Status {
   readonly #room: ConnectedRoom;
+  readonly #skater: Skater;
   #lost: Disconnection | undefined;
 
-  constructor(room: ConnectedRoom) {
+  constructor(room: ConnectedRoom, skater: Skater) {
     this.#room = room;
+    this.#skater = skater;
     room.on('disconnect', (disconnection) => (this.#lost = disconnection));
   }
 
@@ -36,6 +39,18 @@ export class Status {
     // Not `disabled`, which would drop the keyboard's focus on the last press.
     query('#add-bots').ariaDisabled = String(state === 'closed' || match?.bots === MAX_BOTS);
     query('#remove-bots').ariaDisabled = String(state === 'closed' || match?.bots === 0);
+    this.#showSkateboard();
+  }
+
+  #showSkateboard(): void {
+    const { choices, prop } = this.#skater;
+    for (const action of ['grab', 'ride'] as const) {
+      query(`#${action}`).hidden = !choices[action];
+      write(`#${action} span`, choices[action] ?? '');
+    }
+    const who = prop.mine ? 'You are' : `${this.#room.players.get(prop.owner ?? '')?.name || 'Somebody'} is`;
+    const doing = prop.locked ? 'riding' : prop.meta.carried ? 'carrying' : undefined;
+    write('#skateboard', doing ? `${who} ${doing} the skateboard` : '');
   }
 
   #describe(): string {

@@ -11,20 +11,23 @@ interface Playhead {
   readonly timeMs?: number;
 }
 
-/** For a canvas that draws on demand: asks for frames while avatars move, and keeps the room going between them. */
+/** For a canvas that draws on demand: asks for frames while avatars or props move, and keeps the room going between them. */
 export class FrameDemand {
   readonly #sync: PoseSync;
   readonly #clock: () => number;
   readonly #invalidate: () => void;
+  readonly #pinnedDelayMs: () => number | undefined;
   readonly #undo: (() => void)[];
   #drawUntilMs = -Infinity;
   #servedMs = -Infinity;
   #playheadMs: number | undefined;
+  #seenClaims: unknown[] = [];
 
-  constructor(sync: PoseSync, clock: () => number, invalidate: () => void) {
+  constructor(sync: PoseSync, clock: () => number, invalidate: () => void, pinnedDelayMs: () => number | undefined) {
     this.#sync = sync;
     this.#clock = clock;
     this.#invalidate = invalidate;
+    this.#pinnedDelayMs = pinnedDelayMs;
     const moving = new Set<string>();
     const wake = ({ id }: { readonly id: string }): void => this.#wake(id);
     const timer = setInterval(() => this.serve(), IDLE_MS);
@@ -49,6 +52,7 @@ export class FrameDemand {
     this.#servedMs = this.#clock();
     this.#sync.update();
     this.#playheadMs = (this.#sync.room as Playhead).timeMs;
+    this.#noteClaims();
     if (this.#wantsFrame()) this.#invalidate();
   }
 
@@ -58,6 +62,7 @@ export class FrameDemand {
     if (this.#clock() - this.#servedMs < IDLE_MS / 2) return;
     this.#servedMs = this.#clock();
     this.#sync.capture();
+    this.#noteClaims();
   }
 
   dispose(): void {
@@ -69,8 +74,16 @@ export class FrameDemand {
     return this.#clock() < this.#drawUntilMs || paused === false || timeMs !== this.#playheadMs;
   }
 
-  #wake(id: string): void {
-    const delayMs = this.#sync.avatars.get(id)?.stats.delayMs ?? 0;
+  /** A prop that is named, changes hands, is locked or gets new meta has something new to show, even with no pose that moves. */
+  #noteClaims(): void {
+    const claims = [...this.#sync.props.values()].flatMap(({ owner, locked, meta }) => [owner, locked, meta]);
+    const seen = this.#seenClaims;
+    if (claims.length !== seen.length || claims.some((value, at) => value !== seen[at])) this.#wake();
+    this.#seenClaims = claims;
+  }
+
+  #wake(id = ''): void {
+    const delayMs = this.#sync.avatars.get(id)?.stats.delayMs ?? this.#pinnedDelayMs() ?? 0;
     this.#drawUntilMs = Math.max(this.#drawUntilMs, this.#clock() + delayMs + SETTLE_MS);
     this.#invalidate();
   }

@@ -52,7 +52,8 @@ export function PoseSyncProvider(props: PoseSyncProviderProps): ReactNode {
   const invalidate = useThree((state) => state.invalidate);
   useEffect(() => {
     if (!session || !isOnDemand) return undefined;
-    demand.current = new FrameDemand(session.sync, latest.current.clock ?? (() => performance.now()), invalidate);
+    const { clock = () => performance.now() } = latest.current;
+    demand.current = new FrameDemand(session.sync, clock, invalidate, () => latest.current.delayMs);
     return () => (demand.current = void demand.current?.dispose());
   }, [session, isOnDemand, invalidate]);
 

@@ -1,8 +1,9 @@
 import { useFrame } from '@react-three/fiber';
 import { act, create } from '@react-three/test-renderer';
-import { PoseSyncProvider, RemoteAvatars, usePoseSync, usePublish } from 'posewire/react';
+import type { Prop } from 'posewire';
+import { PoseSyncProvider, RemoteAvatars, usePoseSync, useProp, usePublish } from 'posewire/react';
 import { Fragment, type ReactNode, type RefObject, StrictMode, Suspense, use, useMemo, useRef } from 'react';
-import type { Group, Object3D, SkinnedMesh } from 'three';
+import { type Group, Object3D, type SkinnedMesh } from 'three';
 import { clone } from 'three/addons/utils/SkeletonUtils.js';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { worstVertexError } from '../../bench/plugin/vertex-error.js';
@@ -200,4 +201,72 @@ test('the hooks say so when there is no provider', async () => {
   vi.spyOn(console, 'error').mockImplementation(() => {});
   onTestFinished(() => void vi.restoreAllMocks());
   await expect(create(<Player name="Ada" />)).rejects.toThrow(/usePublish must be used inside <PoseSyncProvider>/);
+});
+
+/** Notes what each render saw of its prop. */
+function createCrate() {
+  const seen = { prop: undefined as Prop | undefined, text: '', renders: 0 };
+  function Crate({ id = 'crate' }: { id?: string }) {
+    const ref = useRef<Group>(null);
+    const prop = useProp(id, ref, { meta: { paint: 'red' } });
+    const text = prop ? `${prop.mine ? 'mine' : 'theirs'} ${prop.meta.paint}${prop.locked ? ' locked' : ''}` : 'none';
+    Object.assign(seen, { prop, text, renders: seen.renders + 1 });
+    return <group key={id} ref={ref} position-x={2} />;
+  }
+  return { seen, Crate };
+}
+
+test('useProp renders again for a new owner, lock or meta, and unmounting leaves the prop to the others', async () => {
+  const { seen, Crate } = createCrate();
+  const { other, run, update } = await mount(null);
+  // Into a running session, so that StrictMode's second run of the effects meets a real prop.
+  await update(<Crate />);
+  await run();
+  const theirs = other.sync.prop('crate', new Object3D());
+  other.scene.add(theirs.object);
+  await run();
+  expect([seen.text, theirs.mine, theirs.object.position.x.toFixed(2)]).toEqual(['mine red', false, '2.00']);
+
+  void theirs.claim();
+  await run();
+  expect(seen.text).toBe('theirs red');
+  theirs.setMeta({ paint: 'blue' });
+  await run();
+  expect(seen.text).toBe('theirs blue');
+  theirs.lock();
+  await run();
+  expect(seen.text).toBe('theirs blue locked');
+  const { renders } = seen;
+  theirs.object.position.x = 5;
+  await run();
+  expect([seen.renders, seen.prop!.object.position.x.toFixed(2)]).toEqual([renders, '5.00']);
+
+  theirs.unlock();
+  await run();
+  await act(async () => void seen.prop!.claim());
+  expect(seen.text).toBe('mine blue');
+  await run();
+  expect(theirs.mine).toBe(false);
+  await update(null);
+  await run(80);
+  expect([theirs.mine, other.sync.props.size, other.errors]).toEqual([true, 1, []]);
+});
+
+test.each(['here', 'there'])('a prop that is removed %s stays removed, and a new id names another', async (where) => {
+  const { seen, Crate } = createCrate();
+  const { other, run, update } = await mount(<Crate />);
+  await run();
+  const theirs = other.sync.prop('crate', new Object3D());
+  await run();
+  await act(async () => void (where === 'here' ? seen.prop! : theirs).remove());
+  await run();
+  await update(<Crate />);
+  await run();
+  expect([seen.text, other.sync.props.size]).toEqual(['none', 0]);
+
+  const announced = vi.fn();
+  other.sync.on('prop', announced);
+  await update(<Crate id="box" />);
+  await run(60);
+  expect([seen.text, announced.mock.calls]).toEqual(['mine red', [['box', { paint: 'red' }]]]);
 });

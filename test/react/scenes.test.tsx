@@ -1,8 +1,9 @@
 import { type RootState, useThree } from '@react-three/fiber';
 import { act, create } from '@react-three/test-renderer';
-import { PoseSyncProvider, RemoteAvatars, usePoseSync, usePublish } from 'posewire/react';
+import type { Prop } from 'posewire';
+import { PoseSyncProvider, RemoteAvatars, usePoseSync, useProp, usePublish } from 'posewire/react';
 import { type ReactNode, Suspense, use, useMemo, useRef } from 'react';
-import { AnimationMixer, Group, type Object3D, PerspectiveCamera } from 'three';
+import { AnimationMixer, Group, Object3D, PerspectiveCamera } from 'three';
 import { CSS2DObject } from 'three/addons/renderers/CSS2DRenderer.js';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { createGame, FRAME_MS } from '../support/three-game.js';
@@ -167,6 +168,39 @@ test('on demand, frames are drawn while avatars move, emit or leave, and none wh
   me.unpublish();
   await run(5);
   expect(scene.children).toEqual([]);
+});
+
+test('on demand, frames are drawn while a prop moves, and a resting one is taken over from a player who leaves', async () => {
+  vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const crate = new Object3D();
+  let seen: Partial<Prop> = {};
+  function Crate() {
+    const { mine, locked, meta } = useProp('crate', crate) ?? {};
+    seen = { mine, locked, meta };
+    return <primitive object={crate} />;
+  }
+  const { other, canvas, run, update } = await mount(null, { frameloop: 'demand', delayMs: 800 });
+  const theirs = other.sync.prop('crate', new Object3D());
+  const tick = () => void act(() => void vi.advanceTimersByTime(FRAME_MS));
+  await run(60, tick);
+  await update(<Crate />);
+  await run(120, tick);
+  await run(60, () => (tick(), (theirs.object.position.x += 0.02)));
+  await run(90, tick);
+  expect([seen.mine, crate.position.x.toFixed(2)]).toEqual([false, '1.20']);
+  const { frames } = canvas;
+  await run(90, tick);
+  expect(canvas.frames).toBe(frames);
+  theirs.lock();
+  await run(120, tick);
+  expect(seen.locked).toBe(true);
+  theirs.setMeta({ paint: 'blue' });
+  await run(120, tick);
+  expect(seen.meta).toEqual({ paint: 'blue' });
+  theirs.forget();
+  await run(120, tick);
+  expect([seen.mine, crate.position.x.toFixed(2)]).toEqual([true, '1.20']);
 });
 
 test('on demand, frames are drawn while an idler plays its clip, and none once its mixer stops', async () => {

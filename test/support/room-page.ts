@@ -62,8 +62,16 @@ export async function paintPicture() {
   return [...new Uint8Array(await (await paint.canvas.convertToBlob({ type: 'image/jpeg' })).arrayBuffer())];
 }
 
-/** Opens the Room page for the length of one test, which fails if the page has a fault that is not `expected`. */
-export async function openRoom(browser: Browser, url: string, options: BrowserContextOptions = {}, expected?: RegExp) {
+/**
+ * Opens the Room page for the length of one test, which fails if the page has a fault that is not `expected`. The tab
+ * starts as if it had saved `visit`.
+ */
+export async function openRoom(
+  browser: Browser,
+  url: string,
+  { visit, ...options }: BrowserContextOptions & { visit?: object } = {},
+  expected?: RegExp,
+) {
   const page = await browser.newPage({ viewport: { width: 620, height: 500 }, ...options });
   page.setDefaultTimeout(120_000);
   const faults = watchForFaults(page, url);
@@ -72,6 +80,11 @@ export async function openRoom(browser: Browser, url: string, options: BrowserCo
     expect(faults.filter((fault) => !expected?.test(fault))).toEqual([]);
   });
   await page.addInitScript(instrument);
+  if (visit)
+    await page.addInitScript(
+      (saved) => sessionStorage.setItem(`posewire room ${location.search}`, saved),
+      JSON.stringify(visit),
+    );
   await page.goto(url);
 
   const tab = {
@@ -143,8 +156,10 @@ export function usePlayground(chromiumArgs: string[] = []) {
     const room = playground.relay.host.open(`test-${++rooms}`);
     onTestFinished(() => room.close());
     const playerNamed = (name: string) => [...room.players.values()].find((player) => player.name === name);
-    async function enter(name: string) {
-      const tab = await openRoom(browser, `${playground.site.resolvedUrls!.local[0]}room.html?room=${room.name}`);
+    async function enter(name: string, visit?: object) {
+      const tab = await openRoom(browser, `${playground.site.resolvedUrls!.local[0]}room.html?room=${room.name}`, {
+        visit,
+      });
       await tab.enter('[name="name"]', name);
       await until(() => playerNamed(name)?.avatars.size);
       return tab;
