@@ -9,6 +9,7 @@ export default defineConfig({
     // No test asserts a duration. These only end a test that hangs.
     testTimeout: 180_000,
     hookTimeout: 180_000,
-    maxWorkers: 2,
+    // One more than the cores of a small CI machine, since the tests with browsers and servers spend much of their time waiting.
+    maxWorkers: 3,
   },
 });
