@@ -65,6 +65,7 @@ export function createPoseSync(options: PoseSyncOptions): PoseSync {
   const stamps = new StampClock();
   const sender: Sender = { room, stage, report, clock, published: new Set(), stamps };
   const props = new PropSet(room, sender, screen, emitter);
+  props.setDelay(delayMs);
 
   /** Events wait until the frame is posed, so that a listener finds the muzzle where the shot came from. */
   const dueEvents: PoseSyncEvents['event'][] = [];
@@ -182,6 +183,7 @@ export function createPoseSync(options: PoseSyncOptions): PoseSync {
     setDelay(next) {
       delayMs = checkDelay(next);
       for (const avatar of avatars.values()) avatar.setDelay(delayMs);
+      props.setDelay(delayMs);
     },
     setCamera: (camera) => view.setCamera(camera),
     setFocus: (focus) => room.setFocus?.(focus.map((each) => (typeof each === 'string' ? each : each?.id))),

@@ -48,6 +48,10 @@ export class PropSet implements PropListener {
     for (const event of this.#dueEvents.splice(0)) this.#emitter.emit('propEvent', ...event);
   }
 
+  setDelay(delayMs: number | undefined): void {
+    this.#host.table.setDelay(delayMs);
+  }
+
   noteCapture(): void {
     this.#host.table.noteCapture();
   }

@@ -97,6 +97,17 @@ describe.each(PROP_ROOMS)('props in a room over %s', (kind) => {
     expect([late, ...players].map(({ sync }) => sync.props.size)).toEqual([0, 0, 0, 0]);
   });
 
+  it('keep to a delay that the game has pinned, under each owner', () => {
+    const { game, players, balls } = start(kind);
+    players.forEach((player, index) => roll(player, balls[index], index === 0 ? 1 : 0));
+    players[2].sync.setDelay(800);
+    for (const owner of [0, 1]) {
+      void balls[owner].claim();
+      game.run(3000);
+      expect(balls[owner].object.position.x - balls[2].object.position.x).toBeCloseTo(0.88, 0);
+    }
+  });
+
   it('go to exactly one of two who claim at once', async () => {
     const { game, balls } = start(kind);
     const outcomes = [balls[1].claim(), balls[2].claim(), balls[1].claim()];

@@ -48,6 +48,7 @@ export class PropTable implements PropScreen {
   #hasCaptured = false;
   #beatAtMs = -Infinity;
   #beats = 0;
+  #delayMs: number | undefined;
   #restatedAtMs = -Infinity;
   #isClosed = false;
 
@@ -100,7 +101,14 @@ export class PropTable implements PropScreen {
     this.#hasCaptured = true;
   }
 
+  /** Pins the playout delay of every prop, or lets it adapt again with undefined. */
+  setDelay(delayMs: number | undefined): void {
+    this.#delayMs = delayMs;
+    for (const prop of this.#props.values()) for (const { avatar } of prop.rivals) avatar.setDelay(delayMs);
+  }
+
   hear(rival: Rival): void {
+    rival.avatar.setDelay(this.#delayMs);
     this.#find(rival.claim.prop).hear(rival);
   }
 

@@ -93,6 +93,10 @@ export class SharedProp {
     return this.own?.claim.removed || this.#screen.link.unsupported ? undefined : this.own?.publication;
   }
 
+  get rivals(): Iterable<Rival> {
+    return this.#rivals.keys();
+  }
+
   get isForgotten(): boolean {
     return !this.form && !this.own && this.#rivals.size === 0 && this.#screen.nowMs - this.#heldAtMs > FORGET_MS;
   }
