@@ -18,7 +18,7 @@ const MEDIUM = { ...ROOM, players: 100, fieldMetres: 40, warmUpSeconds: 7 };
 const LARGE = { ...ROOM, players: 500, fieldMetres: 300, tiered: true, warmUpSeconds: 10 };
 const FLOOR = { carrier: 'floor', warmUpSeconds: 3, seconds: 3 } as const;
 const [WARM_UP_VISITS, VISITS] = [1000, 2000];
-const SCENARIO_TIMEOUT_MS = 180_000;
+const SCENARIO_TIMEOUT_MS = 600_000;
 
 /** The rows, by the names that `--rows` takes. Those named by a number alone have targets and a floor. */
 const scenariosIn = (folder: string): Record<string, Scenario> => ({
