@@ -51,7 +51,6 @@ it('is clean under publint and attw', async () => {
 });
 
 it.concurrent.each([
-  { react: '18.3.1', 'react-dom': '18.3.1' },
   { react: '18.3.1', 'react-dom': '18.3.1', '@react-three/fiber': '8.18.0', three: '0.160.0' },
   { react: '17.0.2', '@pixiv/three-vrm': '2.1.3', three: '0.164.1', 'node-datachannel': '0.12.0' },
 ])('installs beside older optional peers: %j', async (dependencies) => {

@@ -40,7 +40,8 @@ describe('posewire relay', () => {
       reason: 'the relay is shutting down',
       retry: true,
     });
-    const events = relay.lines.map((line) => JSON.parse(line).event);
+    // A player may be quick enough to try again, and be refused, before the relay has gone.
+    const events = relay.lines.map((line) => JSON.parse(line).event).filter((event) => event !== 'refused');
     expect(events).toEqual(['listening', 'join', 'join', 'stopping', 'leave', 'leave', 'stopped']);
   });
 

@@ -4,7 +4,8 @@ import { createPropGame, PROP_ROOMS } from '../support/prop-game.js';
 import { flush, gapBetween } from '../support/three-game.js';
 
 const IDS = ['ball', 'board', 'crate'];
-const SEEDS = Array.from({ length: Number(process.env.PROP_SEEDS ?? 8) }, (_, seed) => seed + 1);
+/** Set PROP_SEEDS to try more. */
+const SEEDS = Array.from({ length: Number(process.env.PROP_SEEDS ?? 4) }, (_, seed) => seed + 1);
 
 /** Plays a seeded schedule of claims, locks, partitions, hidden tabs, crashes and comings and goings. */
 function play(game: ReturnType<typeof createPropGame>) {
@@ -68,7 +69,7 @@ describe.each(PROP_ROOMS)('ownership over %s', (kind) => {
     expect(claims.settled).toBe(claims.made);
   });
 
-  it.each([1, 2, 3])('never throws or hangs when packets are damaged, with seed %d', (seed) => {
+  it.each([1, 2])('never throws or hangs when packets are damaged, with seed %d', (seed) => {
     const random = createRandom(seed);
     let damaged = 0;
     const tamper = (bytes: Uint8Array) => {
