@@ -4,15 +4,16 @@ import { sourceAliases } from './scripts/source-aliases.js';
 
 /** Folders whose tests use no socket, process or page. */
 const PURE =
-  /^(base|bits|clip|codec|fixtures|humanoid|net|playout|pose|recording|relay|replay|room|schema|sim|state|three)\//;
+  'base bits clip codec fixtures humanoid net playout pose recording relay replay room schema sim state three';
 /** What a test does to the whole process, or measures in it. */
 const GLOBAL =
   /\bvi\.|\bgc\b|retainedBytes|dataBytes|globalThis|process\.on|WeakRef|\.prototype\.\w+ =|support\/relay\.js/;
 
 const root = new URL('test/', import.meta.url);
 /** These share a worker's modules, which saves loading and warming up the library for each file. */
-const sharing = readdirSync(root, { recursive: true, encoding: 'utf8' })
-  .filter((file) => PURE.test(file) && file.endsWith('.test.ts'))
+const sharing = PURE.split(' ')
+  .flatMap((folder) => readdirSync(new URL(folder, root)).map((file) => `${folder}/${file}`))
+  .filter((file) => file.endsWith('.test.ts'))
   .filter((file) => !GLOBAL.test(readFileSync(new URL(file, root), 'utf8')))
   .map((file) => `test/${file}`);
 
