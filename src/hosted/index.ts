@@ -23,6 +23,7 @@ export {
 export {
   attemptOf,
   BURST_SECONDS,
+  bonesOf,
   costOfPose,
   decodeBroadcast,
   decodeRecord,

@@ -126,8 +126,11 @@ export function decodeRecord(bytes: Uint8Array): RoomRecord | undefined {
   return reader.finished ? (record as RoomRecord) : undefined;
 }
 
+/** What a rig counts as under a host's limits, for which a weight is a bone. */
+export const bonesOf = (rig: Rig): number => rig.boneCount + rig.weights.length;
+
 /** A host's work grows with the rig, so a pose counts against `posesPerSecond` once for each 128 bones and weights. */
-export const costOfPose = (rig: Rig): number => Math.ceil((rig.boneCount + rig.weights.length) / 128);
+export const costOfPose = (rig: Rig): number => Math.ceil(bonesOf(rig) / 128);
 
 /** The records that carry a rig or a clip. */
 export function resourceRecords(resource: Resource): Uint8Array[] {

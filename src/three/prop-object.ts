@@ -5,7 +5,7 @@ import {
   avatarIdOfProp,
   type Json,
   type Meta,
-  type MixedPublication,
+  type Publication,
   type PropForm,
   type PropTable,
   type SharedProp,
@@ -26,7 +26,7 @@ export interface PropHost {
 }
 
 /** One publication for as long as a prop is named. What it is given goes out under whichever claim is this player's. */
-class PropPublication implements MixedPublication {
+class PropPublication implements Publication {
   readonly id: string;
   readonly form: PropForm;
   shared: SharedProp | undefined;
@@ -40,11 +40,11 @@ class PropPublication implements MixedPublication {
     return this.shared?.publication?.isDue(timeMs) ?? false;
   }
 
-  send(...args: Parameters<MixedPublication['send']>): void {
+  send(...args: Parameters<Publication['send']>): void {
     this.shared?.publication?.send(...args);
   }
 
-  emit(...args: Parameters<MixedPublication['emit']>): void {
+  emit(...args: Parameters<Publication['emit']>): void {
     this.shared?.publication?.emit(...args);
   }
 
@@ -60,9 +60,6 @@ class PropPublication implements MixedPublication {
   setMeta(meta: Meta): void {
     this.shared?.setMeta(meta);
   }
-
-  /** A prop keeps the mixer that it was named with. */
-  setMix(): void {}
 
   unpublish(): void {
     this.shared?.release();

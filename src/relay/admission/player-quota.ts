@@ -1,7 +1,7 @@
 import { isClip, type Resource, type Work } from '../../avatar/index.js';
 import { TokenBucket } from '../../base/index.js';
 import type { Clip } from '../../clip/index.js';
-import { BURST_SECONDS, costOfPose } from '../../hosted/index.js';
+import { bonesOf, BURST_SECONDS, costOfPose } from '../../hosted/index.js';
 import type { Rig } from '../../pose/index.js';
 import type { RelayAvatar } from '../api.js';
 import type { Rejection, SourceQuota } from '../room/avatar-intake.js';
@@ -16,8 +16,6 @@ const CLIP_BYTES_PER_TOKEN = 2 ** 18;
 const MALFORMED_TOKENS = 16;
 
 type Action = Work | 'chat' | 'tell';
-
-const bonesOf = (rig: Rig): number => rig.boneCount + rig.weights.length;
 
 /** Holds one player to the host's limits. */
 export class PlayerQuota implements SourceQuota {

@@ -7,7 +7,7 @@ import {
   winnerOf,
 } from '../../avatar/index.js';
 import { TokenBucket } from '../../base/index.js';
-import { costOfPose, encodeRecord } from '../../hosted/index.js';
+import { bonesOf, costOfPose, encodeRecord } from '../../hosted/index.js';
 import type { Rig } from '../../pose/index.js';
 import type { RelayPlayer } from '../api.js';
 import type { AvatarTable, Holding } from '../fan-out/avatar-table.js';
@@ -22,8 +22,6 @@ const MAX_RAISE = 65_536;
 const BUS_WAIT_MS = 200;
 /** A player may claim all their props twice over at once, and then once in this many seconds. */
 const CLAIM_SECONDS = 4;
-
-const bonesOf = (rig: Rig): number => rig.boneCount + rig.weights.length;
 
 /** Setting up this many rigs of the size that most props have counts as setting up one avatar's. */
 export const SMALL_RIGS_PER_SET_UP = 8;
