@@ -43,9 +43,12 @@ const DISTRUST_MS = 20_000;
 
 /** What `createBroadcastRoom` takes. */
 export interface BroadcastRoomOptions {
-  /** Gets bytes to every other player. The bytes are yours to keep. If it throws or rejects, they count as lost. */
+  /** Sends bytes to every other player. The bytes are yours to keep. If it throws or rejects, they count as lost. */
   send(bytes: Uint8Array<ArrayBuffer>): void;
-  /** Return false while the socket is closed. Poses are then skipped, not queued. A slow link is found without it. */
+  /**
+   * Return false while the socket is closed. Poses are then skipped, not queued. You need not use it to report a slow
+   * link, which posewire notices by itself.
+   */
   canSend?(): boolean;
   /**
    * What the link promises: `ordered` (the default) if all arrives in order, as over a WebSocket, or else `lossy`.
@@ -56,7 +59,7 @@ export interface BroadcastRoomOptions {
   readonly maxPacketBytes?: number;
   /** How long an avatar may be silent before it leaves. 10,000 by default. */
   readonly timeoutMs?: number;
-  /** The most avatars that one peer may have, this one included. 1,024 by default. */
+  /** The most avatars that any one player may have, including this player. 1,024 by default. */
   readonly maxAvatarsPerPeer?: number;
   /** The most remote avatars in all. 4,096 by default. */
   readonly maxAvatars?: number;
@@ -68,7 +71,7 @@ export interface BroadcastRoomOptions {
 export interface BroadcastRoom extends Room {
   /**
    * Takes bytes from the socket. It never throws, keeps no buffer, and returns false for a message that is not
-   * posewire's. `from` is the transport's own word on the sender: with it, no peer can act for another.
+   * posewire's. If your transport says who sent the message, pass that as `from`, so that no peer can act for another.
    */
   receive(data: Uint8Array, nowMs: number, from?: string | number): boolean;
   /** Says that a peer has gone, so that its avatars leave now. Give its `from`, or an avatar's `peer`. */

@@ -11,13 +11,15 @@ export interface HostedRoomEvents extends RoomEvents {
   connect: [];
   /** A connection or an attempt at one has ended. Other players, their avatars and the entities have left. */
   disconnect: [disconnection: Disconnection];
+  /** A player has been added to `players`. */
   playerJoin: [player: Player];
+  /** A player has been removed from `players`. */
   playerLeave: [player: Player];
   /** A player, this one too, has taken another name. */
   playerRename: [player: Player, oldName: string];
   /** A line of chat, this player's own too. `from` is undefined when the host speaks. */
   chat: [from: Player | undefined, text: string];
-  /** Another player's volatile event, or the host's. */
+  /** Another player, or the host, called `broadcast`. `from` is undefined for the host. */
   broadcast: [from: Player | undefined, name: string, data: Json | undefined];
   /** Another player's reliable message, or the host's. `to` is this player's id if it is for them alone. */
   tell: [from: Player | undefined, name: string, data: Json | undefined, to: string | undefined];
@@ -29,6 +31,7 @@ export interface HostedRoomEvents extends RoomEvents {
 
 /** How to follow an asset on its way. */
 export interface AssetOptions {
+  /** Called as the asset's bytes travel. */
   onProgress?(transferredBytes: number, totalBytes: number): void;
 }
 
@@ -47,13 +50,15 @@ export type HostedEntities = Pick<Replica, 'entities' | 'timeMs' | 'on' | 'all'>
 
 /** A room on a relay: avatars as in any room, and players, chat, events, calls, entities and assets. */
 export interface HostedRoom extends Room, Pick<Connection, 'send' | 'onMessage' | 'call' | 'handle'> {
-  /** `connecting` also between one connection and the next. */
+  /** Whether this player is in the room. It is also `connecting` between one connection and the next. */
   readonly state: 'connecting' | 'open' | 'closed';
   /** This player's id. */
   readonly id: string;
   /** Everybody in the room, this player too. It fills just after `connect`, and is empty unless the room is open. */
   readonly players: ReadonlyMap<string, Player>;
+  /** The host's entities, as this player sees them. */
   readonly world: HostedEntities;
+  /** Adds a listener, and returns the function that removes it. */
   readonly on: Subscribe<HostedRoomEvents>;
   /**
    * Says up to 1,024 bytes of text to everybody, reliably. It waits while the room is connecting, and keeps to the
@@ -70,7 +75,7 @@ export interface HostedRoom extends Room, Pick<Connection, 'send' | 'onMessage' 
   setFocus(ids: readonly string[]): void;
   /** Sends the other players an event that is fine to lose, such as a spark. */
   broadcast(name: string, data?: Json): void;
-  /** Has the host hold `bytes` for others to fetch. They are copied, and offered again after a reconnection. */
+  /** Uploads `bytes` to the host for others to fetch. They are copied, and offered again after a reconnection. */
   share(bytes: Uint8Array | ArrayBuffer, options?: AssetOptions): SharedAsset;
   /** The asset with this hash, waiting for it if it is still being uploaded. Rejects with a `RoomError` if nobody has it. */
   fetch(hash: string, options?: AssetOptions): Promise<Uint8Array<ArrayBuffer>>;
@@ -78,28 +83,32 @@ export interface HostedRoom extends Room, Pick<Connection, 'send' | 'onMessage' 
 
 /** Which room to join, as whom, and what the game has declared. */
 export interface HostedRoomOptions {
-  /** 1 to 128 bytes. `lobby` by default. */
+  /** The room's name, of 1 to 128 bytes. `lobby` by default. */
   readonly room?: string;
-  /** Up to 64 bytes. Empty by default. */
+  /** This player's name, of up to 64 bytes. Empty by default. */
   readonly name?: string;
   /** The game's messages and calls. The host must list the same. */
   readonly messages?: readonly Declaration[];
   /** The game's entity types. The host must list the same. */
   readonly entities?: readonly EntityType[];
-  /** How long the host may be silent. 10,000 by default. */
+  /** How long the host may be silent before the connection counts as lost. 10,000 by default. */
   readonly timeoutMs?: number;
 }
 
 /** What `createHostedClient` takes. */
 export interface HostedClientOptions extends HostedRoomOptions {
-  /** Reads the clock that the client's own methods are given, so that the room's `update` may be given another. */
+  /**
+   * Reads the clock whose time you give to `attach`, `receive` and the client's `update`. With it, the room's `update`
+   * may be given the time of another clock.
+   */
   linkClock?(): number;
   /** Makes the secret behind the player's id, from numbers of 0 up to 1. Give one only to make a test repeatable. */
   random?(): number;
 }
 
-/** A hosted room with the handles that a transport works it by. It owns no socket or timer. */
+/** A hosted room, and the methods with which a transport drives it. It owns no socket or timer. */
 export interface HostedClient {
+  /** The room, for the game or for `createPoseSync({ room })`. */
   readonly room: HostedRoom;
   /** When `update` next has work. */
   readonly deadlineMs: number;

@@ -9,7 +9,7 @@ export type DecodeResult =
   | { readonly ok: true; readonly sequence: number }
   | { readonly ok: false; readonly code: DecodeCode };
 
-/** What `createDecoder` takes. Codec and settings are not among them: keyframes carry those. */
+/** What `createDecoder` takes. It needs no codec or settings, because keyframes carry those. */
 export interface DecoderOptions {
   /** Decode a packet that comes after a newer one, as a jitter buffer wants. By default it is `stale`. */
   readonly acceptLate?: boolean;

@@ -7,7 +7,7 @@ export type CodecName = 'predictive' | 'delta';
 
 /** Which codec, and how exact. */
 export interface CodecOptions {
-  /** `predictive` by default. */
+  /** Which codec to use. `predictive` by default. */
   readonly codec?: CodecName;
   /** `predictive` only: the most that any point within a bone's radius may be off. 0.0001 to 0.05 m; 0.001 by default. */
   readonly maxError?: number;
@@ -16,7 +16,10 @@ export interface CodecOptions {
    * `ordered` `delta` stream, and otherwise Infinity: only on request.
    */
   readonly keyframeInterval?: number;
-  /** `delta` only: snap deltas to multiples of this, in metres and radians, for smaller packets. Try 2 ** -14. */
+  /**
+   * `delta` only: rounds each change to a multiple of this, in metres and radians, for smaller packets. By default
+   * nothing is rounded. Try `2 ** -14`.
+   */
   readonly grid?: number;
 }
 

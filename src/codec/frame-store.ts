@@ -8,9 +8,12 @@ import { viewPacket, writePacket } from './stream/packet-writer.js';
 import { KEYFRAME, reachOf, type ReferencePlan, STEADY, WINDOW } from './stream/reference-plan.js';
 
 /**
- * Why a packet was refused. `missing-reference`: it builds on a frame that never came, so wait or ask for a keyframe.
- * `stale`: it is a repeat, or came after a newer one. `wrong-rig`, `wrong-version`: the two ends differ.
- * `needs-clips`: it was sent with a `mixer`, and only a room has the clips that it builds on.
+ * Why a packet was refused.
+ * - `malformed`: it is truncated or damaged.
+ * - `wrong-rig`, `wrong-version`: the two ends differ.
+ * - `missing-reference`: it builds on a frame that never came, so wait or ask for a keyframe.
+ * - `stale`: it is a repeat, or came after a newer one.
+ * - `needs-clips`: it was sent with a `mixer`, and only a room has the clips that it builds on.
  */
 export type DecodeCode = 'malformed' | 'wrong-rig' | 'wrong-version' | 'missing-reference' | 'stale' | 'needs-clips';
 

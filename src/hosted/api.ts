@@ -6,7 +6,10 @@ import type { Message } from '../schema/index.js';
 
 /** Somebody in a hosted room. */
 export interface Player {
-  /** The `peer` of their avatars. It stays the same when they reconnect, and nobody else can take it. */
+  /**
+   * Their id, which is also the `peer` of their avatars. It stays the same when they reconnect, and nobody else can
+   * take it.
+   */
   readonly id: string;
   /** Text of their own choosing, unless the host gave them one. It need not be unique, and it can change. */
   readonly name: string;
@@ -19,7 +22,15 @@ export type Sending =
   | { readonly kind: 'rename'; readonly name: string }
   | { readonly kind: 'message'; readonly message: Message; readonly value: unknown };
 
-/** Why a host turned a player away, or sent one away. */
+/**
+ * Why a host turned a player away, or sent one away.
+ * - `refused`, `banned`, `kicked`: the game or the relay would not have them.
+ * - `room-full`, `too-many-rooms`: the room is at its capacity, or the host at its limit of rooms.
+ * - `busy`: too many clients were waiting to join, or the host could not check the request.
+ * - `replaced`: the same player has connected again.
+ * - `rate-limited`: the client sent more than the host's limits allow.
+ * - `room-closed`, `shutdown`: the room or the whole host has closed.
+ */
 export type DismissalCode =
   | 'refused'
   | 'room-full'
@@ -34,13 +45,15 @@ export type DismissalCode =
 
 /** How one connection to a host ended. */
 export interface Disconnection {
+  /** The cause, as a fixed word. */
   readonly code: CloseCode | DismissalCode;
+  /** The cause, in words for a person. */
   readonly reason: string;
   /** Whether connecting again may work. When it will not, the room closes. */
   readonly retry: boolean;
 }
 
-/** One link's part in a connection, at either end. */
+/** One connection between a client and a host, as the transport at either end drives it. */
 export interface Attachment {
   /** Whether poses now travel on an ordered link: false while a side link is in use. */
   readonly ordered: boolean;

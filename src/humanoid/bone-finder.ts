@@ -15,7 +15,10 @@ import {
   SIDES,
 } from './standard-bones.js';
 
-/** For standard bones, the model's own: by name, as the node itself, or null to say that it has none. */
+/**
+ * Says which of a model's nodes each standard bone is. Give the node's name, the node itself, or null if the model has
+ * no such bone.
+ */
 export type HumanoidBones = { readonly [Name in HumanoidBone]?: string | Object3D | null };
 
 /** Finds as many of a model's standard bones as it can. Those in `given` are taken as they are. */

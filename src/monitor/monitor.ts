@@ -10,7 +10,7 @@ export interface MonitorOptions {
   readonly corner?: 'top-left' | 'top-right' | 'bottom-left' | 'bottom-right';
   /** The element to add it to, in place of the body. Without a `corner`, it is a block as wide as this. */
   readonly parent?: Element;
-  /** Start as a single line. */
+  /** Whether it starts folded to a single line. False by default. */
   readonly collapsed?: boolean;
   /** An avatar's name in the list. By default its `meta.name`, or else its player's name, or else its id. */
   label?(avatar: RemoteAvatar): string;

@@ -4,15 +4,17 @@ import type { PoseClip } from '../recording/index.js';
 
 /** What a clip costs to send, and how far from it the receiver's poses are. */
 export interface ClipMeasurement {
+  /** How many poses were sent. */
   readonly frames: number;
-  /** One pose as float32. */
+  /** The size of one pose as plain float32 numbers. */
   readonly rawBytes: number;
-  /** The mean packet, keyframes and headers included. */
+  /** The mean size of a packet, keyframes and headers included. */
   readonly bytesPerUpdate: number;
-  /** `bytesPerUpdate` over `rawBytes`. */
+  /** `bytesPerUpdate` divided by `rawBytes`. */
   readonly shareOfRaw: number;
+  /** What the packets take at the clip's rate. */
   readonly bytesPerSecond: number;
-  /** Over every bone of every frame, in world space. */
+  /** The error in millimetres, over every bone of every frame, in world space. */
   readonly errorMm: { readonly mean: number; readonly p99: number; readonly max: number };
 }
 

@@ -10,9 +10,10 @@ import { sceneMotion } from './scene-motion.js';
 const KEY_RATE = 60;
 
 /**
- * Plays the clips of animation files, given by file name, on an avatar from another file. Bones go by name where the
- * skeletons are one, and are retargeted between humanoids; morph targets go by name. The result has a copy of the
- * avatar's scene, and a note for each file that does not fit. Rejects with a `MotionError` when none does.
+ * Plays the clips of animation files on an avatar from another file. The keys of `files` are the files' names. Bones
+ * are matched by name where both have the same skeleton, and are retargeted between different humanoids. Morph targets
+ * are matched by name. The result has a copy of the avatar's scene, and a note for each file that does not fit. Rejects
+ * with a `MotionError` when none does.
  */
 export async function lendMotion(avatar: Motion, files: Readonly<Record<string, Motion>>): Promise<Motion> {
   checkMotion('avatar', avatar);

@@ -14,26 +14,29 @@ export type Axis = 'x' | 'y' | 'z' | '-x' | '-y' | '-z';
 
 /** How `loadMotion` reads a file. */
 export interface MotionOptions {
-  /** The length of one of the file's units. By default it is worked out from the file. */
+  /** The length of one of the file's units, in metres. By default it is worked out from the file. */
   readonly metresPerUnit?: number;
   /** Time to drop from the start of each clip. By default, only a rest pose put in front of the motion is dropped. */
   readonly skipSeconds?: number;
   /** Which way is up in the file as three reads it. By default it is Y, unless the skeleton stands along another axis. */
   readonly up?: Axis;
-  /** For a .gltf file's buffers and images. Nothing is ever fetched. */
+  /** Reads the buffers and images that a .gltf file refers to. posewire never fetches them itself. */
   readonly readFile?: SideFileReader;
 }
 
 /** What one of a file's units was taken to be. */
 export interface Units {
+  /** The unit's length in metres. */
   readonly metresPerUnit: number;
-  /** Why, in words. */
+  /** Why that length was chosen, in words. */
   readonly reason: string;
 }
 
 /** One animation of a file. */
 export interface MotionClip {
+  /** The animation's name. */
   readonly name: string;
+  /** How long it lasts. */
   readonly durationSeconds: number;
   /** False for a clip that holds one pose, as exporters write a model's rest pose. */
   readonly moves: boolean;
@@ -47,14 +50,17 @@ export interface MotionClip {
 
 /** A file's skeleton and animations, in metres. */
 export interface Motion {
+  /** The kind of file that was read. */
   readonly format: MotionFormat;
+  /** The file's skeleton. */
   readonly rig: Rig;
   /** The file's objects, scaled to metres and with Y up. BVH and `.pose` files give bare bones. */
   readonly scene: Object3D;
   /** The nodes of `scene` that poses move, starting with those of `rig` in its order. */
   readonly bones: readonly Object3D[];
-  /** Empty for a model with no animation. */
+  /** The file's animations. Empty for a model with none. */
   readonly clips: readonly MotionClip[];
+  /** How long one of the file's units was taken to be, and why. */
   readonly units: Units;
   /** Whatever was left out, dropped or repaired, in words. */
   readonly notes: readonly string[];
@@ -62,6 +68,7 @@ export interface Motion {
 
 /** A file that cannot be read. The message names the file and the cause. */
 export class MotionError extends Error {
+  /** Tells it from other errors. */
   override readonly name = 'MotionError';
 }
 

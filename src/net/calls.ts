@@ -8,12 +8,21 @@ import type { RecordQueue } from './record-queue.js';
 import { checkBytes, MAX_RELIABLE_BYTES } from './settings.js';
 import { ADDRESS } from './wire.js';
 
-/** `failed`: the handler threw. `busy`: too many calls at once. After `timeout` or `closed` it may still have run. */
+/**
+ * Why a call gave no result.
+ * - `failed`: the handler threw.
+ * - `no-handler`: the peer does not handle this call.
+ * - `busy`: there were too many calls at once.
+ * - `bad-result`: the reply was malformed.
+ * - `timeout`, `closed`: no reply came in time, or before the connection ended. The handler may still have run.
+ */
 export type RpcErrorCode = 'failed' | 'no-handler' | 'busy' | 'bad-result' | 'timeout' | 'closed';
 
 /** Why a call gave no result. */
 export class RpcError extends Error {
+  /** Tells it from other errors. */
   override readonly name = 'RpcError';
+  /** The cause, as a fixed word. */
   readonly code: RpcErrorCode;
 
   constructor(code: RpcErrorCode, message: string) {

@@ -5,7 +5,16 @@ import type { Link } from './link.js';
 /** `closing` is the wait, after `close`, for reliable messages to be acknowledged. */
 export type ConnectionState = 'connecting' | 'open' | 'closing' | 'closed';
 
-/** Why a connection ended. */
+/**
+ * Why a connection ended.
+ * - `closed`: one end called `close`.
+ * - `refused`: the server refused, or the ends disagree on `link.ordered`.
+ * - `timeout`: the peer was silent, or the handshake was unfinished, for `timeoutMs`.
+ * - `stalled`: reliable data made no progress, or the link's buffer stayed full.
+ * - `overflow`: reliable data could not be queued, or a large message could not be sent.
+ * - `wrong-version`, `wrong-declarations`: the ends differ in their protocol, or in their declared messages.
+ * - `link-failed`: `abort` was called, or an ordered link's `send` threw.
+ */
 export type CloseCode =
   | 'closed'
   | 'refused'
@@ -16,29 +25,36 @@ export type CloseCode =
   | 'wrong-declarations'
   | 'link-failed';
 
-/** How a connection ended. When `remote` is true the peer ended it, and `reason` is the peer's own text. */
+/** How a connection ended. */
 export interface Closure {
+  /** The cause, as a fixed word. */
   readonly code: CloseCode;
+  /** The cause, in words for a person. When `remote` is true, this is the peer's own text. */
   readonly reason: string;
+  /** Whether it was the peer that ended it. */
   readonly remote: boolean;
 }
 
 /** Why a packet was refused. A refused packet changes nothing but a counter. */
 export type RefusalCode = 'malformed' | 'too-large' | 'unexpected' | 'wrong-session' | 'stale' | 'bad-message';
 
-/** Totals one way and the other. */
+/** A total for each direction. */
 export interface Traffic {
+  /** The total that has gone out. */
   readonly sent: number;
+  /** The total that has come in. */
   readonly received: number;
 }
 
 /** Running totals and current estimates. */
 export interface ConnectionStats {
+  /** How many packets have been sent and received. */
   readonly packets: Traffic;
+  /** How many bytes have been sent and received. */
   readonly bytes: Traffic;
   /** Bytes by `headers`, `unreliable`, `latest`, `reliable`, `rpc`, `large` and each lane's name. They add up to `bytes`. */
   readonly channels: Readonly<Record<string, Traffic>>;
-  /** Undefined until measured. */
+  /** The time that a packet and its answer take. Undefined until it has been measured. */
   readonly roundTripMs: number | undefined;
   /** The mean difference between one round trip and the next. */
   readonly jitterMs: number;
@@ -48,7 +64,7 @@ export interface ConnectionStats {
   readonly refused: Readonly<Record<string, number>>;
   /** The send rate now allowed: the limit, or less after backing off. */
   readonly bytesPerSecond: number;
-  /** Whether what was sent is so long overdue that lanes have no allowance until it arrives. */
+  /** True while nothing that was sent has been acknowledged for a long time. `allowance` is then 0. */
   readonly stalled?: boolean;
   /** Reliable and large data that is not yet delivered. */
   readonly queuedBytes: number;
@@ -65,14 +81,17 @@ export type TransferOutcome = 'done' | 'cancelled' | 'failed';
 export interface Transfer {
   /** The name of its message or lane. */
   readonly name: string;
+  /** The `label` that its sender gave. */
   readonly label: string;
   /** Its size on the wire, so after any compression. */
   readonly totalBytes: number;
+  /** How much of `totalBytes` has been delivered. */
   readonly transferredBytes: number;
+  /** `active` while it is on its way, and then how it ended. */
   readonly state: 'active' | TransferOutcome;
   /** Why it failed, in words. */
   readonly failure: string | undefined;
-  /** Never rejects. */
+  /** Resolves to how it ended. It never rejects. */
   readonly finished: Promise<TransferOutcome>;
   /** Stops it at both ends. A cancel can cross with the last parts, so the other end may still see it done. */
   cancel(): void;
@@ -90,12 +109,16 @@ export interface TransferOptions {
   onProgress?(transfer: Transfer): void;
 }
 
-/** What a layer on top of the connection hears on its lane. Bytes are valid only during the call, unless large. */
+/**
+ * What a layer on top of the connection hears on its lane. A payload is valid only during the call, except in
+ * `receiveLarge`.
+ */
 export interface LaneHandlers {
   /** An unreliable payload. Return false to withhold its ack; the rest of its packet still counts. */
   receive?(payload: Uint8Array, nowMs: number): boolean | void;
+  /** A payload from the peer's `sendReliable`. These arrive once each, and in order. */
   receiveReliable?(payload: Uint8Array, nowMs: number): void;
-  /** The payload is the handler's to keep. */
+  /** A payload from the peer's `transfer`, once all of it is here. It is the handler's to keep. */
   receiveLarge?(payload: Uint8Array, transfer: Transfer, nowMs: number): void;
   /** The peer accepted the payload sent with `token`. On an ordered link: the link took it. */
   delivered?(token: unknown, nowMs: number): void;
@@ -134,7 +157,7 @@ export interface ConnectionEvents {
 
 /** How to make one call. */
 export interface CallOptions {
-  /** 10 s by default. */
+  /** How long to wait for the reply. 10,000 by default. */
   readonly timeoutMs?: number;
 }
 
@@ -143,10 +166,11 @@ export type Reply<Result> = keyof Result extends never ? Result | void : Result;
 
 /** One end of a connection. It owns no socket, timer or clock: feed it with `receive`, and drive it with `update`. */
 export interface Connection {
+  /** Whether it is connecting, open, closing or closed. */
   readonly state: ConnectionState;
-  /** Set once `state` is `closed`. */
+  /** How it ended. It is set once `state` is `closed`. */
   readonly closure: Closure | undefined;
-  /** Built afresh on each read. */
+  /** Its totals and estimates. Each read builds a new object. */
   readonly stats: ConnectionStats;
   /** The smoothed round trip; undefined until measured. */
   readonly roundTripMs: number | undefined;
@@ -158,6 +182,7 @@ export interface Connection {
   readonly spareBytes: number;
   /** When `update` next has work. Any other call can bring it forward. */
   readonly deadlineMs: number;
+  /** Adds a listener, and returns the function that removes it. */
   readonly on: Subscribe<ConnectionEvents>;
 
   /** Takes one packet from either link, and keeps no part of it. Returns a code when it refuses the packet. */

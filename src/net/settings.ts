@@ -5,7 +5,7 @@ import type { Link } from './link.js';
 
 /** What a connection may send and hold. */
 export interface ConnectionLimits {
-  /** From 512 to 65,000; 1,200 by default. The smaller of the two ends' values holds for both. */
+  /** The largest packet, from 512 to 65,000. 1,200 by default. The smaller of the two ends' values holds for both. */
   readonly maxPacketBytes?: number;
   /** The send-rate limit, every header counted. 1 MiB by default. */
   readonly bytesPerSecond?: number;
@@ -15,7 +15,10 @@ export interface ConnectionLimits {
   readonly timeoutMs?: number;
   /** How long reliable data may go without progress before the connection fails. 30 s by default. */
   readonly stallMs?: number;
-  /** The largest transfer that this end takes, inflated, and the most that unfinished ones hold. 8 MiB + 4 KiB by default. */
+  /**
+   * The largest transfer that this end accepts, once it is inflated. It is also the most that unfinished transfers may
+   * hold. 8 MiB + 4 KiB by default.
+   */
   readonly maxTransferBytes?: number;
   /** How much reliable data may wait to be delivered before the connection fails. 4 MiB by default. */
   readonly maxQueuedBytes?: number;
@@ -27,6 +30,7 @@ export interface ConnectionLimits {
 export interface ConnectionOptions extends ConnectionLimits {
   /** The client speaks first. After the handshake the two ends are alike. */
   readonly role: 'client' | 'server';
+  /** What carries packets to the peer. */
   readonly link: Link;
   /** Every message and call in use, in any order. Both ends must list the same. */
   readonly declarations?: readonly Declaration[];
@@ -34,7 +38,10 @@ export interface ConnectionOptions extends ConnectionLimits {
   readonly hello?: Uint8Array;
   /** Asks a server about a client. Call `accept` or `refuse`, now or later. Without it, every client is accepted. */
   onHello?(hello: Uint8Array, connection: Connection): void;
-  /** Recent delay that is not on the way out, as when a busy server keeps packets waiting. So much delay does not lower the send rate. */
+  /**
+   * How much of the recent delay is not the outgoing link's, as when a busy server keeps packets waiting. That much
+   * delay does not lower the send rate.
+   */
   ownDelayMs?(): number;
 }
 

@@ -12,7 +12,10 @@ export interface StreamFramer {
   read(chunk: Uint8Array): Uint8Array[] | undefined;
 }
 
-/** Creates a framer for one stream. It holds one unfinished packet at most, of up to `maxPacketBytes`. */
+/**
+ * Creates a framer for one stream. It holds at most one unfinished packet, of up to `maxPacketBytes`, which is 65,000
+ * by default.
+ */
 export function createStreamFramer(maxPacketBytes: number = MAX_PACKET_BYTES): StreamFramer {
   checkInteger('maxPacketBytes', maxPacketBytes, 1, 0xffff);
   const prefix = new Uint8Array(2);

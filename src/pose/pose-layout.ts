@@ -14,6 +14,7 @@ export const LARGEST_POSE_VALUE = 1e30;
 
 /** What a rig's poses hold, and where. */
 export interface PoseLayout {
+  /** How many bones it has. */
   readonly boneCount: number;
   /** Bone names. They may repeat or be empty. */
   readonly names: readonly string[];

@@ -18,7 +18,7 @@ export interface RigDefinition {
   readonly rest: ArrayLike<number>;
   /** How far from each bone, in metres at its rest scale, the error bound reaches. 3 cm by default. */
   readonly radii?: ArrayLike<number>;
-  /** Carry `sx sy sz` for each bone, after all positions and rotations. */
+  /** Whether poses carry `sx sy sz` for each bone, after all positions and rotations. False by default. */
   readonly scales?: boolean;
   /** Names of weights (morph targets, expressions) to carry, at the end of the pose. */
   readonly weights?: readonly string[];
@@ -32,7 +32,7 @@ export interface Rig extends PoseLayout {
   readonly rest: Pose;
   /** How far from each bone, in metres at its rest scale, the error bound reaches. */
   readonly radii: Float32Array;
-  /** A 32-bit checksum of all the above. Keyframes carry it. */
+  /** A 32-bit checksum of everything else in the rig. Keyframes carry it. */
   readonly hash: number;
 }
 

@@ -12,6 +12,7 @@ export interface PoseSyncProviderProps extends Omit<PoseSyncOptions, 'spawn' | '
   readonly camera?: PoseSyncOptions['camera'];
   /** Connects the socket's messages to `receive`, and returns the function that disconnects them. */
   readonly subscribe?: (receive: PoseSync['receive']) => () => void;
+  /** The components that use it, such as `<RemoteAvatars>` and those that call `usePublish`. */
   readonly children?: ReactNode;
 }
 

@@ -8,10 +8,13 @@ import { sampleEvenly, TrackSampler } from './track-sampler.js';
 
 /** Evenly spaced poses of one skeleton. */
 export interface PoseClip {
+  /** What the clip is called. */
   readonly name: string;
+  /** The skeleton that its poses are of. */
   readonly rig: Rig;
   /** Frames a second. */
   readonly rate: number;
+  /** Its poses, in order. */
   readonly frames: readonly Pose[];
   /** Anything worth keeping beside it, such as a credit. */
   readonly meta?: Meta;
@@ -46,7 +49,10 @@ export function readPoseClip(bytes: Uint8Array | ArrayBuffer): PoseClip & { read
   return { ...sampleTrack(tracks[0]), warning };
 }
 
-/** A track as evenly spaced poses, from `skipSeconds` after its first. At its own rate, they are its own frames. */
+/**
+ * A track as evenly spaced poses, `rate` a second, starting `skipSeconds` after its first. By default the rate is the
+ * track's own, which gives its own frames, or 30 if it has none.
+ */
 export function sampleTrack(track: Track, rate = track?.rate ?? 30, skipSeconds = 0): PoseClip {
   const { id, rig, metas } = checkTrack(track);
   const lastMs = track.timeMsOf(track.frameCount - 1);

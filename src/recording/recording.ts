@@ -12,8 +12,11 @@ export type Parent = null | { readonly anchor: string } | { readonly avatar: str
 
 /** An event that an avatar emitted. */
 export interface RecordedEvent {
+  /** Its moment in the recording. */
   readonly timeMs: number;
+  /** The name that was given to `emit`. */
   readonly name: string;
+  /** The data that was given to `emit`. */
   readonly data: Json | undefined;
 }
 
@@ -24,13 +27,15 @@ export type PoseReader = (frame: number, out: Pose) => Pose;
 export interface Track {
   /** The avatar's id, or the clip's name. */
   readonly id: string;
+  /** The id of the player who sent it. */
   readonly peer: string;
+  /** The skeleton that its poses are of. */
   readonly rig: Rig;
-  /** Exact float32 poses, or a codec's packets. */
+  /** How its poses are kept: as exact float32 numbers, or as a codec's packets. */
   readonly storage: 'lossless' | 'packets';
   /** Frames a second if they are evenly spaced, as a clip's are. */
   readonly rate: number | undefined;
-  /** At least 1. */
+  /** How many poses it has, which is at least 1. */
   readonly frameCount: number;
   /** The moment of its first frame. */
   readonly startMs: number;
@@ -42,11 +47,11 @@ export interface Track {
   readonly parents: readonly { readonly frame: number; readonly parent: Parent }[];
   /** The frames that are jumped to, with nothing shown in between. */
   readonly teleports: ReadonlySet<number>;
-  /** In order of time. */
+  /** What the avatar emitted, in order of time. */
   readonly events: readonly RecordedEvent[];
   /** What its poses take in the file, framing included. */
   readonly bytes: number;
-  /** A frame's moment. These never fall. */
+  /** A frame's moment. A later frame never has an earlier one. */
   timeMsOf(frame: number): number;
   /** Starts a reader, which throws a `RecordingError` on a pose that does not decode. */
   openPoses(): PoseReader;
@@ -56,10 +61,11 @@ export interface Track {
 export interface Recording {
   /** The file's format version. */
   readonly version: number;
+  /** The avatars or clips in it. */
   readonly tracks: readonly Track[];
-  /** All times in it run from 0, its first pose, to this. */
+  /** Its length. All times in it run from 0, which is its first pose, to this. */
   readonly durationMs: number;
-  /** Unless `complete`, the recording is what came before the first record that was not whole. */
+  /** Whether the file is whole. If it is not, the recording holds what came before the first bad record. */
   readonly ending: 'complete' | 'cut-short' | 'damaged';
   /** `ending` in words, unless it is `complete`. */
   readonly warning: string | undefined;

@@ -2,55 +2,81 @@ import { checkInteger, checkOptionNames } from '../base/index.js';
 import { MAX_FOCUS } from '../hosted/index.js';
 import { RIG_LIMITS } from '../pose/index.js';
 
-/** What clients can make a host do and hold. docs/hosted-rooms.md gives the defaults. */
+/** What clients can make a host do and hold. */
 export interface RelayLimits {
+  /** The most rooms at once. 1,000 by default. */
   readonly rooms: number;
-  /** Links that have not been let in yet. One more ends the oldest. */
+  /** The most links that have not been let in yet. One more ends the oldest. 1,024 by default. */
   readonly halfOpen: number;
-  /** How long a client may be silent, and joining may take. */
+  /** How long a client may be silent, and how long joining may take. 10,000 by default. */
   readonly timeoutMs: number;
-  /** The largest packet, either way. */
+  /** The largest packet, in either direction. 16,384 by default. */
   readonly packetBytes: number;
-  /** What one client may send. Beyond either, over a few seconds, it is sent away. */
+  /** A client that sends more bytes than this, over a few seconds, is sent away. 1 MiB by default. */
   readonly uploadBytesPerSecond: number;
+  /** A client that sends more packets than this, over a few seconds, is sent away. 2,000 by default. */
   readonly packetsPerSecond: number;
-  /** What one player may have passed on, with two seconds' worth at once. The rest is dropped, and they are told. */
+  /**
+   * How many of one player's events are passed on, with bursts of two seconds' worth. The rest are dropped, and the
+   * player is told. 60 by default.
+   */
   readonly eventsPerSecond: number;
-  /** A change of name counts as a line of chat. Clients keep to these two rates by themselves. */
+  /** As `eventsPerSecond`, for lines of chat and changes of name. Clients keep to it by themselves. 5 by default. */
   readonly chatsPerSecond: number;
+  /** As `eventsPerSecond`, for tells. Clients keep to it by themselves. 30 by default. */
   readonly tellsPerSecond: number;
-  /** The same for poses, each of which counts once for each 128 bones. */
+  /** As `eventsPerSecond`, for poses. A pose counts once for each 128 bones. 4,096 by default. */
   readonly posesPerSecond: number;
+  /** The most avatars that one player may send. 64 by default. */
   readonly avatarsPerPlayer: number;
-  /** Props that one player owns at a time. They count towards the room's avatars, and not the player's. */
+  /**
+   * The most props that one player may own at a time. They count towards the room's avatars, and not the player's.
+   * 1,024 by default.
+   */
   readonly propsPerPlayer: number;
+  /** The most avatars in one room. 2,048 by default. */
   readonly avatarsPerRoom: number;
-  /** In one avatar, and in all of one player's. A weight counts as a bone. */
+  /** The most bones in one avatar. A weight counts as a bone. 1,024 by default. */
   readonly bones: number;
+  /** The most bones in all of one player's avatars. 8,192 by default. */
   readonly bonesPerPlayer: number;
-  /** The memory that decoded clips may take. Past either, an avatar's poses travel without its further clips. */
+  /**
+   * The memory that one player's decoded clips may take. Past it, an avatar's poses travel without its further clips.
+   * 16 MiB by default.
+   */
   readonly clipBytesPerPlayer: number;
+  /** As `clipBytesPerPlayer`, for all players together. 512 MiB by default. */
   readonly clipBytesPerHost: number;
-  /** One asset, or large message. */
+  /** The largest asset or large message. 4 MiB by default. */
   readonly assetBytes: number;
+  /** The most assets that one player may share at a time. 32 by default. */
   readonly assetsPerPlayer: number;
+  /** The most bytes of assets that one player may share. 8 MiB by default. */
   readonly assetBytesPerPlayer: number;
+  /** The most bytes of assets in one room. 128 MiB by default. */
   readonly assetBytesPerRoom: number;
+  /** The most bytes of assets in all rooms. 512 MiB by default. */
   readonly assetBytesPerHost: number;
-  /** How many avatars a client may ask for at full rate. */
+  /** How many avatars a client may ask for at full rate. 8 by default, which is also the most. */
   readonly focusPerPlayer: number;
-  /** How long chat and reliable messages are kept for a player who is reconnecting, or a node that is silent. */
+  /**
+   * How long chat and reliable messages are kept for a player who is reconnecting, or for a node that is silent. 60,000
+   * by default.
+   */
   readonly resumeMs: number;
-  /** How much of them is kept for one player, for one room's other nodes, and in all. The oldest are given up. */
+  /** How much chat and reliable data is kept for one player. The oldest is given up. 1 MiB by default. */
   readonly resumeBytesPerPlayer: number;
+  /** As `resumeBytesPerPlayer`, for one room's other nodes. 4 MiB by default. */
   readonly resumeBytesPerRoom: number;
+  /** As `resumeBytesPerPlayer`, for all players and nodes together. 128 MiB by default. */
   readonly resumeBytesPerHost: number;
-  /** Players who are waited for. One more ends the oldest's session. */
+  /** The most players whose reconnection is waited for. One more ends the oldest session. 4,096 by default. */
   readonly awayPlayers: number;
-  /** Banned ids and users. One more lifts the oldest. */
+  /** The most banned ids and users. One more lifts the oldest ban. 65,536 by default. */
   readonly bans: number;
-  /** Other nodes in one room, and how long one may be silent before its players leave. */
+  /** The most other nodes in one room. 64 by default. */
   readonly nodes: number;
+  /** How long another node may be silent before its players leave. 5,000 by default. */
   readonly nodeTimeoutMs: number;
 }
 

@@ -32,21 +32,27 @@ type Span = [fromMs: number, toMs: number, isEnd: boolean];
 
 /** How a replay starts. Each can be changed later. */
 export interface ReplayOptions {
-  /** 1 by default. Below 0 it plays backwards, and fires no events. */
+  /** How fast it plays. 1 by default, which is real time. Below 0 it plays backwards, and fires no events. */
   readonly speed?: number;
+  /** Whether it starts again when it reaches the end. False by default. */
   readonly loop?: boolean;
+  /** Whether it starts paused. False by default. */
   readonly paused?: boolean;
 }
 
 /** A recording played as a room: give it to `createPoseSync({ room })`. It takes its time from `update`. */
 export interface Replay extends Room {
+  /** What it plays. */
   readonly recording: Recording;
   /** The moment shown, from 0 to the recording's `durationMs`. */
   readonly timeMs: number;
   /** Whether it has played to the end, where it holds the last poses. Never true while it loops. */
   readonly ended: boolean;
+  /** How fast it plays, where 1 is real time. Below 0 it plays backwards, and fires no events. */
   speed: number;
+  /** Whether it starts again when it reaches the end. */
   loop: boolean;
+  /** Whether it stands still at `timeMs`. */
   paused: boolean;
   /** Jumps to a moment, clamped to the recording. Events in between do not fire. */
   seek(timeMs: number): void;

@@ -6,7 +6,9 @@ export type Term = readonly [subject: string, value: string];
 
 /** A message, a call or an entity type: something that both peers must declare alike. */
 export interface Declaration {
+  /** Which of the three it is. */
   readonly kind: 'message' | 'rpc' | 'entity';
+  /** The name that it was declared with. */
   readonly name: string;
   /** Everything about it that the peer must share, in wire order. */
   readonly terms: readonly Term[];

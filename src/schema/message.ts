@@ -14,21 +14,23 @@ const CHANNELS: readonly Channel[] = ['unreliable', 'latest', 'reliable', 'large
 
 /** How a declared message is sent. */
 export interface MessageOptions {
-  /** The default is `reliable`. */
+  /** How it travels. The default is `reliable`. */
   readonly channel?: Channel;
   /** Its weight when a packet cannot hold everything, from 0.001 to 1000. The default is 1. */
   readonly priority?: number;
-  /** Deflate it. Only for the `large` channel. */
+  /** Whether to deflate it, which is only for the `large` channel. The default is false. */
   readonly compress?: boolean;
 }
 
 /** A declared message whose values are `T`. It is also a field, so it can be nested in others. */
 export interface Message<T = unknown> extends Declaration, Serialiser<T>, Required<MessageOptions> {
+  /** Tells it from a call or an entity type. */
   readonly kind: 'message';
 }
 
-/** A message that still knows its fields. */
+/** A message as `defineMessage` returns it, which can be extended with more fields. */
 export interface ExtendableMessage<F extends Fields> extends Message<Values<F>> {
+  /** The fields that it was declared with. */
   readonly fields: F;
   /** A new message with these fields after this one's, and this one's options where none are given. */
   extend<More extends Fields>(name: string, fields: More, options?: MessageOptions): ExtendableMessage<F & More>;
@@ -36,17 +38,23 @@ export interface ExtendableMessage<F extends Fields> extends Message<Values<F>> 
 
 /** A declared call, with its request and its result. */
 export interface Rpc<Request = unknown, Result = unknown> extends Declaration {
+  /** Tells it from a message or an entity type. */
   readonly kind: 'rpc';
+  /** Turns its requests into bytes and back. */
   readonly request: Serialiser<Request>;
+  /** Turns its results into bytes and back. */
   readonly result: Serialiser<Result>;
+  /** Its weight when a packet cannot hold everything. */
   readonly priority: number;
 }
 
-/** The fields of a call. One that is left out has none, and its value is `{}`. */
+/** What `defineRpc` takes. */
 export interface RpcOptions<Request extends Fields, Result extends Fields> {
+  /** The fields that the caller sends. Without any, the request is `{}`. */
   readonly request?: Request;
+  /** The fields that the handler gives back. Without any, the result is `{}`. */
   readonly result?: Result;
-  /** As for a message. */
+  /** Its weight when a packet cannot hold everything, from 0.001 to 1000. The default is 1. */
   readonly priority?: number;
 }
 

@@ -57,7 +57,10 @@ export function float(min: number, max: number, precision: number): Field<number
   return coder;
 }
 
-/** Any angle in radians, as one of 2^`bits` directions. It arrives from -π to π, and turns the short way round. */
+/**
+ * Any angle in radians, as one of 2^`bits` directions. `bits` is 12 by default. It arrives from -π to π, and turns the
+ * short way round.
+ */
 export function angle(bits = 12): Field<number> {
   const steps = 2 ** checkInteger('bits', bits, 2, 30);
   const wrap = (radians: number): number => radians - TURN * Math.round(radians / TURN);

@@ -4,9 +4,13 @@ import { BadValue, type Field, type FieldCoder, nextNumber } from './field.js';
 
 /** A rotation. A three.js `Quaternion` is one. */
 export interface QuaternionValue {
+  /** The X component of its vector part. */
   x: number;
+  /** The Y component of its vector part. */
   y: number;
+  /** The Z component of its vector part. */
   z: number;
+  /** Its scalar part. */
   w: number;
 }
 
@@ -23,7 +27,9 @@ function slerp(from: QuaternionValue, to: QuaternionValue, share: number): Quate
   return normalised(a * from.x + b * to.x, a * from.y + b * to.y, a * from.z + b * to.z, a * from.w + b * to.w);
 }
 
-/** A rotation `{ x, y, z, w }` in 2 + 3 × `bits` bits. With 10, it is within a quarter of a degree or so. */
+/**
+ * A rotation `{ x, y, z, w }` in 2 + 3 × `bits` bits. With the default of 10, it is within a quarter of a degree or so.
+ */
 export function quaternion(bits = 10): Field<QuaternionValue> {
   // The largest component is left out. The others lie within ±√½, on an odd number of steps so that 0 is exact.
   const middle = 2 ** (checkInteger('bits', bits, 4, 24) - 1) - 1;

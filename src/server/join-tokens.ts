@@ -18,6 +18,7 @@ export interface TokenOptions {
 
 /** What a join token says. */
 export interface JoinTokenOptions extends Omit<TokenOptions, 'publicKey'> {
+  /** The secret to sign with: the relay's `tokens.secret`, of at least 32 bytes. */
   readonly secret: string | Uint8Array;
   /** The account that it is for: the `sub` claim, which bans go by. */
   readonly user: string;

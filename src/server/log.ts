@@ -7,9 +7,11 @@ type LogFields = Readonly<Record<string, string | number | boolean | undefined>>
 
 /** One thing that happened. `event` is a fixed word, and what players wrote is only ever the value of another field. */
 export interface LogEntry extends LogFields {
-  /** ISO 8601, in UTC. */
+  /** When it happened, as ISO 8601 in UTC. */
   readonly time: string;
+  /** How much it matters. */
   readonly level: LogLevel;
+  /** What happened, as a fixed word such as `listening`. */
   readonly event: string;
 }
 

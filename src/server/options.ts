@@ -20,7 +20,7 @@ export interface ClientInfo {
 export interface WebRtcOptions {
   /** One UDP port for all clients. Without it, each gets a free one. */
   readonly port?: number;
-  /** The WebSocket's own address by default. */
+  /** The address to listen on. The WebSocket's own by default. */
   readonly bindAddress?: string;
   /** The address that clients are told, for a relay behind a NAT that forwards the same port. */
   readonly publicAddress?: string;
@@ -36,7 +36,7 @@ export interface NatsOptions {
 
 /** How a relay runs: the host's own options, and those of its sockets. */
 export interface RelayServerOptions extends HostOptions<ClientInfo> {
-  /** 8787 by default; 0 picks a free one. */
+  /** The port to listen on. 8787 by default; 0 picks a free one. */
   readonly port?: number;
   /** The address to listen on. 127.0.0.1 by default, which only this machine can reach. */
   readonly address?: string;
@@ -54,15 +54,15 @@ export interface RelayServerOptions extends HostOptions<ClientInfo> {
   readonly tokens?: TokenOptions;
   /** Turns on the routes under `/admin`, for requests that bring this as a bearer token. At least 32 characters. */
   readonly adminSecret?: string;
-  /** Open WebSockets. 4,096 by default. */
+  /** The most open WebSockets. 4,096 by default. */
   readonly maxConnections?: number;
-  /** Open WebSockets from one address, other than loopback. 256 by default. */
+  /** The most open WebSockets from one address, other than loopback. 256 by default. */
   readonly maxConnectionsPerAddress?: number;
   /** Lets clients move poses to a data channel. It needs the node-datachannel package. */
   readonly webrtc?: WebRtcOptions | boolean;
   /** Shares rooms and bans with other relays. A string is the `url`. */
   readonly nats?: NatsOptions | string;
-  /** False turns `/metrics` off. */
+  /** Whether `/metrics` is served. True by default. */
   readonly metrics?: boolean;
   /** Takes each log entry. By default errors go to stderr, and the rest nowhere. */
   log?(entry: LogEntry): void;

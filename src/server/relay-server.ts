@@ -27,6 +27,7 @@ export interface RelayServer {
   readonly url: string;
   /** Sends away, and keeps out, an account or an address, on every relay that shares its NATS now. */
   ban(ban: Ban): void;
+  /** Lifts the ban on an account or an address. */
   unban(target: BanTarget): void;
   /** Tells players to reconnect, here or elsewhere, and frees all that it holds. A shared server goes on serving. */
   close(): Promise<void>;

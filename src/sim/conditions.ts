@@ -1,6 +1,6 @@
 import { checkChoice, checkNumber, describe } from '../base/index.js';
 
-/** How bad one direction of a network is. */
+/** How bad one direction of a network is. A setting that you leave out is 0, unless it names another default. */
 export interface Conditions {
   /** The one-way delay. A round trip takes twice this. */
   readonly latencyMs: number;
@@ -10,16 +10,17 @@ export interface Conditions {
   readonly loss: number;
   /** The share of the time spent in outages that lose every packet: 0 to 1. */
   readonly burstLoss: number;
-  /** The mean length of such an outage. */
+  /** The mean length of such an outage. 100 by default. */
   readonly burstMs: number;
   /** The chance that a packet arrives twice: 0 to 1. */
   readonly duplicate: number;
   /** The chance that a packet is held back by `reorderMs`, so that later ones overtake it: 0 to 1. */
   readonly reorder: number;
+  /** How long a reordered packet is held back. 30 by default. */
   readonly reorderMs: number;
-  /** The bandwidth. Packets wait their turn in a queue. */
+  /** The bandwidth, which is unlimited by default. Packets wait their turn in a queue. */
   readonly bytesPerSecond: number;
-  /** The size of that queue. A datagram that does not fit is lost. */
+  /** The size of that queue. A datagram that does not fit is lost. 65,536 by default. */
   readonly queueBytes: number;
 }
 

@@ -6,7 +6,10 @@ import { type Conditions, type PresetName, resolveConditions } from './condition
 export interface SimulatedLinkOptions {
   /** A preset's name, or the settings that differ from a perfect link. */
   readonly conditions?: PresetName | Partial<Conditions>;
-  /** Models a stream such as a WebSocket: all arrives once and in order, and a loss stalls everything behind it. */
+  /**
+   * True models a stream such as a WebSocket: all arrives once and in order, and a loss stalls everything behind it.
+   * False by default.
+   */
   readonly ordered?: boolean;
   /** The same seed and the same calls give the same arrivals. 1 by default. */
   readonly seed?: number;
@@ -14,20 +17,27 @@ export interface SimulatedLinkOptions {
 
 /** Running totals of a simulated link, in packets unless named otherwise. */
 export interface SimulatedLinkStats {
+  /** Packets given to `send`. */
   readonly sent: number;
+  /** The bytes in those packets. */
   readonly sentBytes: number;
+  /** Packets that `poll` has given out. */
   readonly delivered: number;
   /** Lost at random or in an outage. On a stream each of these is a stall instead. */
   readonly lost: number;
   /** Dropped because the queue was full. */
   readonly overflowed: number;
+  /** Packets of which a second copy was made. */
   readonly duplicated: number;
 }
 
 /** One direction of a bad network. It has no clock: every call is told the time. */
 export interface SimulatedLink {
+  /** Whether it models a stream, on which everything arrives once and in order. */
   readonly ordered: boolean;
+  /** The conditions in force, with the defaults filled in. */
   readonly conditions: Conditions;
+  /** What has happened to its packets so far. */
   readonly stats: SimulatedLinkStats;
   /** When to call `poll` next. Infinity while nothing is on its way. */
   readonly deadlineMs: number;

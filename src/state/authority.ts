@@ -28,11 +28,15 @@ export interface AuthorityEvents {
 
 /** Owns entities, and keeps clients' replicas up to date. It has no socket, timer or clock. */
 export interface Authority {
+  /** How many ticks it takes a second. */
   readonly rate: number;
+  /** Its entities, by id. */
   readonly entities: ReadonlyMap<number, Entity>;
+  /** The connections that it serves. */
   readonly clients: ReadonlySet<Client>;
   /** When `update` next has a tick to take. */
   readonly deadlineMs: number;
+  /** Adds a listener, and returns the function that removes it. */
   readonly on: Subscribe<AuthorityEvents>;
   /** Adds an entity. `state` is kept, not copied. Throws a RangeError that names a field that does not fit. */
   spawn<T>(type: EntityType<T>, state: NoInfer<T>): Entity<T>;

@@ -12,6 +12,7 @@ const REORDER_TICKS = 16;
 export interface EntityView<T = unknown> {
   /** The entity's id at the authority. A later entity may have it too, with a view of its own. */
   readonly id: number;
+  /** The type that it was spawned with. */
   readonly type: EntityType;
   /** Its state at the moment that the last `update` showed, interpolated. Read it again after each `update`. */
   readonly state: Readonly<T>;

@@ -23,13 +23,15 @@ export interface EntityTypeOptions {
 
 /** A declared kind of entity, whose state is `T`. */
 export interface EntityType<T = unknown> extends Declaration, Field<T>, Required<EntityTypeOptions> {
+  /** Tells it from a message or a call. */
   readonly kind: 'entity';
   /** The type that this one extends. */
   readonly base: EntityType | undefined;
 }
 
-/** An entity type that still knows its fields. */
+/** An entity type as `defineEntity` returns it, which can be extended with more fields. */
 export interface ExtendableEntityType<F extends Fields> extends EntityType<Values<F>> {
+  /** The fields that it was declared with. */
   readonly fields: F;
   /** A new type with these fields after this one's. Its entities count as this type too, in `is` and `all`. */
   extend<More extends Fields>(name: string, fields: More, options?: EntityTypeOptions): ExtendableEntityType<F & More>;

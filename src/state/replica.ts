@@ -19,13 +19,17 @@ export interface ReplicaOptions extends WorldOptions, TimelineOptions {}
 
 /** What a replica reports, from within `update`, when the moment of each is shown. */
 export interface ReplicaEvents {
+  /** An entity has appeared. */
   spawn: [entity: EntityView];
+  /** An entity has gone. */
   despawn: [entity: EntityView];
 }
 
 /** Running totals of snapshots. */
 export interface ReplicaStats {
+  /** Snapshots that were read. */
   readonly accepted: number;
+  /** Snapshots that were refused, by code. */
   readonly refused: Readonly<Record<SnapshotRefusal, number>>;
 }
 
@@ -35,7 +39,9 @@ export interface Replica {
   readonly entities: ReadonlyMap<number, EntityView>;
   /** The moment that the last `update` showed, on the authority's clock; undefined before the first snapshot. */
   readonly timeMs: number | undefined;
+  /** How many snapshots it has accepted and refused. */
   readonly stats: ReplicaStats;
+  /** Adds a listener, and returns the function that removes it. */
   readonly on: Subscribe<ReplicaEvents>;
   /** The entities of `type`, and of the types that extend it. */
   all<T>(type: EntityType<T>): EntityView<T>[];

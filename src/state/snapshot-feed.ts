@@ -30,6 +30,7 @@ export interface ClientOptions {
 
 /** A connection that an authority serves. */
 export interface Client {
+  /** The connection that was given to `attach`. */
   readonly connection: Connection;
   /** How many entities and removals it had yet to acknowledge at the last tick. */
   readonly pendingCount: number;

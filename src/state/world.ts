@@ -8,9 +8,11 @@ import { type Layout, TELEPORT_CYCLE, type WorldSchema } from './world-schema.js
 export interface Entity<T = unknown> {
   /** A small number that its views share. It is used again some time after the entity has despawned. */
   readonly id: number;
+  /** The type that it was spawned with. */
   readonly type: EntityType;
   /** The object given to `spawn`. Change it or replace it: each tick reads it. */
   state: T;
+  /** True until it is despawned. */
   readonly alive: boolean;
   /** Whether it is of `type`, or of a type that extends it. */
   is<U>(type: EntityType<U>): this is Entity<U>;

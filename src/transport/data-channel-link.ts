@@ -6,8 +6,11 @@ import type { WebSocketLink } from './websocket-link.js';
 
 /** A STUN or TURN server, as `RTCPeerConnection` takes it. */
 export interface IceServer {
+  /** The server's `stun:` or `turn:` addresses. */
   readonly urls: string | string[];
+  /** The user name for a TURN server. */
   readonly username?: string;
+  /** The password for a TURN server. */
   readonly credential?: string;
 }
 
@@ -16,9 +19,11 @@ export type PeerConnectionClass = new (configuration: { iceServers: IceServer[] 
 
 /** How a client opens its data channel. */
 export interface DataChannelOptions {
-  /** None by default, and then none is contacted. A relay with a public address needs none. */
+  /**
+   * STUN and TURN servers. By default there are none, and none is contacted. A relay with a public address needs none.
+   */
   readonly iceServers?: readonly IceServer[];
-  /** The platform's by default. In Node, pass the one from `node-datachannel/polyfill`. */
+  /** The class to connect with. The platform's by default. In Node, pass the one from `node-datachannel/polyfill`. */
   readonly RTCPeerConnection?: PeerConnectionClass;
 }
 

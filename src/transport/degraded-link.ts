@@ -4,8 +4,9 @@ import type { LinkEnd, LiveLink, LiveLinkEvents } from './live-link.js';
 
 /** How to make a live link worse. */
 export interface SimulationOptions {
+  /** A bad network to simulate: a preset's name, or the settings that differ from a perfect one. None by default. */
   readonly conditions?: NetworkConditions;
-  /** The same seed draws the same chances, though a real clock never repeats exactly. 1 by default. */
+  /** Seeds the simulation's random choices. A run on a real clock still never repeats exactly. 1 by default. */
   readonly seed?: number;
 }
 

@@ -8,7 +8,7 @@ import { findWebSocket, type WebSocketClass, WebSocketLink } from './websocket-l
 export interface ConnectOptions extends JoinOptions, DataChannelOptions {
   /** With `webrtc`, poses move to a data channel for as long as one works. `websocket` by default. */
   readonly transport?: 'websocket' | 'webrtc';
-  /** The platform's by default, and that of `ws` in a Node that has none. */
+  /** The class to connect with. The platform's by default, and that of `ws` in a Node that has none. */
   readonly WebSocket?: WebSocketClass;
   /** A data channel could not open, or has died. Poses go on over the WebSocket. */
   onFallback?(reason: string): void;

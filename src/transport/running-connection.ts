@@ -5,8 +5,12 @@ import type { LiveLink } from './live-link.js';
 
 /** How to set up a connection that runs by itself. */
 export interface RunningConnectionOptions extends ConnectionOptions {
+  /** What carries packets both ways. */
   readonly link: LiveLink;
-  /** Milliseconds. Give the same clock's time to whatever else drives the connection. `performance.now` by default. */
+  /**
+   * Gives the time in milliseconds. `performance.now` by default. Use the same clock for whatever else drives the
+   * connection.
+   */
   readonly clock?: Clock;
 }
 

@@ -4,11 +4,17 @@ import { CLOSE } from './socket-protocol.js';
 
 /** What a link needs of a WebSocket. A browser's fits, and so does one from the `ws` package, on either side. */
 export interface WebSocketLike {
+  /** The form in which binary messages arrive. The link sets it. */
   binaryType: string;
+  /** 0 while it opens, 1 while it is open, 2 while it closes, and then 3. */
   readonly readyState: number;
+  /** Bytes that it has taken and not yet sent. */
   readonly bufferedAmount: number;
+  /** Sends one message. */
   send(data: string | Uint8Array<ArrayBuffer>): void;
+  /** Closes the socket. */
   close(code?: number): void;
+  /** Adds a listener for one of its events. */
   addEventListener(type: 'open' | 'message' | 'error' | 'close', listener: (event: object) => void): void;
 }
 

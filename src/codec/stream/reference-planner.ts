@@ -2,7 +2,12 @@ import { KEYFRAME, planOf, reachOf, type ReferencePlan, WINDOW } from './referen
 
 const MOST_HELD = 8;
 
-/** What the link promises: everything in order, or loss with acknowledgements, or loss without. */
+/**
+ * What the link promises.
+ * - `ordered`: every packet arrives, in order.
+ * - `acked`: packets may be lost, and you tell the encoder which ones were decoded.
+ * - `lossy`: packets may be lost, and nothing comes back.
+ */
 export type Delivery = 'ordered' | 'acked' | 'lossy';
 
 /** Tracks which frames one receiver holds, and picks the references of its next packet. */
