@@ -7,6 +7,7 @@ export {
   describe,
   explain,
 } from './argument-checks.js';
+export { viewOfBytes } from './byte-view.js';
 export { codedError } from './coded-error.js';
 export { Emitter, type Subscribe } from './emitter.js';
 export { checkOptionNames, type OptionNames } from './option-names.js';

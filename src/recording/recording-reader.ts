@@ -1,4 +1,4 @@
-import { describe } from '../base/index.js';
+import { describe, viewOfBytes } from '../base/index.js';
 import { ByteReader } from '../bits/index.js';
 import { decodeRig, type Rig } from '../pose/index.js';
 import { FileBudget } from './file-budget.js';
@@ -8,8 +8,8 @@ import { readTime, TrackBuilder } from './track-builder.js';
 
 /** A view of whichever form of bytes the caller has. */
 export function toBytes(bytes: Uint8Array | ArrayBuffer): Uint8Array {
-  if (ArrayBuffer.isView(bytes)) return new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.byteLength);
-  if (typeof bytes?.byteLength === 'number') return new Uint8Array(bytes);
+  const view = viewOfBytes(bytes);
+  if (view) return view;
   throw new TypeError(`bytes must be a Uint8Array or an ArrayBuffer, got ${describe(bytes)}`);
 }
 

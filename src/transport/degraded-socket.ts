@@ -1,4 +1,4 @@
-import { checkFunction, checkOptionNames } from '../base/index.js';
+import { checkFunction, checkOptionNames, viewOfBytes } from '../base/index.js';
 import { ByteReader, ByteWriter } from '../bits/index.js';
 import type { SimulationOptions } from './degraded-link.js';
 import { DelayLine, type NetworkConditions } from './delay-line.js';
@@ -57,12 +57,13 @@ export function simulateSocket(options: SocketSimulationOptions): DegradedSocket
   return {
     send: (bytes) => up.send(bytes),
     receive(data, from) {
-      if (ArrayBuffer.isView(data)) enter(new Uint8Array(data.buffer, data.byteOffset, data.byteLength), from);
-      else if (data instanceof ArrayBuffer) enter(new Uint8Array(data), from);
+      const bytes = viewOfBytes(data);
+      if (bytes) enter(bytes, from);
       else if (data instanceof Blob) {
-        const read = blobs.then(() => data.arrayBuffer());
-        blobs = read.catch(() => undefined);
-        void read.then((buffer) => enter(new Uint8Array(buffer), from));
+        // A Blob that cannot be read is a lost packet.
+        const read = blobs.then(() => data.arrayBuffer()).catch(() => undefined);
+        blobs = read;
+        void read.then((buffer) => buffer && enter(new Uint8Array(buffer), from));
       } else return false;
       return true;
     },

@@ -1,3 +1,4 @@
+import { runInNewContext } from 'node:vm';
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
 import { createMemoryLinks, simulateLink, simulateSocket } from 'posewire/transport';
 
@@ -40,6 +41,21 @@ describe("a game's socket behind the simulator", () => {
     for (const size of [200_000, 1]) expect(network.receive(new Blob([new Uint8Array(size)]))).toBe(true);
     await vi.waitUntil(() => received.length === 2, 60_000);
     expect(received.map(([bytes]) => bytes.length)).toEqual([200_000, 1]);
+  });
+
+  test("takes another realm's ArrayBuffer, as a frame or a test runner gives", () => {
+    const { network, received } = socketWith({});
+    expect(network.receive(runInNewContext('Uint8Array.of(5).buffer'))).toBe(true);
+    expect(received).toEqual([[[5], undefined]]);
+  });
+
+  test('loses a Blob that cannot be read, with no unhandled rejection, and goes on', async () => {
+    vi.useRealTimers();
+    const { network, received } = socketWith({});
+    network.receive(Object.assign(new Blob(), { arrayBuffer: () => Promise.reject(new Error('unreadable')) }));
+    network.receive(new Blob([Uint8Array.of(6)]));
+    await vi.waitUntil(() => received.length > 0, 60_000);
+    expect(received).toEqual([[[6], undefined]]);
   });
 
   test.each([true, false])('loses packets only when it is not ordered (ordered: %s)', (ordered) => {
