@@ -75,6 +75,8 @@ export class BufferedTrack implements TrackSink {
 
   /** Writes the track from `fromMs` on. */
   writeTo(writer: RecordingWriter, fromMs: number, options: RecordingOptions): void {
+    // A track whose first pose could not be coded has nothing to write.
+    if (this.#runs.length === 0) return;
     const firstRun = Math.max(
       this.#runs.findLastIndex(({ entries }) => entries[0]!.timeMs <= fromMs),
       0,

@@ -225,6 +225,18 @@ describe('a replay buffer', () => {
     expect(readRecording(buffer.save()).tracks).toHaveLength(1);
   });
 
+  it("still saves what it kept after an avatar's first pose could not be coded", () => {
+    const { lobby, here } = createPair();
+    const errors = [];
+    here.room.on('error', (error) => errors.push(error));
+    const buffer = createReplayBuffer(here.room, { seconds: 5 });
+    lobby.run(3000);
+    here.room.publish(ARM, { codec: 'delta' }).send(armPose(0).with(0, 1e12), lobby.nowMs, null);
+    lobby.run(100);
+    expect(errors).toHaveLength(1);
+    expect(readRecording(buffer.save()).tracks).toHaveLength(2);
+  });
+
   it('keeps less than it was asked to rather than pass maxBytes', () => {
     const { lobby, here } = createPair();
     const buffer = createReplayBuffer(here.room, { seconds: 60, maxBytes: 200_000 });
