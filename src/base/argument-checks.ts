@@ -24,6 +24,17 @@ export function checkInteger(name: string, value: unknown, min: number, max: num
   throw new RangeError(`${name} must be a whole number from ${min} to ${max}, got ${describe(value)}`);
 }
 
+/** As `checkNumber`, for any number but NaN and the infinities. */
+export function checkFinite(name: string, value: unknown): number {
+  return checkNumber(name, value, -Number.MAX_VALUE, Number.MAX_VALUE);
+}
+
+/** Returns `value` if it is true or false, and throws an error that names it otherwise. */
+export function checkBoolean(name: string, value: unknown): boolean {
+  if (typeof value === 'boolean') return value;
+  throw new TypeError(`${name} must be true or false, got ${describe(value)}`);
+}
+
 /** Returns `timeMs` if it can be a moment on a clock. */
 export function checkTime(timeMs: number): number {
   return checkNumber('the time in milliseconds', timeMs, -1e15, 1e15);

@@ -1,5 +1,7 @@
 export {
+  checkBoolean,
   checkChoice,
+  checkFinite,
   checkFunction,
   checkInteger,
   checkNumber,

@@ -1,5 +1,5 @@
 export { isRecording, RECORDING_LIMITS, RecordingError } from './file-format.js';
-export { type PoseClip, readPoseClip, sampleTrack, writePoseClip } from './pose-clip.js';
+export { type PoseClip, sampleTrack, writePoseClips } from './pose-clip.js';
 export {
   checkTrack,
   type Json,
@@ -19,5 +19,5 @@ export {
   writeRecording,
 } from './recording-writer.js';
 export { tracksById, trackAt } from './avatar-tracks.js';
-export { createTrackEncoder, writePoseClips } from './packet-track.js';
+export { createTrackEncoder } from './track-encoder.js';
 export { checkClipSize, jumpsAt, MAX_CLIP_FLOATS, parentAt, sampleEvenly, TrackSampler } from './track-sampler.js';

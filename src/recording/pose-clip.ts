@@ -1,9 +1,11 @@
 import { checkNumber, describe } from '../base/index.js';
+import type { CodecOptions } from '../codec/index.js';
 import { checkRig, type Pose, type Rig } from '../pose/index.js';
 import { RecordingError } from './file-format.js';
 import { checkTrack, type Meta, type Track } from './recording.js';
 import { readRecording } from './recording-reader.js';
 import { type TrackStart, writeRecording } from './recording-writer.js';
+import { createTrackEncoder } from './track-encoder.js';
 import { sampleEvenly, TrackSampler } from './track-sampler.js';
 
 /** Evenly spaced poses of one skeleton. */
@@ -29,15 +31,39 @@ export function writePoseClip(clip: PoseClip): Uint8Array<ArrayBuffer> {
   });
 }
 
+/** Writes several clips as one `.pose` file with a track for each, either bit for bit or as a codec's packets. */
+export function writePoseClips(
+  clips: Iterable<PoseClip>,
+  coding: 'lossless' | Pick<CodecOptions, 'codec' | 'maxError'>,
+  onProgress?: (shareOfClip: number) => void,
+): Uint8Array<ArrayBuffer> {
+  return writeRecording((writer) => {
+    for (const clip of clips) {
+      const durationMs = clipDurationMs(clip);
+      const track = writer.addTrack(clipStart(clip, coding === 'lossless' ? 'lossless' : 'packets'));
+      if (coding === 'lossless') track.frames(clip.frames);
+      else {
+        const encode = createTrackEncoder(clip.rig, coding);
+        clip.frames.forEach((pose, frame) => {
+          track.packet({ timeMs: (frame * 1000) / clip.rate, ...encode(pose) });
+          onProgress?.(frame / clip.frames.length);
+        });
+      }
+      track.leave(durationMs);
+    }
+    writer.end(0);
+  });
+}
+
 /** How a clip's track starts. */
-export function clipStart({ name, rig, rate, meta = {} }: PoseClip, storage: Track['storage']): TrackStart {
+function clipStart({ name, rig, rate, meta = {} }: PoseClip, storage: Track['storage']): TrackStart {
   if (typeof name !== 'string') throw new TypeError(`clip.name must be a string, got ${describe(name)}`);
   if (rate === undefined) throw new TypeError('clip.rate must be a number, got undefined');
   return { id: name, peer: '', rig: checkRig(rig), meta, rate, storage, startMs: 0 };
 }
 
 /** From a clip's first frame to its last. */
-export function clipDurationMs({ frames, rate }: PoseClip): number {
+function clipDurationMs({ frames, rate }: PoseClip): number {
   if (!frames?.length) throw new RangeError(`clip.frames must hold at least one pose, got ${describe(frames)}`);
   return ((frames.length - 1) * 1000) / rate;
 }

@@ -1,4 +1,4 @@
-import { checkNumber, codedError, Emitter, explain, type Subscribe } from '../base/index.js';
+import { checkFinite, checkNumber, codedError, Emitter, explain, type Subscribe } from '../base/index.js';
 import {
   lastAtOrBefore,
   readRecording,
@@ -139,7 +139,7 @@ class ReplayRoom implements Replay, Playhead {
   }
 
   update(nowMs: number): void {
-    checkNumber('nowMs', nowMs, -Number.MAX_VALUE, Number.MAX_VALUE);
+    checkFinite('nowMs', nowMs);
     if (this.#closed) return;
     const timeMs = this.timeAt(nowMs);
     const { durationMs } = this.recording;

@@ -1,4 +1,4 @@
-import { checkChoice, checkNumber, describe } from '../base/index.js';
+import { checkBoolean, checkChoice, checkNumber } from '../base/index.js';
 import { structCoder } from './composite-fields.js';
 import { checkName, type Declaration, extendFields, fieldTerms } from './declaration.js';
 import type { Fields, Values } from './field.js';
@@ -72,8 +72,7 @@ export function defineMessage<F extends Fields>(
   const coder = structCoder(checkName(name), fields);
   const channel = checkChoice('channel', options.channel ?? 'reliable', CHANNELS);
   const priority = checkPriority(options.priority);
-  const compress = options.compress ?? false;
-  if (typeof compress !== 'boolean') throw new TypeError(`compress must be true or false, got ${describe(compress)}`);
+  const compress = checkBoolean('compress', options.compress ?? false);
   if (compress && channel !== 'large') throw new RangeError(`compress needs channel "large", got "${channel}"`);
   return {
     ...createSerialiser(name, coder, compress),

@@ -1,1 +1,2 @@
+export { resolveConditions } from './conditions.js';
 export * from './public.js';

@@ -1,4 +1,4 @@
-import { checkInteger, checkNumber, checkOptionNames, createRandom, describe } from '../base/index.js';
+import { checkBoolean, checkFinite, checkInteger, checkOptionNames, createRandom, describe } from '../base/index.js';
 import { ArrivalQueue } from './arrival-queue.js';
 import { type Conditions, type PresetName, resolveConditions } from './conditions.js';
 
@@ -71,8 +71,7 @@ class Simulator implements SimulatedLink {
   #outageAtMs = -Infinity;
 
   constructor({ conditions = {}, ordered = false, seed = 1 }: SimulatedLinkOptions) {
-    if (typeof ordered !== 'boolean') throw new TypeError(`ordered must be true or false, got ${describe(ordered)}`);
-    this.ordered = ordered;
+    this.ordered = checkBoolean('ordered', ordered);
     this.conditions = resolveConditions(conditions);
     this.#random = createRandom(checkInteger('seed', seed, -Number.MAX_SAFE_INTEGER, Number.MAX_SAFE_INTEGER));
   }
@@ -92,7 +91,7 @@ class Simulator implements SimulatedLink {
 
   send(bytes: Uint8Array, nowMs: number): void {
     if (!(bytes instanceof Uint8Array)) throw new TypeError(`bytes must be a Uint8Array, got ${describe(bytes)}`);
-    checkNumber('nowMs', nowMs, -Number.MAX_VALUE, Number.MAX_VALUE);
+    checkFinite('nowMs', nowMs);
     const { bytesPerSecond, queueBytes, duplicate } = this.conditions;
     const full = this.#arrivals.heldBytes + bytes.length > MAX_HELD_BYTES || this.#arrivals.length >= MAX_HELD_PACKETS;
     if (full && this.ordered) {
@@ -122,7 +121,7 @@ class Simulator implements SimulatedLink {
   }
 
   poll(nowMs: number): Uint8Array<ArrayBuffer> | undefined {
-    checkNumber('nowMs', nowMs, -Number.MAX_VALUE, Number.MAX_VALUE);
+    checkFinite('nowMs', nowMs);
     const first = this.#arrivals.first;
     if (!first) return undefined;
     while (first.losses > 0 && first.dueMs <= nowMs) {

@@ -1,4 +1,4 @@
-import { checkFunction, checkNumber, Emitter, type Subscribe } from '../base/index.js';
+import { checkFinite, checkFunction, Emitter, type Subscribe } from '../base/index.js';
 import { BitReader } from '../bits/index.js';
 import type { Connection } from '../net/index.js';
 import { type Message, PaddedReader } from '../schema/index.js';
@@ -110,7 +110,7 @@ export function createReplica(connection: Connection, options: ReplicaOptions): 
     all: <T>(type: EntityType<T>) => [...table.shown.values()].filter((view) => view.is(type)) as EntityView<T>[],
     command: (message, value) => connection.send(message, value),
     update(nowMs) {
-      checkNumber('nowMs', nowMs, -Number.MAX_VALUE, Number.MAX_VALUE);
+      checkFinite('nowMs', nowMs);
       if (connection.state === 'closed') for (const view of table.clear()) emitter.emit('despawn', view);
       else if (timeline.newest) {
         timeline.shownMs = timeline.timeAt(nowMs) ?? -Infinity;

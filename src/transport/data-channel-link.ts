@@ -1,4 +1,4 @@
-import { Emitter } from '../base/index.js';
+import { Emitter, explain } from '../base/index.js';
 import { Alarm, realClock } from './alarm.js';
 import type { LiveLink, LiveLinkEvents } from './live-link.js';
 import { DATA_CHANNEL, readSignal, writeSignal } from './socket-protocol.js';
@@ -46,7 +46,7 @@ export class DataChannelLink implements LiveLink {
   constructor(socket: WebSocketLink, options: DataChannelOptions) {
     this.#stopSignals = socket.on('text', (text) => this.#onSignal(text));
     this.#timeout.ringBy(realClock() + DATA_CHANNEL.openTimeoutMs);
-    this.#offer(socket, options).catch((error: Error) => this.#fail(error.message, true));
+    this.#offer(socket, options).catch((error: unknown) => this.#fail(explain(error), true));
   }
 
   send(packet: Uint8Array<ArrayBuffer>): void {
@@ -94,7 +94,7 @@ export class DataChannelLink implements LiveLink {
     if (signal?.type === 'decline') this.#fail(signal.body, true);
     if (signal?.type !== 'answer') return;
     const answer = { type: 'answer', sdp: signal.body } as const;
-    this.#peer?.setRemoteDescription(answer).catch((error: Error) => this.#fail(error.message));
+    this.#peer?.setRemoteDescription(answer).catch((error: unknown) => this.#fail(explain(error)));
   }
 
   #fail(reason: string, refused = false): void {

@@ -1,5 +1,5 @@
 import { checkFunction, checkOptionNames, Emitter } from '../base/index.js';
-import { DelayLine, type NetworkConditions } from './delay-line.js';
+import { type DelayLine, DelayLines, type NetworkConditions } from './delay-line.js';
 import type { LinkEnd, LiveLink, LiveLinkEvents } from './live-link.js';
 
 /** How to make a live link worse. */
@@ -24,7 +24,7 @@ class Degrader implements DegradedLink {
   readonly on = this.#events.on;
   readonly #link: LiveLink;
   readonly #seed: number;
-  #lines: { readonly up: DelayLine; readonly down: DelayLine } | undefined;
+  #lines: DelayLines | undefined;
 
   constructor(link: LiveLink, { conditions, seed = 1 }: SimulationOptions) {
     checkFunction('link.on', link?.on);
@@ -37,15 +37,13 @@ class Degrader implements DegradedLink {
   }
 
   simulate(conditions: NetworkConditions | undefined): void {
-    if (this.#lines) {
-      this.#lines.up.configure(conditions ?? 'perfect');
-      this.#lines.down.configure(conditions ?? 'perfect');
-    } else if (conditions !== undefined) {
-      const shared = { conditions, ordered: this.ordered };
-      this.#lines = {
-        up: new DelayLine({ ...shared, seed: this.#seed }, (packet) => this.#link.send(packet)),
-        down: new DelayLine({ ...shared, seed: -1 - this.#seed }, (packet) => this.#events.emit('packet', packet)),
-      };
+    if (this.#lines) this.#lines.configure(conditions);
+    else if (conditions !== undefined) {
+      this.#lines = new DelayLines(
+        { conditions, ordered: this.ordered, seed: this.#seed },
+        (packet) => this.#link.send(packet),
+        (packet) => this.#events.emit('packet', packet),
+      );
     }
   }
 
@@ -65,7 +63,7 @@ class Degrader implements DegradedLink {
 
   #onClose(end: LinkEnd): void {
     this.#lines?.up.stop();
-    // The last packet may say why, as that of a kick does.
+    // The packets still on their way are delivered first, because the last may say why the link closed, as after a kick.
     afterDraining(this.#lines?.down, () => this.#events.emit('close', end));
   }
 }

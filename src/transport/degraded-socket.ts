@@ -1,7 +1,7 @@
 import { checkFunction, checkOptionNames, viewOfBytes } from '../base/index.js';
 import { ByteReader, ByteWriter } from '../bits/index.js';
 import type { SimulationOptions } from './degraded-link.js';
-import { DelayLine, type NetworkConditions } from './delay-line.js';
+import { DelayLines, type NetworkConditions } from './delay-line.js';
 
 /** The two directions of a game's own socket. */
 export interface SocketSimulationOptions extends SimulationOptions {
@@ -39,14 +39,15 @@ export function simulateSocket(options: SocketSimulationOptions): DegradedSocket
   checkFunction('send', options.send);
   checkFunction('receive', options.receive);
   const { conditions = 'perfect', ordered = true, seed = 1 } = options;
-  const up = new DelayLine({ conditions, ordered, seed }, (bytes) => options.send(bytes));
-  // The simulator carries only bytes, so each packet's sender rides in front of it.
-  const down = new DelayLine({ conditions, ordered, seed: -1 - seed }, (envelope) => {
+  // The simulator carries only bytes, so an incoming packet crosses it in an envelope: its `from` as JSON, then itself.
+  const leave = (envelope: Uint8Array<ArrayBuffer>): void => {
     const reader = new ByteReader(envelope);
     const from = reader.text(envelope.length);
     const bytes = envelope.slice(envelope.length - reader.remaining);
     options.receive(bytes, from ? (JSON.parse(from) as string | number) : undefined);
-  });
+  };
+  const lines = new DelayLines({ conditions, ordered, seed }, (bytes) => options.send(bytes), leave);
+  const { up, down } = lines;
   const enter = (bytes: Uint8Array, from: string | number | undefined): void => {
     const envelope = new ByteWriter().text(JSON.stringify(from) ?? '');
     down.send(envelope.bytes(bytes).take());
@@ -68,10 +69,7 @@ export function simulateSocket(options: SocketSimulationOptions): DegradedSocket
       return true;
     },
     bufferedBytes: () => up.bufferedBytes,
-    simulate(next) {
-      up.configure(next ?? 'perfect');
-      down.configure(next ?? 'perfect');
-    },
+    simulate: (next) => lines.configure(next),
     close() {
       up.stop();
       down.stop();

@@ -1,8 +1,10 @@
-import { createSimulatedLink, type SimulatedLink, type SimulatedLinkOptions } from '../sim/index.js';
+import { createSimulatedLink, resolveConditions, type SimulatedLink, type SimulatedLinkOptions } from '../sim/index.js';
 import { Alarm, realClock } from './alarm.js';
 
 /** A preset's name, or the settings that differ from a perfect network. They hold for each direction. */
 export type NetworkConditions = NonNullable<SimulatedLinkOptions['conditions']>;
+
+type Deliver = (packet: Uint8Array<ArrayBuffer>) => void;
 
 /** A stream that loses everything never drains, and must not hold a closed link open for ever. */
 const MAX_DRAIN_MS = 5000;
@@ -10,13 +12,13 @@ const MAX_DRAIN_MS = 5000;
 /** One direction of a simulated network, on a real clock. */
 export class DelayLine {
   readonly #link: SimulatedLink;
-  readonly #deliver: (packet: Uint8Array<ArrayBuffer>) => void;
+  readonly #deliver: Deliver;
   readonly #alarm = new Alarm(realClock, (nowMs) => this.#deliverDue(nowMs));
   readonly #drainLimit = new Alarm(realClock, () => this.stop());
   #onDrained: (() => void) | undefined;
   #stopped = false;
 
-  constructor(options: SimulatedLinkOptions, deliver: (packet: Uint8Array<ArrayBuffer>) => void) {
+  constructor(options: SimulatedLinkOptions, deliver: Deliver) {
     this.#link = createSimulatedLink(options);
     this.#deliver = deliver;
   }
@@ -25,9 +27,9 @@ export class DelayLine {
     return this.#link.bufferedBytes(realClock());
   }
 
-  /** Takes the place of all the conditions before. */
+  /** Replaces all the conditions. Those that are not named go back to a perfect network's. */
   configure(conditions: NetworkConditions): void {
-    this.#link.configure(createSimulatedLink({ conditions }).conditions);
+    this.#link.configure(resolveConditions(conditions));
   }
 
   send(packet: Uint8Array): void {
@@ -38,7 +40,7 @@ export class DelayLine {
     this.#deliverDue(nowMs);
   }
 
-  /** Stops once all that is on its way has arrived, and calls `then` however it stops. */
+  /** Stops once every packet on its way has arrived. It calls `then` when it stops, even if that is sooner. */
   drain(then: () => void): void {
     if (this.#stopped) return then();
     this.#onDrained = then;
@@ -62,5 +64,21 @@ export class DelayLine {
       if (!this.#stopped) this.#alarm.ringBy(this.#link.deadlineMs);
     }
     if (this.#onDrained && this.#link.deadlineMs === Infinity) this.stop();
+  }
+}
+
+/** Both directions of a simulated network. They have the same conditions, and each draws its own chances. */
+export class DelayLines {
+  readonly up: DelayLine;
+  readonly down: DelayLine;
+
+  constructor(options: Required<SimulatedLinkOptions>, deliverUp: Deliver, deliverDown: Deliver) {
+    this.up = new DelayLine(options, deliverUp);
+    this.down = new DelayLine({ ...options, seed: -1 - options.seed }, deliverDown);
+  }
+
+  /** Replaces the conditions of both. Undefined makes the network perfect. */
+  configure(conditions: NetworkConditions | undefined): void {
+    for (const line of [this.up, this.down]) line.configure(conditions ?? 'perfect');
   }
 }

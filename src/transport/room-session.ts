@@ -1,6 +1,6 @@
 import { codedError, describe, explain } from '../base/index.js';
 import { type Attachment, createHostedClient, type Disconnection, type HostedClient } from '../room/index.js';
-import { createSimulatedLink } from '../sim/index.js';
+import { createSimulatedLink, resolveConditions } from '../sim/index.js';
 import { Alarm, realClock } from './alarm.js';
 import type { ConnectedRoom, JoinOptions, TransportName } from './connected-room.js';
 import { type DegradedLink, simulateLink } from './degraded-link.js';
@@ -60,6 +60,7 @@ class RoomSession {
     if (token !== undefined && typeof token !== 'string' && typeof token !== 'function') {
       throw new TypeError(`token must be a string, or a function that gives one, got ${describe(token)}`);
     }
+    // The link is not used. Making one throws on wrong conditions or a wrong seed now, and not at the first attempt.
     createSimulatedLink({ conditions, seed });
     this.#conditions = conditions;
     this.#dialler = dialler;
@@ -97,7 +98,7 @@ class RoomSession {
   }
 
   #simulate(conditions: NetworkConditions | undefined): void {
-    createSimulatedLink({ conditions });
+    if (conditions !== undefined) resolveConditions(conditions);
     this.#conditions = conditions;
     for (const link of this.#links) link.simulate(conditions);
   }
@@ -131,7 +132,7 @@ class RoomSession {
       link.on('close', ({ reason, refused }) => attachment.abort(reason, refused ? 'refused' : undefined));
     } catch (error) {
       // Such as ws: from an https: page, or a token that is too long. Neither mends itself.
-      this.#fail((error as Error).message, 'refused');
+      this.#fail(explain(error), 'refused');
     }
   }
 

@@ -7,7 +7,7 @@ import { clipRows } from '../../bench/codec/clip-table.js';
 import { isReferenceCorpus, loadCorpus, REFERENCE_FILES } from '../../bench/codec/corpus.js';
 import { meanPacketBytes, relocate } from '../../bench/codec/stream-runs.js';
 import { loadFixture } from '../../fixtures/index.js';
-import { writePoseClip } from '../../src/recording/index.js';
+import { writePoseClip } from '../../src/recording/public.js';
 
 const walk = loadFixture('walk');
 
