@@ -6,7 +6,7 @@ export function describe(value: unknown): string {
   return String(value);
 }
 
-/** The words of whatever was thrown. */
+/** The message of whatever was thrown, which need not be an Error. */
 export function explain(thrown: unknown): string {
   const text = (thrown as { message?: unknown } | undefined)?.message ?? thrown;
   return typeof text === 'string' ? text : 'an unknown error';

@@ -1,4 +1,6 @@
-/** A seeded stand-in for `Math.random`, the same in every engine: a Weyl sequence through an integer hash. */
+/**
+ * A seeded stand-in for `Math.random`, the same in every engine: it adds a constant to a counter, and hashes the sum.
+ */
 export function createRandom(seed: number): () => number {
   let state = Math.imul(seed, 0x2c1b3c6d) ^ 0x5bd1e995;
   return () => {

@@ -1,8 +1,8 @@
 import { Queue } from './queue.js';
 
 /**
- * Keeps a game's listeners, and links that deliver at once, from cutting into work in hand. What comes meanwhile waits
- * as a job, and jobs run one at a time in the order in which they came.
+ * Stops a game's listener, or a link that delivers a packet at once, from running in the middle of other work. Such a
+ * call waits as a job until the work has finished, and jobs run one at a time in the order in which they came.
  */
 export class ReentryGuard {
   readonly #jobs = new Queue<() => void>();
@@ -18,7 +18,7 @@ export class ReentryGuard {
     return this.#jobs.length > 0;
   }
 
-  /** Runs `job` now, or else as soon as the work in hand is done. */
+  /** Runs `job` now, or else as soon as the present work has finished. */
   run(job: () => void): void {
     this.#jobs.push(job);
     this.#release();

@@ -14,7 +14,7 @@ export class Ticker {
     this.stepMs = 1000 / rate;
   }
 
-  /** Calls `tick` with the moment of each step that is due, and gives the last of those moments. */
+  /** Calls `tick` with the moment of each step that is due. Returns the last of those moments, if there was one. */
   advance(nowMs: number, tick: (timeMs: number) => void): number | undefined {
     if (nowMs - this.dueMs > Math.max(MAX_CATCH_UP_MS, this.stepMs)) {
       if (this.ticks > 0) this.skippedTicks += Math.floor((nowMs - this.dueMs) / this.stepMs);

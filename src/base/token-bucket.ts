@@ -1,4 +1,4 @@
-/** Allows a steady rate, and some seconds' worth at once after a lull. It starts full. */
+/** A rate limiter. Tokens are earned at a steady rate, and unspent ones are saved up to a limit. It starts full. */
 export class TokenBucket {
   /** What could be spent when it was last refilled. It is negative while a debt is being paid off. */
   tokens = Infinity;

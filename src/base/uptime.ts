@@ -1,7 +1,10 @@
-/** A longer gap between updates is this program's own stall, and only this much of it counts. */
+/** A longer gap between updates means that this program has stalled, and only this much of the gap counts. */
 const MAX_STEP_MS = 1000;
 
-/** The time for which a program has been running. Others' silence is measured by it, so a stall here drops nobody. */
+/**
+ * The time for which a program has been running, without its own stalls. Time-outs are measured on it, so that others
+ * are not dropped for having been silent while this program was frozen.
+ */
 export class Uptime {
   ms = 0;
   #updatedAtMs = Infinity;

@@ -10,7 +10,7 @@ const FILE_VERSION = 1;
 /** Record types. Zero is never one, because a crash may leave a file padded with zeros. */
 export const RECORD = { rig: 1, track: 2, frames: 3, packet: 4, meta: 5, event: 6, leave: 7, end: 8 } as const;
 
-/** The flags of a packet record. The two above `teleported` hold a `PARENT` value. */
+/** The flags of a packet record. The two bits above `teleported` hold a `PARENT` value. */
 export const PACKET_FLAGS = { keyframe: 1, teleported: 2, parentShift: 2 } as const;
 
 /** How a packet record changes its track's parent. */

@@ -19,7 +19,10 @@ export class TrackBuilder {
   readonly #start: TrackStart;
   readonly #budget: FileBudget;
   readonly #poses: PackedPoses;
-  /** From the track's start. Empty when it has a rate: a block of a few bytes can stand for hundreds of frames. */
+  /**
+   * Each frame's time from the track's start. It stays empty when the track has a rate, because a block of a few bytes
+   * can stand for hundreds of frames, and a small file could then take much memory.
+   */
   readonly #offsetsMs: number[] = [];
   readonly #metas: { timeMs: number; meta: Meta }[] = [];
   readonly #parents: { frame: number; parent: Parent }[] = [{ frame: 0, parent: null }];

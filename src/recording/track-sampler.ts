@@ -56,7 +56,7 @@ export class TrackSampler {
 
   seek(timeMs: number): this {
     const { frameCount, timeMsOf, teleports } = this.track;
-    // The nudge lands a moment that was computed another way on the frame that it means.
+    // A moment that is a rounding error before a frame counts as that frame's.
     const frame = lastAtOrBefore(frameCount, timeMsOf, timeMs + 1e-6);
     if (frame !== this.fromFrame) this.#load(frame, frame + 1 < frameCount && !teleports.has(frame + 1));
     const sinceMs = timeMs - timeMsOf(frame);

@@ -4,7 +4,10 @@ import type { Room } from '../room/index.js';
 import { BufferedTrack } from './buffered-track.js';
 import { type RecordingOptions, RoomTap } from './room-tap.js';
 
-/** Old data is looked for after this many additions, or as many as there are tracks, so that each costs the same. */
+/**
+ * Old data is dropped after this many additions, or after as many as there are tracks if that is more. A pass visits
+ * every track, so this keeps the cost of an addition constant.
+ */
 const PRUNE_EVERY = 64;
 
 /** What `createReplayBuffer` takes. */

@@ -93,6 +93,7 @@ class ReplayRoom implements Replay, Playhead {
   #clockMs: number | undefined;
   /** Events before this moment have fired, or were skipped. */
   #firedToMs = 0;
+  /** Whether it has looped round since the last update. */
   #wrapped = false;
   #closed = false;
 
@@ -126,7 +127,8 @@ class ReplayRoom implements Replay, Playhead {
   timeAt(nowMs: number): number {
     const elapsedMs = nowMs - (this.#clockMs ?? nowMs);
     const stepMs = Math.min(Math.max(elapsedMs, 0), MAX_STEP_MS);
-    // A frame may sample at a moment just before its update's, and that stretch must not be played twice.
+    // A game may sample at a time slightly before its last update. The clock then stays put, or that stretch would be
+    // played twice.
     if (elapsedMs >= 0 || elapsedMs < -MAX_STEP_MS) this.#clockMs = nowMs;
     const { durationMs } = this.recording;
     const timeMs = this.timeMs + (this.paused ? 0 : stepMs * this.#speed);
@@ -147,7 +149,7 @@ class ReplayRoom implements Replay, Playhead {
     const atEnd = forward && timeMs === durationMs;
     const wrapped = this.#wrapped;
     const firedToMs = this.#firedToMs;
-    // Settled before any listener runs, since one may seek.
+    // This is all settled before any listener runs, because a listener may seek.
     this.#wrapped = false;
     if (forward || wrapped || timeMs < firedToMs - 1) this.#firedToMs = atEnd ? durationMs + 1 : timeMs;
     const jumps = this.jumps;
@@ -175,9 +177,11 @@ class ReplayRoom implements Replay, Playhead {
     this.#report('damaged', error);
   }
 
-  /** Fires one avatar's events in a span. A stay that fell wholly between two updates is shown just for that. */
+  /**
+   * Fires one avatar's events in a span. A track that began and ended between two updates joins just to fire its own.
+   */
   #fireEvents(tracks: readonly Track[], due: Track | undefined, [fromMs, toMs, isEnd]: Span, jumps: number): void {
-    // A stay that ends as the span starts fired in the span before, unless there was none.
+    // A track that ends where this span starts fired its events in the span before, unless this span is the first.
     const coveredMs = fromMs === 0 && toMs > 0 ? -Infinity : fromMs;
     const first = lastAtOrBefore(tracks.length, (index) => tracks[index]!.startMs, coveredMs);
     for (let at = first; at < tracks.length && tracks[at]!.startMs <= toMs; at++) {

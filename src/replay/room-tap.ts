@@ -4,11 +4,14 @@ import type { Pose } from '../pose/index.js';
 import { createTrackEncoder, type PacketEntry, type TrackStart, type TrackWriter } from '../recording/index.js';
 import type { EmitRecord, Meta, PoseRecord, Room } from '../room/index.js';
 
-/** A move that follows stillness, or a gap longer than `STALL_MS`, is taken to have begun this long before its pose. */
+/**
+ * When an avatar moves after standing still, or after a gap longer than `STALL_MS`, its last pose is written again this
+ * long before the new one. Otherwise a replay would spread the move over the whole pause.
+ */
 const MOVE_MS = 1000 / 30;
 const STALL_MS = 1100;
 
-/** An avatar that was there from the start is heard within this long, though it stands still and a heartbeat is lost. */
+/** Every avatar that is present sends a pose within this long, even if it stands still and a heartbeat is lost. */
 const ROLL_CALL_MS = 2 * STALL_MS;
 
 /** The most events kept for avatars whose first pose has yet to come. */
@@ -23,6 +26,7 @@ export interface RecordingOptions extends Pick<CodecOptions, 'codec' | 'maxError
 /** Where one track's records go. */
 export type TrackSink = Omit<TrackWriter, 'frames'>;
 
+/** An avatar that is being recorded, from its first pose with one rig until it leaves or changes its rig. */
 interface Stay {
   readonly sink: TrackSink;
   readonly rigHash: number;
@@ -30,10 +34,13 @@ interface Stay {
   readonly pose: Pose;
   last: Pick<PoseRecord, 'timeMs' | 'parent' | 'still'> | undefined;
   meta: Meta;
+  /** A pose that was dropped for being late was a teleport, so the next one is marked as a teleport instead. */
   owesTeleport: boolean;
 }
 
-/** Listens to a room, and turns each avatar's stay into a track of packets. It has no clock but the poses' own times. */
+/**
+ * Listens to a room, and turns each avatar's stay into a track of packets. It has no clock but the poses' own times.
+ */
 export class RoomTap {
   /** The latest moment seen; undefined before the first pose. */
   nowMs: number | undefined;
@@ -74,10 +81,11 @@ export class RoomTap {
     this.#isClosed = true;
     for (const unsubscribe of this.#subscriptions) unsubscribe();
     this.#finish = finish;
-    // The outermost guard is what finishes, and what notes a failure in doing so.
+    // The outermost `#guard` runs `finish`, and notes its error if it throws.
     if (this.#depth === 0) this.#guard(() => {});
   }
 
+  /** Runs `work`, and closes the tap if it throws. Calls can nest, because a sink may call into the room or `close`. */
   #guard(work: () => void): void {
     this.#depth++;
     try {
@@ -130,7 +138,8 @@ export class RoomTap {
     }
     const stay = this.#stays.get(id) ?? this.#join(record);
     const { last, sink } = stay;
-    // The player's own pose is at hand before coding, which saves adding one error to another.
+    // For the player's own avatar, the pose from before the room coded it is used, so that two codings' errors do not
+    // add up.
     const pose = record.sent?.source ?? record.pose;
     if (meta !== stay.meta && JSON.stringify(meta) !== JSON.stringify(stay.meta)) sink.meta(timeMs, meta);
     const paused = last && timeMs - last.timeMs > (last.still ? 1.5 * MOVE_MS : STALL_MS);

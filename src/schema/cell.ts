@@ -5,10 +5,11 @@ export type CellValue = number | string | Uint8Array | readonly CellValue[];
 
 /** The smallest piece of a field on the wire, and the unit in which snapshots find what changed. */
 export interface Cell {
-  /** Set where the value is a quantity from 0 to this, so that near values are alike and a difference is short. */
+  /** Set when the value measures something from 0 to this, so that a snapshot can send it as a small difference. */
   readonly quantityMax?: number;
+  /** The most bits that a value can take. With `padded`, that is in the layout of a `PaddedWriter`. */
   maxBits(padded: boolean): number;
-  /** What `write` takes for `value`, unpadded. */
+  /** The bits that `write` takes for `value`, without padding. */
   bits(value: CellValue): number;
   write(out: BitWriter, value: CellValue): void;
   /** Fails the reader on anything that `write` would not have written. */
@@ -94,7 +95,10 @@ export function textCell(maxBytes: number): Cell {
   };
 }
 
-/** A count, then that many runs of the `item` cells. An item takes a bit at least, so work follows the input. */
+/**
+ * A count, and then the `item` cells that many times. Reading stops where the input does, so a false count costs
+ * little, provided that an item takes at least one bit.
+ */
 export function listCell(item: readonly Cell[], maxCount: number): Cell {
   const count = codeCell(maxCount);
   return {

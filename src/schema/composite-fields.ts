@@ -10,7 +10,7 @@ export function structCoder<F extends Fields>(name: string, fields: F): FieldCod
   if (typeof fields !== 'object' || fields === null || Array.isArray(fields)) {
     throw new TypeError(`${name} must be an object of fields, got ${describe(fields)}`);
   }
-  // Every object inherits these, so one that was left out would not read as undefined.
+  // Every object inherits names such as `constructor`, so a field of that name would never read as undefined.
   const inherited = Object.keys(fields).find((key) => key in Object.prototype);
   if (inherited) throw new RangeError(`${name} cannot have a field named ${inherited}`);
   const members = Object.entries(fields).map(([key, member]) => [key, coderOf(`${name}.${key}`, member)] as const);

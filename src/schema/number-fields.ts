@@ -10,7 +10,9 @@ const MAX_HALF = 65504;
 const MAX_SINGLE = 3.4028234663852886e38;
 const scratch = /* @__PURE__ */ new DataView(/* @__PURE__ */ new ArrayBuffer(8));
 
-/** Two products, because `to - from` can overflow; clamped, because their rounding can leave the declared range. */
+/**
+ * It adds two products because `to - from` can overflow, and clamps the sum because rounding can take it out of range.
+ */
 function lerp(from: number, to: number, share: number): number {
   return Math.max(Math.min(from, to), Math.min(Math.max(from, to), from * (1 - share) + to * share));
 }

@@ -5,7 +5,7 @@ import type { Term } from './declaration.js';
 export interface Outlined {
   /** 32 bits that differ when anything that peers must share differs. */
   readonly hash: number;
-  /** The set in at most `maxBytes` (16 or more): every field if that fits, and otherwise a digest of each declaration. */
+  /** The set in at most `maxBytes` (16 or more). It lists every field if that fits, and otherwise only digests. */
   describe(maxBytes: number): Uint8Array;
   /** The first difference from a peer's `describe`, in words; undefined when there is none. Never throws. */
   explain(description: Uint8Array): string | undefined;
@@ -54,7 +54,7 @@ const printable = (text: string): string =>
   (text.length > 120 ? `${text.slice(0, 120)}…` : text).replace(/[\p{C}\p{Zl}\p{Zp}]/gu, '?');
 const title = (outline: Outline): string => `${printable(outline.kind)} "${printable(outline.name)}"`;
 
-/** Leaves out most of a long shared start, which would hide the difference. */
+/** Shows two values side by side. If they start alike for long, most of that is cut so that the difference shows. */
 function contrast(ours: string, theirs: string): string {
   let shared = 0;
   while (shared < ours.length && ours[shared] === theirs[shared]) shared++;

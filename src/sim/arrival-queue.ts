@@ -1,7 +1,9 @@
 /** A packet on its way. */
 export interface Arrival {
   readonly bytes: Uint8Array<ArrayBuffer>;
-  /** Arrivals leave the queue by rank, and those of one rank by serial number. */
+  /**
+   * The lowest rank leaves first, and `serial` breaks ties. A datagram's rank is its time. On a stream it is always 0.
+   */
   readonly rank: number;
   readonly serial: number;
   dueMs: number;

@@ -53,7 +53,7 @@ export interface SimulatedLink {
 
 const MAX_HELD_BYTES = 2 ** 26;
 const MAX_HELD_PACKETS = 2 ** 18;
-/** What a stream's sender takes to notice a loss, on top of the round trip. */
+/** How long a stream's sender takes to notice a loss, on top of the round trip. */
 const LOSS_DETECTION_MS = 30;
 
 class Simulator implements SimulatedLink {

@@ -8,13 +8,14 @@ import { MAX_RATE } from './snapshot-format.js';
 import { type Entity, World } from './world.js';
 import { resolveWorld, type WorldOptions } from './world-schema.js';
 
+/** How long a despawned entity's id stays unused, if others are free. */
 const ID_REST_SECONDS = 5;
 
 /** How an authority runs. */
 export interface AuthorityOptions extends WorldOptions {
   /** Ticks a second: a whole number up to 128, and 30 by default. */
   readonly rate?: number;
-  /** Gives a new client the world as one deflated full snapshot, instead of packet by packet in order of priority. */
+  /** Sends a new client the whole world in one deflated transfer. By default it goes packet by packet, by priority. */
   readonly compress?: boolean;
 }
 
@@ -46,7 +47,10 @@ export interface Authority {
   attach(connection: Connection, options?: ClientOptions): Client;
   /** Listens for a message from every client, present and future. Returns the function that stops that. */
   onCommand<T>(message: Message<T>, listener: (value: T, client: Client) => void): () => void;
-  /** Takes the ticks that are due, each after a `tick` event, and sends the last. Call it at least `rate` times a second. */
+  /**
+   * Takes the ticks that are due, each after a `tick` event, and sends the last. Call it at least `rate` times a
+   * second.
+   */
   update(nowMs: number): void;
   /**
    * Takes one tick and sends it, for a game with its own fixed step. `timeMs` is the moment that the states stand for.
@@ -58,7 +62,7 @@ export interface Authority {
 /** Starts listening to one client, and returns the function that stops. */
 type CommandListener = (client: Client) => () => void;
 
-const checkTime = (name: string, ms: number): number => checkNumber(name, ms, -(2 ** 50), 2 ** 50);
+const checkMoment = (name: string, ms: number): number => checkNumber(name, ms, -(2 ** 50), 2 ** 50);
 
 /** Creates the authority of a world of entities. */
 export function createAuthority(options: AuthorityOptions): Authority {
@@ -131,7 +135,7 @@ export function createAuthority(options: AuthorityOptions): Authority {
       };
     },
     update(nowMs) {
-      if (checkTime('nowMs', nowMs) < ticker.dueMs) return;
+      if (checkMoment('nowMs', nowMs) < ticker.dueMs) return;
       run(nowMs, (onError) => {
         return ticker.advance(nowMs, () => {
           emitter.emit('tick', 1 / rate);
@@ -140,8 +144,8 @@ export function createAuthority(options: AuthorityOptions): Authority {
       });
     },
     tick(nowMs, timeMs = nowMs) {
-      checkTime('nowMs', nowMs);
-      checkTime('timeMs', timeMs);
+      checkMoment('nowMs', nowMs);
+      checkMoment('timeMs', timeMs);
       run(nowMs, (onError) => {
         world.capture(onError);
         return timeMs;

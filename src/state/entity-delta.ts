@@ -27,7 +27,7 @@ export function frameOf(tick: number, values: readonly CellValue[], reference: E
   return { tick, values, earlier: reference?.values, earlierAge: reference ? tick - reference.tick : 0 };
 }
 
-/** Only products, quotients and `Math.round`, which every engine computes alike. */
+/** The expected value of cell `i`. Both ends must agree, so it uses only arithmetic that every engine does alike. */
 function predict({ reference, tick, moving }: Prediction, cell: Cell, i: number): CellValue {
   const value = reference.values[i]!;
   if (!moving || !reference.earlier || cell.quantityMax === undefined) return value;
@@ -36,7 +36,7 @@ function predict({ reference, tick, moving }: Prediction, cell: Cell, i: number)
   return Math.max(0, Math.min(cell.quantityMax, (value as number) + ahead)) | 0;
 }
 
-/** Differences of +1, -1, +2, -2 and so on count from 0. There is no difference of 0: a flag says that. */
+/** Maps the differences +1, -1, +2, -2 and so on to 0, 1, 2, 3. A difference of 0 is sent as a flag instead. */
 const foldDifference = (difference: number): number => (difference > 0 ? 2 * difference - 2 : -2 * difference - 1);
 const unfoldDifference = (folded: number): number => ((folded & 1) === 0 ? (folded >> 1) + 1 : -1 - (folded >> 1));
 
@@ -60,7 +60,10 @@ export function differenceBits(cells: readonly Cell[], values: readonly CellValu
   return bits === 0 ? 0 : bits + cells.length;
 }
 
-/** For each cell: whether it differs; if so its value, or for a quantity whichever is shorter of value and difference. */
+/**
+ * Writes a flag for each cell that says whether it differs from its prediction, and if so its value. A quantity is
+ * written as a difference when that is shorter.
+ */
 export function writeDifferences(
   out: BitWriter,
   cells: readonly Cell[],

@@ -8,7 +8,7 @@ import type { WorldEntity } from './world.js';
 const RECORD_BITS = 12;
 const REMOVAL: Coding = { prediction: undefined, bits: 0 };
 
-/** One record for a snapshot: chosen, then perhaps sent, then perhaps acknowledged. */
+/** One record of a snapshot. It is kept after it is sent, so that an ack can make its frame the next reference. */
 export interface Dispatch {
   readonly stream: EntityStream;
   /** Its place among the stream's records. */
@@ -49,7 +49,10 @@ export class EntityStream implements Scheduled {
     this.generation = before ? (before.generation + (entity ? 1 : 0)) % GENERATION_CYCLE : 0;
   }
 
-  /** Whether the client is known to hold the present state. Equal values would not do: it may hold one sent in between. */
+  /**
+   * Whether the client has acknowledged a record made since the last change. Comparing values would not do: after a
+   * change from A to B and back, the client may hold B.
+   */
   get settled(): boolean {
     return this.#isCurrent(this.#acked);
   }

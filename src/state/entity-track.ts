@@ -5,7 +5,7 @@ import { type EntityType, isOfType } from './entity-type.js';
 import type { EntityUpdate, Identity } from './snapshot-reader.js';
 import type { Layout } from './world-schema.js';
 
-/** References are kept this many ticks behind the one in use, for snapshots that were overtaken on the way. */
+/** Frames are kept up to this many ticks behind the reference in use, because a late snapshot may need them. */
 const REORDER_TICKS = 16;
 
 /** An entity as a client sees it. */
@@ -53,7 +53,7 @@ export class EntityTrack implements EntityView, Identity {
   startMs = Infinity;
   endMs = Infinity;
   readonly #playhead: Playhead;
-  /** In order of tick. Not a ring by tick: a still entity's reference can be hours old. */
+  /** In order of tick. A ring indexed by tick would not do, because a still entity's reference can be hours old. */
   readonly #frames: EntityFrame[] = [];
   readonly #buffer: JitterBuffer<Sample>;
   #state: unknown;
@@ -117,7 +117,9 @@ export class EntityTrack implements EntityView, Identity {
     const buffer = this.#buffer;
     const last = buffer.newest;
     if (last) {
-      // The move starts one tick ago if the entity lay still until then, and never before what is already on screen.
+      // The last values are repeated at the moment when the move begins, so that the view does not glide through a
+      // rest. That is one tick ago for an entity that has just woken, and never before the moment that is already on
+      // screen.
       const { shownMs, clock } = this.#playhead;
       const heldMs = woke ? Math.max(shownMs, sample.timeMs - clock.intervalMs) : shownMs;
       if (heldMs > last.timeMs && heldMs < sample.timeMs)
@@ -125,7 +127,8 @@ export class EntityTrack implements EntityView, Identity {
       buffer.insert(sample, nowMs);
     }
     if (buffer.newest === sample) return;
-    // The buffer refuses what a stall has delayed, but this may be the entity's last word, and it has been acknowledged.
+    // The buffer refuses a sample that a stall has made too late. But this one has been acknowledged and will not be
+    // sent again, so the buffer starts afresh from it.
     buffer.clear();
     buffer.insert(sample, nowMs);
   }

@@ -9,7 +9,10 @@ export interface Timeline {
   readonly started?: boolean;
   /** The moment to show at `nowMs`. It is given the replica's `delayMs`, if there is one. */
   timeAt(nowMs: number, fixedDelayMs?: number): number;
-  /** Hears of each snapshot: its moment, its arrival, and how long it had been awaited since the one before, or 0. */
+  /**
+   * Is called for each snapshot, with its moment on the authority's clock and the time at which it arrived. `gapMs` is
+   * the time since the snapshot before it, less any time in which the authority had nothing to send.
+   */
   observe?(sentMs: number, nowMs: number, gapMs: number): void;
 }
 
@@ -40,12 +43,12 @@ export class ReplicaPlayhead implements Playhead {
     this.#timeline = timeline;
   }
 
-  /** Undefined until there is something to go by. */
+  /** The moment to show at `nowMs`. It is undefined until the timeline has started. */
   timeAt(nowMs: number): number | undefined {
     return this.#timeline?.started === false ? undefined : this.#timeline?.timeAt(nowMs, this.#delayMs);
   }
 
-  /** Notes a snapshot. A full one has been on its way for an unknown time, so it only starts a clock that has not begun. */
+  /** Notes a snapshot. A full one takes an unknown time to arrive, so it is used only if the clock has not started. */
   observe(header: SnapshotHeader, nowMs: number, full: boolean): void {
     const intervalMs = (this.clock.intervalMs = 1000 / header.rate);
     const sinceMs = header.timeMs - (this.newest?.timeMs ?? Infinity);

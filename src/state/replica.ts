@@ -47,7 +47,10 @@ export interface Replica {
   all<T>(type: EntityType<T>): EntityView<T>[];
   /** Sends the authority a message from the connection's declarations, for its `onCommand`. */
   command<T>(message: Message<T>, value: NoInfer<T>): void;
-  /** Moves every view to the moment due at `nowMs`. Call it each frame. Once the connection has closed, it despawns them all. */
+  /**
+   * Moves every view to the moment due at `nowMs`. Call it each frame. Once the connection has closed, it despawns them
+   * all.
+   */
   update(nowMs: number): void;
 }
 
@@ -60,7 +63,9 @@ export function createReplica(connection: Connection, options: ReplicaOptions): 
   const errors: unknown[] = [];
   const emitter = new Emitter<ReplicaEvents>((error) => errors.push(error));
   const stats = { accepted: 0, refused: { malformed: 0, 'missing-reference': 0, 'too-large': 0 } };
+  /** Whether the authority's invitation has been answered. That is done only once. */
   let invited = false;
+  /** Whether the authority may believe that this replica has a snapshot which it lacks. */
   let astray = false;
   let askedAtMs = -Infinity;
 
@@ -116,7 +121,7 @@ export function createReplica(connection: Connection, options: ReplicaOptions): 
         timeline.shownMs = timeline.timeAt(nowMs) ?? -Infinity;
         table.advance(timeline.shownMs, (change, view) => emitter.emit(change, view));
       }
-      // A listener that throws costs no other entity its event.
+      // A listener's error is thrown only now, so that every other event has fired.
       if (errors.length > 0) throw errors.splice(0)[0];
     },
   };

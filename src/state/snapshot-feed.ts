@@ -10,7 +10,10 @@ import type { WorldSchema } from './world-schema.js';
 
 /** The most snapshots that can await their acks. */
 const RING_SIZE = 1024;
-/** A still world is confirmed this often, which keeps the client's clock true. A silent client is tried this often. */
+/**
+ * While nothing changes, an empty snapshot goes this often, so that the client can follow the authority's clock. A
+ * client that has stopped answering is also sent one packet this often.
+ */
 const HEARTBEAT_MS = 500;
 /** A client is silent after this long without an ack, and two round trips more. */
 const SILENCE_MS = 1000;
@@ -46,6 +49,7 @@ export interface FeedSource {
 
 interface SentSnapshot {
   readonly dispatches: readonly Dispatch[];
+  /** The connection has reported it lost, though its ack may still come. */
   overdue: boolean;
 }
 
@@ -89,7 +93,7 @@ export class SnapshotFeed implements Client {
   send(nowMs: number, timeMs: number): void {
     if (this.connection.state !== 'open') return;
     this.#followFullSnapshot(nowMs);
-    // Only the first start is compressed: the next may be a client's answer to a full snapshot that it did not get.
+    // Only a client's first request gets a full snapshot, because a second may mean that the full snapshot failed.
     const joining = this.#startedAtMs === -Infinity;
     if (!this.#fullSnapshot) this.#start(nowMs);
     if (!this.#fullSnapshot && this.#startedAtMs > -Infinity) {
@@ -119,7 +123,7 @@ export class SnapshotFeed implements Client {
     for (const stream of this.#streams) stream?.forget();
   }
 
-  /** Gives each id a stream for what the client should now see there, and lists those with something to say. */
+  /** Gives each id a stream for what the client should now see under it, and returns those that are not settled. */
   #findUnsettled(): EntityStream[] {
     const { captured } = this.#source.world;
     const unsettled: EntityStream[] = [];
@@ -140,7 +144,7 @@ export class SnapshotFeed implements Client {
     if (!entity) return 0;
     if (!this.#options.relevance) return entity.type.priority;
     const relevance = checkNumber('the result of relevance', this.#options.relevance(entity), 0, Infinity);
-    // An endless priority would starve the rest.
+    // An infinite priority would starve the rest.
     return entity.type.priority * Math.min(relevance, 1e6);
   }
 

@@ -12,7 +12,7 @@ const RATE_BITS = 7;
 const STREAK_BITS = 4;
 export const MAX_RATE = 2 ** RATE_BITS;
 export const MAX_STREAK = 2 ** STREAK_BITS - 1;
-/** Generations are only ever compared for equality, between neighbours in time. */
+/** A generation counts the entities that have had one id. It may wrap, since only successive ones are compared. */
 export const GENERATION_CYCLE = 2 ** 16;
 
 /** What a record is, commonest first, because smaller numbers take fewer bits. */
@@ -24,7 +24,7 @@ export interface SnapshotHeader {
   /** On the authority's clock. */
   readonly timeMs: number;
   readonly rate: number;
-  /** How many ticks in a row before this one had something to say. Silence before those was not loss. */
+  /** How many ticks in a row before this one had changes to send. A gap before those is a rest, and not loss. */
   readonly streak: number;
   /** It went by an ordered link, so the authority counts on it having been accepted. */
   readonly assumed: boolean;

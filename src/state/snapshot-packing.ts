@@ -11,13 +11,13 @@ const OVERHEAD_BYTES = 16;
 export interface PackedSnapshot {
   readonly bytes: Uint8Array;
   readonly plans: readonly Plan[];
-  /** That of its most urgent record. */
+  /** The urgency of its most urgent record. */
   readonly urgency: number;
 }
 
 const scheduler = /* @__PURE__ */ new PriorityScheduler<EntityStream>();
 
-/** Chooses among the streams that are not settled: news by priority, then repeats while the last packet has room. */
+/** Chooses a tick's records. Unsent changes go first, by priority. Unacknowledged ones fill up the last packet. */
 export function chooseRecords(
   unsettled: readonly EntityStream[],
   tick: number,

@@ -8,7 +8,7 @@ import type { Layout, WorldSchema } from './world-schema.js';
 /** Why a snapshot was refused. A refused snapshot changes nothing but a counter, and is not acknowledged. */
 export type SnapshotRefusal = 'malformed' | 'missing-reference' | 'too-large';
 
-/** One entity among those that have had an id. */
+/** What tells an entity from the others that have had the same id. */
 export interface Identity {
   readonly layout: Layout;
   readonly generation: number;

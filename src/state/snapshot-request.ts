@@ -4,7 +4,7 @@ import type { WorldSchema } from './world-schema.js';
 const VERSION = 1;
 const DESCRIPTION_BYTES = 1000;
 
-/** What an authority sends when it is attached to an open connection, where a request may already have come and gone. */
+/** Asks a replica to repeat its request. An authority that is attached to an open connection may have missed it. */
 export function writeInvitation(): Uint8Array {
   return Uint8Array.of(VERSION);
 }
@@ -15,7 +15,7 @@ export function writeRequest(schema: WorldSchema, again: boolean): Uint8Array {
   return out.varint(schema.maxEntities).bytes(schema.catalogue.describe(DESCRIPTION_BYTES)).take();
 }
 
-/** What a request asks, or in words why it cannot be served. */
+/** Returns what a request asks for, or a string that says why it cannot be served. */
 export function readRequest(bytes: Uint8Array, schema: WorldSchema): { again: boolean } | string {
   const reader = new ByteReader(bytes);
   const version = reader.u8();

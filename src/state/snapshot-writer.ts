@@ -33,7 +33,8 @@ export function chooseCoding({ layout, values }: Sendable, reference: EntityFram
     const standing = { reference, tick, moving: false };
     const standingBits = differenceBits(layout.cells, values, standing);
     const bits = Math.min(movingBits, standingBits);
-    // A delta may be a little longer than the whole state, since it teaches the next one a speed, but must fit a packet.
+    // A delta may be a little longer than the whole state, because it lets the next delta predict from the entity's
+    // speed. It must still fit a packet.
     if (bits <= layout.maxBits + 64) return { prediction: bits === standingBits ? standing : moving, bits };
   }
   return { prediction: undefined, bits: cellBits(layout.cells, values) };

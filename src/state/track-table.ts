@@ -8,7 +8,7 @@ const MAX_TRACKS_PER_ID = 4;
 /** The entities that have had one id and have not yet left the screen, oldest first. */
 interface Slot {
   readonly tracks: EntityTrack[];
-  /** The newest tick that has spoken of this id. It outlives the tracks, so a late snapshot revives nothing. */
+  /** The newest tick with a record for this id. It outlives the tracks, so a late snapshot cannot bring one back. */
   tick: number;
 }
 
@@ -41,7 +41,7 @@ export class TrackTable {
       const last = slot.tracks.at(-1);
       if (last) last.endMs = Math.min(last.endMs, timeMs);
       track = identity && new EntityTrack(id, identity, this.#playhead);
-      // The first may be on screen, and is owed its despawn.
+      // The second is the one to drop, because the first may be on screen and must still fire its despawn.
       if (track && slot.tracks.push(track) > MAX_TRACKS_PER_ID) slot.tracks.splice(1, 1);
       this.#waiting.add(slot);
     }

@@ -29,7 +29,7 @@ export class WorldEntity<T = unknown> implements Entity<T>, Sendable {
   readonly layout: Layout;
   state: T;
   alive = true;
-  /** Replaced whenever the state changes, even back to what it was: the same array means no change in between. */
+  /** A new array is made at every change, even one back to earlier values. So the same array means no change. */
   values: readonly CellValue[];
   woke = false;
   #changed = true;
@@ -92,7 +92,7 @@ export class World {
   #idCount = 0;
   #tick = 0;
 
-  /** A freed id rests for `restTicks` if it can, so that a command on its way does not hit the next entity. */
+  /** A freed id stays unused for `restTicks` if others are free, so a late command does not hit the wrong entity. */
   constructor(schema: WorldSchema, restTicks: number) {
     this.#maxEntities = schema.maxEntities;
     this.#layouts = new Map(schema.layouts.map((layout) => [layout.type, layout]));

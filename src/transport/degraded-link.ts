@@ -63,7 +63,8 @@ class Degrader implements DegradedLink {
 
   #onClose(end: LinkEnd): void {
     this.#lines?.up.stop();
-    // The packets still on their way are delivered first, because the last may say why the link closed, as after a kick.
+    // The packets still on their way are delivered first, because the last may say why the link closed, as after a
+    // kick.
     afterDraining(this.#lines?.down, () => this.#events.emit('close', end));
   }
 }

@@ -1,14 +1,15 @@
 import type { Host } from '../relay/index.js';
 import { Alarm, realClock } from './alarm.js';
 
-/** What driving a host takes of it. */
+/** The parts of a host that a driver uses. */
 type Ticking = Pick<Host, 'rate' | 'deadlineMs' | 'update'>;
 
 const drivers = /* @__PURE__ */ new WeakMap<Ticking, { readonly alarm: Alarm; users: number }>();
 
 /**
- * Ticks a host on the real clock until the returned function is called, once. All who drive one host share one timer,
- * and the first of them may hear how late each tick began and how long it took.
+ * Ticks a host on the real clock, and returns a function that stops doing so, which must be called only once. All
+ * callers for one host share one timer. Only the first caller's `onTick` is told how late each tick began and how long
+ * it took.
  */
 export function driveHost(host: Ticking, onTick?: (lateMs: number, tookMs: number) => void): () => void {
   const driver = drivers.get(host) ?? { alarm: new Alarm(realClock, tick), users: 0 };

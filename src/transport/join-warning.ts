@@ -10,7 +10,7 @@ export class JoinWarning {
     this.#advice = advice;
   }
 
-  /** The room has got in, or the game listens for the reasons itself. */
+  /** Call it when no warning is needed: the room has connected, or the game listens for the reasons itself. */
   cancel(): void {
     this.#wanted = false;
   }
@@ -18,7 +18,7 @@ export class JoinWarning {
   /** Notes a failed attempt. It warns when every target has had one, or no other will follow. */
   onFailure(target: number, reason: string, isLast: boolean): void {
     if (!this.#wanted) return;
-    // The reason may be a server's own words.
+    // The reason may come from a server, so control characters are kept out of the console.
     this.#failures.push(`  ${this.#targets[target]}: ${reason.replace(/\p{Cc}/gu, ' ')}`);
     if (!isLast && this.#failures.length < this.#targets.length) return;
     this.#wanted = false;

@@ -26,7 +26,7 @@ const ADVICE = "Is a relay running there? One that shares a game's server is at 
 
 function socketUrl(given: string | URL): URL {
   try {
-    // Against a page's own address "localhost:8787" has a scheme, and "" would pass as the page itself.
+    // Only a path is resolved against the page's address. Otherwise "" or a mistyped URL would pass as the page's own.
     const url = new URL(
       given,
       typeof given === 'string' && given.startsWith('/') ? globalThis.location?.href : undefined,

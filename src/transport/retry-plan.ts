@@ -34,15 +34,17 @@ export class RetryPlan {
   }
 
   /**
-   * Moves on after a connection that was open for `lastedMs`. Gives the wait, or undefined to give up. With
-   * `mayResume`, a target that has served well is tried once more, since only it holds the session.
+   * Picks the next target after a connection that was open for `lastedMs`, and returns how long to wait, or undefined
+   * to give up. With `mayResume`, a target whose connection was stable is tried once more, since only it holds the
+   * session.
    */
   next(lastedMs: number, mayResume = false): number | undefined {
     if (lastedMs >= STABLE_MS) this.#failures = 0;
     if (this.#failures >= this.#attempts) return undefined;
     const round = Math.floor(this.#failures++ / this.#targets);
     if (!mayResume || lastedMs < STABLE_MS) this.target = (this.target + 1) % this.#targets;
-    // From a half to the whole, so that the players of a relay that died do not all come back at once.
+    // Each waits a random half or more of the delay, so that the players of a relay that died do not all return at
+    // once.
     return Math.min(this.#maxDelayMs, this.#minDelayMs * 2 ** round) * (1 - Math.random() / 2);
   }
 }

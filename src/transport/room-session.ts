@@ -88,7 +88,7 @@ class RoomSession {
     on('playerJoin', ({ id }) => id === this.room.id && this.#settle.resolve());
     on('disconnect', (disconnection) => this.#onDisconnect(disconnection));
     this.#pump.ringBy(realClock() + IDLE_POLL_MS);
-    // After the caller has had the chance to add its listeners.
+    // The first attempt waits until the caller has had the chance to add its listeners.
     queueMicrotask(() => this.#attempt());
   }
 
@@ -131,12 +131,13 @@ class RoomSession {
       link.on('packet', (packet) => attachment.receive(packet, realClock()));
       link.on('close', ({ reason, refused }) => attachment.abort(reason, refused ? 'refused' : undefined));
     } catch (error) {
-      // Such as ws: from an https: page, or a token that is too long. Neither mends itself.
+      // Trying again would not help: the cause is something like a ws: URL in an https: page, or a token that is too
+      // long.
       this.#fail(explain(error), 'refused');
     }
   }
 
-  /** Ends an attempt that never had a link, in the way that the game hears of any other. */
+  /** Ends an attempt that never had a link. It aborts a dummy one, so that the game gets the usual `disconnect`. */
   #fail(reason: string, code?: 'refused'): void {
     this.#client.attach(DEAD_LINK, realClock()).abort(reason, code);
   }
@@ -182,7 +183,7 @@ class RoomSession {
     for (const link of this.#links) link.close();
     this.#links.clear();
     const { target } = this.#plan;
-    // A relay that has fallen silent would take another whole time-out to rule out.
+    // Only a broken link is retried on the same relay. One that has fallen silent would cost another whole time-out.
     const delayMs = retry ? this.#plan.next(realClock() - this.#openedAtMs, code === 'link-failed') : undefined;
     this.#openedAtMs = Infinity;
     // The room itself reports a refusal, as an error.
@@ -193,7 +194,7 @@ class RoomSession {
     this.#pump.stop();
     this.#dialler.onClosed?.();
     this.#settle.reject(codedError(code, `the room could not be joined: ${reason}`));
-    // Once the game's own listeners have heard why.
+    // The room closes only after the game's own listeners have heard of the disconnection.
     if (retry) queueMicrotask(() => this.room.close());
   }
 }

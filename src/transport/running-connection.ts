@@ -32,7 +32,7 @@ const OPTIONS: OptionNames<RunningConnectionOptions> = {
   maxBufferedBytes: true,
 };
 
-/** A `send` brings the deadline forward and tells nobody, so the deadline is read again this often. */
+/** The connection's deadline is read again this often, because a `send` can bring it forward with no event. */
 const POLL_MS = 10;
 
 /** Creates a connection, feeds it from `link` and drives it on a real clock. When either ends, so does the other. */
@@ -41,7 +41,7 @@ export function runConnection(options: RunningConnectionOptions): Connection {
   const { link, clock = realClock } = options;
   checkFunction('link.on', link.on);
   const alarm = new Alarm(checkFunction('clock', clock), (nowMs) => {
-    // First, so that a listener that throws does not stop the clock.
+    // The alarm is set before the update, so that a listener that throws does not stop the polling.
     alarm.ringBy(nowMs + POLL_MS);
     connection.update(nowMs);
     alarm.ringBy(connection.deadlineMs);

@@ -30,7 +30,7 @@ export interface TextChannel {
 const MAX_REPEAT_MS = 2000;
 /** After meeting someone, packets are repeated for this long, while they find out whether messages get lost. */
 const MEETING_MS = 3000;
-/** Missed messages are remembered for this long. One who only listens tells of them four times as often. */
+/** A gap is remembered for this long. An end with nothing to send reports its gaps four times in that span. */
 const LOSS_MS = 20_000;
 /** Full messages that may wait their turn. */
 const MAX_BACKLOG = 4;
@@ -68,7 +68,7 @@ class Channel {
   readonly #alarm = new Alarm(realClock, (nowMs) => this.#sendWhenDue(nowMs));
   /** The last message and the next packet of each sender, with the one heard longest ago first. */
   readonly #senders = new Map<string, { readonly sequence: number; readonly nextPacket: number }>();
-  /** What this end has missed, and what anyone has. */
+  /** The longest gap that this end has seen, and the longest that any end has seen or reported. */
   readonly #ownGap = new RecentGap();
   readonly #worstGap = new RecentGap();
   readonly #waiting: Uint8Array[] = [];
@@ -175,7 +175,7 @@ class Channel {
     new Promise((resolve) => resolve(this.#options.send(text))).catch((error: unknown) => (this.#failure = { error }));
   }
 
-  /** The newest packets that a receiver may lack: those of twice as many messages as anyone has missed, and one more. */
+  /** Picks the packets to send again. If anyone has missed n messages in a row, those of the last 2n + 1 go. */
   #chooseRepeats(sequence: number, spareBytes: number, nowMs: number): SentPacket[] {
     const gap = this.#worstGap.at(nowMs);
     const messages = nowMs - this.#metAtMs < MEETING_MS ? Infinity : gap && 2 * gap + 1;

@@ -84,7 +84,7 @@ export class WebSocketLink implements LiveLink {
     for (const data of this.#waiting.splice(0)) this.#socket.send(data);
   }
 
-  /** Browsers never say why. Node does, though only with a code when a name has several addresses. */
+  /** A browser gives no cause. Node gives a message, or only a code if the host's name has several addresses. */
   #onError({ message, error }: { message?: string; error?: { code?: string } }): void {
     this.#failure = message || error?.code;
     // Node's own WebSocket sends no close event after failing to open.
@@ -106,7 +106,7 @@ export function createWebSocketLink(socket: WebSocketLike): LiveLink {
   return new WebSocketLink(socket);
 }
 
-/** The platform's WebSocket. Node 20 has none, and gets that of `ws`, by a way that bundlers do not follow. */
+/** The platform's WebSocket. Node 20 has none, so it gets that of `ws`, loaded in a way that bundlers ignore. */
 export function findWebSocket(): WebSocketClass {
   if (typeof WebSocket === 'function') return WebSocket;
   try {
