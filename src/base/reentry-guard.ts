@@ -20,7 +20,8 @@ export class ReentryGuard {
 
   /** Runs `job` now, or else as soon as the present work has finished. */
   run(job: () => void): void {
-    this.#jobs.push(job);
+    if (this.busy || this.pending) this.#jobs.push(job);
+    else this.hold(job);
     this.#release();
   }
 

@@ -1,6 +1,7 @@
 import { HoldLog, type HoldReason, type PoseFlow, type Publisher, type RoomCore } from '../avatar/index.js';
 import type { Emitter } from '../base/index.js';
 import {
+  decodeLags,
   decodeBroadcast,
   decodeRecord,
   type LaneListener,
@@ -166,8 +167,12 @@ export class ClientSession implements LaneListener {
         if (!won) publisher.reject(slot, nowMs);
         return this.#parts.core.props.takeVerdict(publisher.idOf(slot), prop, won ? waitMs : undefined);
       }
-      case 'lag':
-        return void (this.#parts.players.has(record.player) && this.#avatars?.lagsMs.set(record.player, record.lagMs));
+      case 'lags': {
+        const lags = decodeLags(record);
+        if (lags === 'malformed') return this.#parts.core.refuse(lags);
+        for (const [id, lagMs] of lags) if (this.#parts.players.has(id)) this.#avatars?.lagsMs.set(id, lagMs);
+        return;
+      }
       case 'thinned':
         return void (this.#thinned = THINNING_CODES.find((code) => code === record.code));
       case 'notice':

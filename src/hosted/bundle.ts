@@ -11,6 +11,7 @@ import {
 } from '../avatar/index.js';
 
 const HEADER_BYTES = 3;
+export const COPY_STRIDE = 16;
 
 /** One pose of a bundle. Without a pose, the slot's next packet is from another encoder. */
 export interface BundleEntry {
@@ -73,7 +74,9 @@ export function decodeBundle(bytes: Uint8Array): { wireTime: number; entries: Bu
 export class BundleWriter<Receipt> {
   /** How many bundles it has sent since `begin`. */
   count = 0;
-  readonly #out = new ByteWriter(2048);
+  #bytes = new Uint8Array(2048);
+  #view = new DataView(this.#bytes.buffer);
+  #length = HEADER_BYTES;
   #sink: BundleSink | undefined;
   #maxBytes = 0;
   #nowMs = 0;
@@ -83,19 +86,30 @@ export class BundleWriter<Receipt> {
     this.#sink = sink;
     this.#maxBytes = sink.bundleBytes;
     this.#nowMs = nowMs;
-    this.#out.length = this.count = 0;
+    this.#length = HEADER_BYTES;
+    this.count = 0;
     this.#receipts = undefined;
   }
 
   add(entry: Uint8Array, receipt?: Receipt): void {
-    const out = this.#out;
-    if (out.length + entry.length > this.#maxBytes) this.flush();
-    if (out.length === 0) {
-      const wireTime = wrapTime(this.#nowMs);
-      out.u16(wireTime).u8(wireTime >> 16);
-    }
-    out.bytes(entry);
+    const at = this.#reserve(entry.length);
+    this.#bytes.set(entry, at);
     if (receipt !== undefined) (this.#receipts ??= []).push(receipt);
+  }
+
+  /**
+   * Adds the entries in a part of `source`. They are short, so a loop is quicker than making a view of them. It moves whole
+   * strides, so `source` must go on for `COPY_STRIDE` bytes past their end.
+   */
+  copy(source: DataView, start: number, length: number): void {
+    let at = this.#reserve(length);
+    const view = this.#view;
+    for (let from = start; from < start + length; from += COPY_STRIDE, at += COPY_STRIDE) {
+      view.setInt32(at, source.getInt32(from, true), true);
+      view.setInt32(at + 4, source.getInt32(from + 4, true), true);
+      view.setInt32(at + 8, source.getInt32(from + 8, true), true);
+      view.setInt32(at + 12, source.getInt32(from + 12, true), true);
+    }
   }
 
   /** Sends what is left, and lets go of the sink. */
@@ -106,10 +120,29 @@ export class BundleWriter<Receipt> {
 
   /** Sends the bundle that is being filled. */
   flush(): void {
-    if (this.#out.length <= HEADER_BYTES) return;
-    this.#sink!.sendBundle(this.#out.view(), this.#nowMs, this.#receipts);
-    this.#out.length = 0;
+    if (this.#length === HEADER_BYTES) return;
+    const wireTime = wrapTime(this.#nowMs);
+    this.#view.setUint16(0, wireTime, true);
+    this.#view.setUint8(2, wireTime >> 16);
+    this.#sink!.sendBundle(this.#bytes.subarray(0, this.#length), this.#nowMs, this.#receipts);
+    this.#length = HEADER_BYTES;
     this.#receipts = undefined;
     this.count++;
+  }
+
+  /** Makes room for `length` more bytes, in this bundle or else the next, and returns where they begin. */
+  #reserve(length: number): number {
+    if (this.#length + length > this.#maxBytes) this.flush();
+    const at = this.#length;
+    this.#length += length;
+    if (this.#length + COPY_STRIDE > this.#bytes.length) this.#grow();
+    return at;
+  }
+
+  #grow(): void {
+    const larger = new Uint8Array(2 * this.#length);
+    larger.set(this.#bytes);
+    this.#bytes = larger;
+    this.#view = new DataView(larger.buffer);
   }
 }

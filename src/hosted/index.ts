@@ -1,5 +1,5 @@
 export type { Attachment, Disconnection, DismissalCode, Player, Sending } from './api.js';
-export { BundleWriter, encodeEntry, encodeRestart } from './bundle.js';
+export { BundleWriter, COPY_STRIDE, encodeEntry, encodeRestart } from './bundle.js';
 export { type HostedPolicy, HostedReceiver } from './hosted-receiver.js';
 export {
   assetHashOf,
@@ -10,6 +10,7 @@ export {
   readDismissal,
   writeDismissal,
 } from './identity.js';
+export { decodeLags, type Lag, lagRecords } from './lag-records.js';
 export {
   countMessages,
   encodeTell,

@@ -87,7 +87,7 @@ const LAYOUTS = {
   nodeRecord: { session: 'number', number: 'number', node: ID, record: 'bytes' },
   nodeStatus: { session: 'number', peer: 'number', next: 'number', first: 'number' },
   verdict: { slot: 'number', prop: ID, won: 'number', waitMs: 'number' },
-  lag: { player: ID, lagMs: 'number' },
+  lags: { lags: 'bytes' },
 } as const satisfies Record<string, Record<string, FieldKind>>;
 
 type Layouts = typeof LAYOUTS;

@@ -1,4 +1,11 @@
-import { type Connection, type Lane, LANE_SHARE, type Transfer, type TransferOptions } from '../net/index.js';
+import {
+  type Connection,
+  type Lane,
+  LANE_SHARE,
+  linkLoadOf,
+  type Transfer,
+  type TransferOptions,
+} from '../net/index.js';
 import { Lateness } from '../playout/index.js';
 import { type BundleSink, timeOfBundle } from './bundle.js';
 import { decodeRecord, encodeRecord, type RoomRecord } from './records.js';
@@ -72,7 +79,7 @@ export class RoomLanes implements BundleSink {
 
   /** What the link is believed to carry of poses. Other data has a share of its own while it waits. */
   get bytesPerSecond(): number {
-    const { bytesPerSecond, queuedBytes } = this.connection.stats;
+    const { bytesPerSecond, queuedBytes } = linkLoadOf(this.connection);
     return queuedBytes > DATAGRAM_BUNDLE_BYTES ? LANE_SHARE * bytesPerSecond : bytesPerSecond;
   }
 

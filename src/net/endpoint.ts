@@ -27,6 +27,8 @@ import { Routes } from './routes.js';
 import { checkBytes, type ConnectionOptions, resolveLimits } from './settings.js';
 import { LANE_COUNT, PACKET } from './wire.js';
 
+type LinkLoad = Pick<ConnectionStats, 'bytesPerSecond' | 'queuedBytes'>;
+
 /** The connection's life from handshake to close, and the one door through which its parts are driven. */
 class Endpoint implements Connection {
   readonly [Symbol.toStringTag] = 'Connection';
@@ -94,8 +96,14 @@ class Endpoint implements Connection {
       roundTripMs: fast.roundTripMs,
       jitterMs: fast.jitterMs,
       loss: fast === datagram ? datagram.loss : 0,
-      bytesPerSecond: this.#context.budget.estimate.bytesPerSecond,
       stalled: this.#routes.isStalled,
+      ...this.load,
+    };
+  }
+
+  get load(): LinkLoad {
+    return {
+      bytesPerSecond: this.#context.budget.estimate.bytesPerSecond,
       queuedBytes: this.#outbox.records.queuedBytes + this.#outbox.transfers.queuedBytes,
     };
   }
@@ -330,6 +338,11 @@ class Endpoint implements Connection {
 /** As `send`, for a reliable message that is already encoded. `payload` is not copied. */
 export function sendEncoded(connection: Connection, message: Message, payload: Uint8Array): void {
   (connection as Endpoint).sendEncoded(message, payload);
+}
+
+/** Two of a connection's `stats`, without the cost of gathering the rest. */
+export function linkLoadOf(connection: Connection): LinkLoad {
+  return (connection as Endpoint).load;
 }
 
 /** Creates one end of a connection over any datagram or stream link. A client says hello at its first `update`. */

@@ -26,7 +26,6 @@ export class Inbox {
   readonly #recipients: Recipients;
   readonly #reliable = new SegmentReceiver();
   readonly #large = new SegmentReceiver();
-  readonly #reader = new ByteReader();
 
   constructor(context: Context, routes: Routes, recipients: Recipients) {
     this.#context = context;
@@ -34,29 +33,21 @@ export class Inbox {
     this.#recipients = recipients;
   }
 
-  receive(packet: Uint8Array): RefusalCode | undefined {
-    try {
-      return this.#receive(this.#reader.open(packet));
-    } finally {
-      this.#reader.open();
-    }
-  }
-
   clear(): void {
     this.#reliable.clear();
     this.#large.clear();
   }
 
-  #receive(reader: ByteReader): RefusalCode | undefined {
+  receive(packet: Uint8Array): RefusalCode | undefined {
     const context = this.#context;
-    const packetBytes = reader.remaining;
+    const reader = new ByteReader(packet);
     const type = reader.u8();
     const ordered = type === PACKET.ordered;
     if (!ordered && type !== PACKET.datagram) return 'malformed';
     if (context.state === 'connecting' || !(ordered ? this.#routes.ordered : this.#routes.datagram)?.link) {
       return 'unexpected';
     }
-    if (packetBytes > context.maxPacketBytes) return 'too-large';
+    if (packet.length > context.maxPacketBytes) return 'too-large';
     const receipts = ordered ? undefined : this.#routes.datagram!.receipts;
     const session = receipts ? reader.u16() : context.session;
     const sequence = receipts ? receipts.identify(reader.u16()) : 0;

@@ -1,5 +1,6 @@
 export { CALL_TIMEOUT_MS } from './calls.js';
-export { sendEncoded } from './endpoint.js';
+export { linkLoadOf, sendEncoded } from './endpoint.js';
+export type { CopyingLink } from './link.js';
 export { STREAM } from './link-estimate.js';
 export { Joiner, type JoinResult, splitPayload } from './parts.js';
 export { PriorityScheduler, type Scheduled } from './priority-scheduler.js';

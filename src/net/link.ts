@@ -7,3 +7,8 @@ export interface Link {
   /** Bytes that the link has taken and not yet sent, such as a socket's `bufferedAmount`. */
   bufferedBytes?(): number;
 }
+
+/** A link of ours that makes its own copy of each packet before `send` returns. It is lent the packet, and not given it. */
+export interface CopyingLink extends Link {
+  readonly copies?: boolean;
+}

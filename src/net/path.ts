@@ -1,6 +1,6 @@
 import { ByteWriter, varintLength } from '../bits/index.js';
 import type { Context } from './context.js';
-import type { Link } from './link.js';
+import type { CopyingLink, Link } from './link.js';
 import type { Counter } from './traffic-meter.js';
 import { TransferWindow } from './transfer-window.js';
 import { CONTROL_BYTES, FRAME } from './wire.js';
@@ -22,7 +22,7 @@ export interface Cargo {
 /** One link as the connection uses it: the packet being filled, and the round trip. */
 export abstract class Path {
   abstract readonly ordered: boolean;
-  link: Link | undefined;
+  link: CopyingLink | undefined;
   /** When the packet being filled must leave. */
   sealByMs = Infinity;
   /** Whether its delays set the send rate, which those of the path that carries unreliable data do. */
@@ -111,7 +111,8 @@ export abstract class Path {
     if (this.out.length === 0) this.writeHeader();
     this.transferWindow.onSent(this.#transferBytes);
     this.finishPacket(this.#transferBytes);
-    const packet = this.out.take();
+    const packet = this.link?.copies ? this.out.view() : this.out.take();
+    this.out.length = 0;
     const headerBytes = packet.length - this.#bodyBytes;
     this.context.budget.spendOnHeaders(packet.length - this.#frameBytes);
     this.#frameBytes = this.#bodyBytes = this.#transferBytes = 0;

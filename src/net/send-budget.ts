@@ -15,6 +15,9 @@ const MAX_HEADER_DEBT_BYTES = 2400;
 /** Stands in for no limit, which would turn the sums into NaN. */
 const MAX_BYTES_PER_SECOND = 1e11;
 
+const burstOf = (bytesPerSecond: number, burstMs: number): number =>
+  Math.max(MIN_BURST_BYTES, (bytesPerSecond * burstMs) / 1000);
+
 /**
  * The one rule that spends a link's estimate: send while there are tokens, and pay off any debt before the next. It is
  * two token buckets, one for lanes and one for queued messages, each overflowing into the other. So
@@ -40,9 +43,8 @@ export class SendBudget {
     const { lanes, queues } = this;
     if (nowMs === lanes.filledAtMs) return;
     const rate = this.#bytesPerSecond;
-    const burstOf = (burstMs: number): number => Math.max(MIN_BURST_BYTES, (rate * burstMs) / 1000);
-    lanes.resize(LANE_SHARE * rate, burstOf(LANE_BURST_MS));
-    queues.resize((1 - LANE_SHARE) * rate, burstOf(queues.tokens > 0 ? IDLE_BURST_MS : BUSY_BURST_MS));
+    lanes.resize(LANE_SHARE * rate, burstOf(rate, LANE_BURST_MS));
+    queues.resize((1 - LANE_SHARE) * rate, burstOf(rate, queues.tokens > 0 ? IDLE_BURST_MS : BUSY_BURST_MS));
     const laneOverflow = lanes.refill(nowMs);
     lanes.add(queues.refill(nowMs));
     queues.add(laneOverflow);

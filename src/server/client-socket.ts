@@ -1,7 +1,7 @@
 import type { Duplex } from 'node:stream';
 import type { WebSocket } from 'ws';
 import { TokenBucket } from '../base/index.js';
-import type { Link } from '../net/index.js';
+import type { CopyingLink } from '../net/index.js';
 import type { Host, HostPeer } from '../relay/index.js';
 import { CLOSE, readSignal, type Signal, writeSignal } from '../transport/index.js';
 import type { AnswerOffer } from './data-channels.js';
@@ -49,11 +49,11 @@ export class ClientSocket {
     this.info = info;
     this.#socket = socket;
     this.#services = services;
-    const link: Link = {
+    const link: CopyingLink = {
       ordered: true,
+      copies: true,
       send(packet) {
-        services.writes.add(stream);
-        socket.send(packet);
+        socket.send(services.writes.add(stream, packet));
       },
       bufferedBytes: () => socket.bufferedAmount,
     };

@@ -17,7 +17,14 @@ import {
   TEXT_BYTES,
   writeDismissal,
 } from '../../hosted/index.js';
-import { type Closure, type Connection, createConnection, type Link, type Transfer } from '../../net/index.js';
+import {
+  type Closure,
+  type Connection,
+  type CopyingLink,
+  createConnection,
+  type Link,
+  type Transfer,
+} from '../../net/index.js';
 import { wrapTime } from '../../playout/index.js';
 import type { Admission, HostPeer, RelayPlayer } from '../api.js';
 import type { HostRoom } from '../room/room.js';
@@ -135,11 +142,12 @@ export class ClientLink implements HostPeer, PlayerLink {
     connection.abort(words);
   }
 
-  #counted(link: Link): Link {
+  #counted(link: CopyingLink): CopyingLink {
     const { packets, bytes } = this.#services.counters;
     checkFunction('link.send', link?.send);
     return {
       ordered: link.ordered,
+      copies: link.copies,
       bufferedBytes: () => link.bufferedBytes?.() ?? 0,
       send(packet) {
         packets.sent++;

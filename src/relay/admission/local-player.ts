@@ -24,6 +24,9 @@ import { PlayerSpeech } from './player-speech.js';
 import { PlayerView } from './player-view.js';
 import type { Session } from './session.js';
 
+/** What a round does for a player beside their poses is done this often, and in the round after any record of theirs. */
+const CHORES_MS = 125;
+
 /** What a player needs of their link. */
 export interface PlayerLink {
   readonly lanes: RoomLanes;
@@ -55,6 +58,7 @@ export class LocalPlayer implements Recipient, MemberRoute, AvatarSource {
   readonly #speech: PlayerSpeech;
   readonly #view: PlayerView;
   readonly #lag = new LagGauge();
+  #choresAtMs = -Infinity;
 
   constructor(
     { fanOut, strain, moderator }: PlayerHost,
@@ -87,7 +91,7 @@ export class LocalPlayer implements Recipient, MemberRoute, AvatarSource {
       flush: false,
       relevance: relevance && ((entity) => relevance(member, entity)),
     });
-    if (session) countMessages(lanes.connection, services.settings.messages, () => session.count(true));
+    if (session) countMessages(lanes.connection, services.settings.messages, () => this.#count(true));
     room.localPlayers.add(this);
     room.add(member);
     if (session) room.sessions.attach(session, member);
@@ -103,19 +107,15 @@ export class LocalPlayer implements Recipient, MemberRoute, AvatarSource {
     room.remove(this.member);
   }
 
-  sendRound(nowMs: number, tick: boolean): void {
-    if (tick) this.intake.update(nowMs);
-    const lagMs = tick ? this.#lag.read(this.lanes.connection.roundTripMs, nowMs) : undefined;
-    if (lagMs !== undefined) this.room.setLag(this.member, lagMs);
-    this.session?.acknowledge();
-    this.#view.update();
-    if (!this.#asked.isEmpty) this.#sendResources();
+  sendRound(nowMs: number): void {
+    if (nowMs >= this.#choresAtMs) this.#doChores(nowMs);
     this.viewer.sendRound(nowMs);
     this.lanes.connection.flush(nowMs);
   }
 
   takeRecord(record: RoomRecord, nowMs: number): void {
     const { room, member } = this;
+    this.#choresAtMs = -Infinity;
     if (this.intake.receiver.takeRecord(record, nowMs)) return;
     switch (record.kind) {
       case 'refresh':
@@ -125,10 +125,8 @@ export class LocalPlayer implements Recipient, MemberRoute, AvatarSource {
         return this.#sendResources();
       case 'chat':
       case 'tell':
-      case 'rename': {
-        const isPassedOn = this.#speech.take(record);
-        return this.session?.count(isPassedOn);
-      }
+      case 'rename':
+        return this.#count(this.#speech.take(record));
       case 'ack':
         return this.session?.confirm(record.number);
       case 'viewpoint':
@@ -168,6 +166,22 @@ export class LocalPlayer implements Recipient, MemberRoute, AvatarSource {
   }
 
   readonly sendRecord = (record: Uint8Array): void => this.lanes.sendRecord(record);
+
+  /** Counts a parcel, which the next round then acknowledges. */
+  #count(isPassedOn: boolean): void {
+    this.session?.count(isPassedOn);
+    this.#choresAtMs = -Infinity;
+  }
+
+  #doChores(nowMs: number): void {
+    this.intake.update(nowMs);
+    const lagMs = this.#lag.read(this.lanes.connection.roundTripMs, nowMs);
+    if (lagMs !== undefined) this.room.lags.note(this.member, lagMs);
+    this.session?.acknowledge();
+    this.#view.update();
+    if (!this.#asked.isEmpty) this.#sendResources();
+    this.#choresAtMs = this.#asked.isEmpty ? nowMs + CHORES_MS : nowMs;
+  }
 
   #sendResources(): void {
     this.#asked.sendTo(this.sendRecord, () => this.lanes.queuedRecordBytes < RESOURCE_BACKLOG_BYTES);

@@ -1,5 +1,5 @@
 import type { AvatarIdentity } from '../../avatar/index.js';
-import { encodeRecord, MAX_PLAYERS, type RoomRecord } from '../../hosted/index.js';
+import { decodeLags, encodeRecord, MAX_PLAYERS, type RoomRecord } from '../../hosted/index.js';
 import type { BanList } from '../admission/ban-list.js';
 import type { RelayAvatar } from '../api.js';
 import { AvatarIntake, type AvatarSource } from '../room/avatar-intake.js';
@@ -44,6 +44,7 @@ export class RemoteNode implements MemberRoute, AvatarSource {
     const room = this.#room;
     if (this.#intake.receiver.takeRecord(record, nowMs)) return;
     if (record.kind === 'join') return this.#join(record);
+    if (record.kind === 'lags') return this.#takeLags(record);
     if (!('player' in record)) return room.services.counters.refuse('unexpected');
     const member = this.#members.get(record.player);
     if (member || record.player === '') {
@@ -52,7 +53,6 @@ export class RemoteNode implements MemberRoute, AvatarSource {
     }
     if (!member) return;
     if (record.kind === 'leave') this.evict(member);
-    else if (record.kind === 'lag') room.setLag(member, record.lagMs);
     else if (record.kind === 'offer') room.assets.offer(member, record.hash, record.size);
     else if (record.kind === 'release') room.assets.release(member, record.hash);
   }
@@ -103,6 +103,15 @@ export class RemoteNode implements MemberRoute, AvatarSource {
 
   /** Its own node has taken the avatar, so there is nobody to tell. It is counted. */
   reject(): void {}
+
+  #takeLags(record: RoomRecord<'lags'>): void {
+    const lags = decodeLags(record);
+    if (lags === 'malformed') return this.#room.services.counters.refuse(lags);
+    for (const [player, lagMs] of lags) {
+      const member = this.#members.get(player);
+      if (member) this.#room.lags.note(member, lagMs);
+    }
+  }
 
   #join({ player: id, name, attempt }: RoomRecord<'join'>): void {
     const room = this.#room;

@@ -2,7 +2,7 @@ import { Uptime } from '../../base/index.js';
 import { encodeRecord, resourceRecords, type RoomRecord } from '../../hosted/index.js';
 import type { BanList } from '../admission/ban-list.js';
 import type { Bus } from '../api.js';
-import { HIDDEN } from '../fan-out/interest.js';
+import { localAvatarsOf } from '../fan-out/interest.js';
 import type { RelayedAvatar } from '../fan-out/relayed-avatar.js';
 import { type FanOut, Viewer, type ViewerLink } from '../fan-out/viewer.js';
 import { AskedResources } from '../room/asked-resources.js';
@@ -48,8 +48,7 @@ export class RoomBridge implements OtherNodes, ViewerLink {
     this.#bans = bans;
     this.post = new BusPost(room, (record) => this.sendRecord(record));
     this.#resourcesAsked = new AskedResources(room.library);
-    const tierOf = (slot: number): number => (table.slots[slot]?.local ? 0 : HIDDEN);
-    this.#viewer = new Viewer(fanOut, table, this, { tierOf, look() {}, adapt() {} }, Infinity);
+    this.#viewer = new Viewer(fanOut, table, this, localAvatarsOf(table), Infinity);
     const listener = (message: Uint8Array, nowMs: number): void =>
       loop.receive(nowMs, message, (bytes) => this.#receive(bytes));
     this.#unsubscribe = faults.attempt(() => bus.subscribe(room.name, listener));

@@ -71,6 +71,8 @@ export class RelayedAvatar implements RelayAvatar, StreamSink {
   /** The record that describes it to a receiver, and how many there have been. */
   record!: Uint8Array;
   serial = 0;
+  /** The sequence number of the last frame from before that description; -1 if there is none. */
+  describedAfter = -1;
   /** The frames that have come since the last round. */
   readonly fresh: RelayedPose[] = [];
   /** Set while its poses are in the `delta` codec. */
@@ -163,6 +165,7 @@ export class RelayedAvatar implements RelayAvatar, StreamSink {
 
   describe(description: Description, bytes: Uint8Array): void {
     this.description = description;
+    this.describedAfter = this.#sequence;
     this.record = encodeRecord('describe', { slot: this.slot, avatar: this.id, player: this.peer, description: bytes });
     if (this.serial++ === 0 && this.prop !== undefined) {
       const former = this.#services.feed.formerHolder(this.prop, this);
@@ -229,7 +232,7 @@ export class RelayedAvatar implements RelayAvatar, StreamSink {
     const store = this.#store;
     const { poses } = this.#services.counters;
     this.#stream = store.stream;
-    this.#sequence = this.#centreSequence = -1;
+    this.#sequence = this.#centreSequence = this.describedAfter = -1;
     this.#newestByTier.length = this.fresh.length = 0;
     this.feeds = store.recodes ? undefined : new DeltaFeeds(this.rig, store, () => poses.encoded++);
     this.#services.feed.restart(this);

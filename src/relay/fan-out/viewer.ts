@@ -97,7 +97,7 @@ export class Viewer implements Watcher {
 
   /** Describes every avatar again, and sends each a keyframe in the next round. */
   startOver(): void {
-    this.#rate(undefined, this.#table.slots.length);
+    this.#rate(0, this.#table.slots.length);
     for (const avatar of this.#table.avatars.values()) {
       this.restart(avatar.slot);
       if (this.#tiers[avatar.slot] !== HIDDEN) this.#describe(avatar);
@@ -106,7 +106,7 @@ export class Viewer implements Watcher {
 
   relayEvent(avatar: RelayedAvatar, record: Uint8Array): void {
     // An avatar's first event can come before any round has rated it.
-    if (!(this.#tiers[avatar.slot]! < HIDDEN)) this.#rate([avatar.slot]);
+    if (!(this.#tiers[avatar.slot]! < HIDDEN)) this.#rate(avatar.slot);
     if (!(this.#tiers[avatar.slot]! < HIDDEN)) return;
     if (this.#holdings.describedOf(avatar.slot) === NONE) this.#describe(avatar);
     this.#link.sendRecord(record);
@@ -133,7 +133,7 @@ export class Viewer implements Watcher {
       for (let slot = 0; slot < this.#tiers.length; slot++) this.restart(slot);
     }
     if (nowMs >= this.#reviewAtMs) this.#review(nowMs);
-    else if (moved.length > 0) this.#rate(moved);
+    else for (const slot of moved) this.#rate(slot);
     const count = this.#findDue();
     if (count === 0) return;
 
@@ -157,11 +157,11 @@ export class Viewer implements Watcher {
     this.#reviewedAtMs = nowMs;
     // Receivers that join together are spread over the period, so that no round has to review them all.
     this.#reviewAtMs = nowMs + REVIEW_MS * (first ? 0.5 + this.#phase : 1);
-    this.#rate(undefined, slots.length);
+    this.#rate(0, slots.length);
   }
 
-  /** Sets the tiers of `slots`, or else of the first `count`. */
-  #rate(slots: readonly number[] | undefined, count = slots!.length): void {
+  /** Sets the tiers of the slots from `from` and before `to`. */
+  #rate(from: number, to = from + 1): void {
     const { length } = this.#table.ranks;
     if (length > this.#tiers.length) {
       this.#tiers = grown(this.#tiers, length, HIDDEN);
@@ -169,15 +169,10 @@ export class Viewer implements Watcher {
       this.#urgencies = grown(this.#urgencies, length, 0);
       this.#holdings.grow(length);
     }
-    this.#interest.look();
-    for (let i = 0; i < count; i++) {
-      const slot = slots ? slots[i]! : i;
-      const tier = this.#interest.tierOf(slot, this.#tiers[slot]!);
-      if (tier !== this.#tiers[slot]) this.#setTier(slot, tier);
-    }
+    this.#interest.rate(from, to, this.#tiers, this.#setTier);
   }
 
-  #setTier(slot: number, tier: number): void {
+  readonly #setTier = (slot: number, tier: number): void => {
     const owed = this.#tiers[slot] === HIDDEN || this.#thresholds[slot] === QUIET;
     this.#tiers[slot] = tier;
     this.#thresholds[slot] = owed && tier !== HIDDEN ? QUIET : tier;
@@ -186,7 +181,7 @@ export class Viewer implements Watcher {
     this.#urgencies[slot] = 0;
     this.#holdings.setDescribed(slot, NONE);
     this.#holdings.clear(slot);
-  }
+  };
 
   /** The one loop over every pair, which reads two bytes of each. It lists the slots with something to send. */
   #findDue(): number {
@@ -231,7 +226,7 @@ export class Viewer implements Watcher {
     // In a loop this short, the processor also fetches many holdings from memory at once.
     for (let i = 0; i < count; i++) {
       const slot = due[i]!;
-      dueBytes += this.#holdings.findStep(slot, this.#tiers[slot]!)?.length ?? maxBytes[slot]!;
+      dueBytes += this.#holdings.bytesToFollow(slot, this.#tiers[slot]!) || maxBytes[slot]!;
     }
     if (dueBytes <= budgetBytes) {
       let served = 0;
@@ -263,13 +258,7 @@ export class Viewer implements Watcher {
 
   #serveFresh(slot: number, tier: number): number {
     const avatar = this.#table.slots[slot];
-    if (!avatar?.newest) return 0;
-    const { fresh } = avatar;
-    let bytes = this.#describeIfNew(avatar);
-    let frames = 0;
-    for (const frame of fresh) if (frame.rank >= tier) frames++;
-    for (const frame of fresh) if (frame.rank >= tier) bytes += this.#holdings.write(avatar, frame, tier, frames === 1);
-    return bytes;
+    return avatar?.newest ? this.#describeIfNew(avatar) + this.#holdings.writeFresh(avatar, tier) : 0;
   }
 
   /** A receiver that is behind gets one pose. On an ordered link it is the tier's last, which others have had coded. */
@@ -286,7 +275,7 @@ export class Viewer implements Watcher {
     // What is owed for a lost frame stays owed until there is a newer one.
     if (frame.sequence <= holdings.lastOf(slot)) return bytes;
     this.#thresholds[slot] = tier;
-    bytes += holdings.write(avatar, frame, tier, false);
+    bytes += holdings.write(avatar, frame, tier)?.length ?? 0;
     if (isNew) this.#skippedBytes -= bytes;
     return bytes;
   }

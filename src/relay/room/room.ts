@@ -9,11 +9,10 @@ import { wrapRecord } from '../bus/batch.js';
 import { AvatarTable } from '../fan-out/avatar-table.js';
 import type { Services } from '../services.js';
 import { HostAvatars } from './host-avatars.js';
+import { LagReports } from './lag-reports.js';
 import type { Member } from './member.js';
 import { Messenger, type NodePost } from './messenger.js';
 import { createRoomHandle } from './room-handle.js';
-
-const NOTICED_LAG_MS = 5;
 
 /** Whoever is sent something in each round: a player on this node, or the other nodes. */
 export interface Recipient {
@@ -49,6 +48,7 @@ export class HostRoom {
   readonly authority: Authority | undefined;
   readonly events: Emitter<RelayRoomEvents>;
   readonly messenger = new Messenger(this);
+  readonly lags = new LagReports(this.members, (record) => this.otherNodes?.sendRecord(wrapRecord(record)));
   otherNodes: OtherNodes | undefined;
   capacity: number;
   /** A room that is `kept` stays while nobody is in it. */
@@ -99,10 +99,8 @@ export class HostRoom {
 
   add(member: Member): void {
     const { lanes } = member;
-    for (const { id: player, record, lagMs } of lanes ? this.members.values() : []) {
-      lanes!.sendRecord(record);
-      if (member.level > 1 && lagMs !== undefined) lanes!.sendRecord(encodeRecord('lag', { player, lagMs }));
-    }
+    for (const { record } of lanes ? this.members.values() : []) lanes!.sendRecord(record);
+    if (lanes) this.lags.greet(member);
     this.members.set(member.id, member);
     if (lanes) this.listeners.attach(member);
     this.#tell(member.record, lanes !== undefined);
@@ -122,15 +120,6 @@ export class HostRoom {
     this.otherNodes?.post.noteDeparture(member);
     this.#tell(encodeRecord('leave', { player: member.id }), member.lanes !== undefined);
     if (this.#announced.delete(member)) this.events.emit('leave', member);
-  }
-
-  /** Notes how long a member's poses take to reach their node. Players hear only of a change that would be noticed. */
-  setLag(member: Member, lagMs: number): void {
-    const record = encodeRecord('lag', { player: member.id, lagMs });
-    if (member.lanes) this.otherNodes?.sendRecord(wrapRecord(record));
-    if (Math.abs(lagMs - (member.lagMs ?? Infinity)) <= Math.max(NOTICED_LAG_MS, lagMs / 8)) return;
-    member.lagMs = lagMs;
-    for (const other of this.members.values()) if (other !== member && other.level > 1) other.lanes?.sendRecord(record);
   }
 
   /** `from` is undefined for a host. `local` is false for what another node has passed on. */
@@ -159,6 +148,7 @@ export class HostRoom {
     if (tick) this.hostAvatars.update(nowMs);
     if (tick && authority) this.services.faults.attempt(() => authority.tick(nowMs, tickMs));
     if (tick) this.assets.update(nowMs);
+    this.lags.update(nowMs);
     table.beginRound(nowMs);
     for (const player of this.localPlayers) player.sendRound(nowMs, tick);
     this.otherNodes?.sendRound(nowMs, tick);
