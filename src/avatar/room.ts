@@ -75,7 +75,7 @@ export interface Sample {
 
 /** Somebody else's avatar. It joins once its rig, its meta and a first pose are all here. */
 export interface RemoteAvatar {
-  /** Tells it from the room's other avatars. It is its key in `room.avatars`. */
+  /** Its id, which is also its key in `room.avatars`. */
   readonly id: string;
   /** The id of the player who sends it. */
   readonly peer: string;

@@ -68,7 +68,7 @@ export interface Motion {
 
 /** A file that cannot be read. The message names the file and the cause. */
 export class MotionError extends Error {
-  /** Tells it from other errors. */
+  /** Always `MotionError`. */
   override readonly name = 'MotionError';
 }
 

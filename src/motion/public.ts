@@ -1,5 +1,4 @@
 export {
-  type Axis,
   type Motion,
   type MotionClip,
   MotionError,

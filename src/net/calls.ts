@@ -20,7 +20,7 @@ export type RpcErrorCode = 'failed' | 'no-handler' | 'busy' | 'bad-result' | 'ti
 
 /** Why a call gave no result. */
 export class RpcError extends Error {
-  /** Tells it from other errors. */
+  /** Always `RpcError`. */
   override readonly name = 'RpcError';
   /** The cause, as a fixed word. */
   readonly code: RpcErrorCode;

@@ -44,7 +44,7 @@ export type RecordingErrorCode = 'not-a-recording' | 'newer-version' | 'damaged'
 
 /** The one error that a file's contents can cause. Its message gives the cause in words. */
 export class RecordingError extends Error {
-  /** Tells it from other errors. */
+  /** Always `RecordingError`. */
   override readonly name = 'RecordingError';
   /** The cause, as a fixed word. */
   readonly code: RecordingErrorCode;

@@ -4,7 +4,7 @@ import type { Pose, Rig } from '../pose/index.js';
 
 export type { Json };
 
-/** A little data about an avatar or a clip. */
+/** A small JSON object that describes an avatar or a clip, such as its name and its model. */
 export type Meta = { readonly [key: string]: Json | undefined };
 
 /** What a pose's root bones are relative to: the world (null), an anchor, or a bone of another avatar. */

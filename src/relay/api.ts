@@ -299,7 +299,10 @@ export interface HostStats {
 export interface HostPeer<Context = unknown> extends Attachment {
   /** The player on this link. Undefined until they have been let in. */
   readonly player: RelayPlayer<Context> | undefined;
-  /** Adds a listener, and returns the function that removes it. */
+  /**
+   * Adds a listener, and returns the function that removes it. `join` fires when the player is let in. `close` fires
+   * once, however the connection ends, and you should then close the link.
+   */
   readonly on: Subscribe<{
     /** The player has been let in. */
     join: [player: RelayPlayer<Context>];

@@ -5,6 +5,7 @@ export {
   isCell,
   type MixedPublication,
   placeOf,
+  type PoseFlow,
   type PropForm,
   type PropListener,
   type PropNews,

@@ -5,7 +5,6 @@ export type {
   Json,
   Meta,
   Parent,
-  PoseFlow,
   PoseRecord,
   Publication,
   PublishOptions,

@@ -24,7 +24,7 @@ export interface MessageOptions {
 
 /** A declared message whose values are `T`. It is also a field, so it can be nested in others. */
 export interface Message<T = unknown> extends Declaration, Serialiser<T>, Required<MessageOptions> {
-  /** Tells it from a call or an entity type. */
+  /** Marks it as a message. */
   readonly kind: 'message';
 }
 
@@ -38,7 +38,7 @@ export interface ExtendableMessage<F extends Fields> extends Message<Values<F>> 
 
 /** A declared call, with its request and its result. */
 export interface Rpc<Request = unknown, Result = unknown> extends Declaration {
-  /** Tells it from a message or an entity type. */
+  /** Marks it as a call. */
   readonly kind: 'rpc';
   /** Turns its requests into bytes and back. */
   readonly request: Serialiser<Request>;

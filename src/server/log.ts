@@ -5,7 +5,10 @@ export type LogLevel = 'info' | 'warn' | 'error';
 
 type LogFields = Readonly<Record<string, string | number | boolean | undefined>>;
 
-/** One thing that happened. `event` is a fixed word, and what players wrote is only ever the value of another field. */
+/**
+ * One thing that happened. Beside these fields it has others, which depend on `event`. Text that players wrote is only
+ * ever the value of one of those.
+ */
 export interface LogEntry extends LogFields {
   /** When it happened, as ISO 8601 in UTC. */
   readonly time: string;

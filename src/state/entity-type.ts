@@ -23,7 +23,7 @@ export interface EntityTypeOptions {
 
 /** A declared kind of entity, whose state is `T`. */
 export interface EntityType<T = unknown> extends Declaration, Field<T>, Required<EntityTypeOptions> {
-  /** Tells it from a message or a call. */
+  /** Marks it as an entity type. */
   readonly kind: 'entity';
   /** The type that this one extends. */
   readonly base: EntityType | undefined;

@@ -14,8 +14,8 @@ export interface StreamOptions extends CodecOptions {
 }
 
 /**
- * What `createPoseSync` takes. Give it `send` to use your own socket, or else `room`. The options that come from
- * `BroadcastRoomOptions`, such as `delivery`, go with `send`.
+ * What `createPoseSync` takes. Give it `send` to use your own socket, or else `room`. These options go with `send`:
+ * `canSend`, `delivery`, `maxPacketBytes`, `timeoutMs`, `maxAvatarsPerPeer`, `maxAvatars` and `random`.
  */
 export interface PoseSyncOptions extends StreamOptions, Partial<BroadcastRoomOptions> {
   /** A hosted room or a replay, in place of `send` and `receive`. It stays yours to close. */
@@ -91,8 +91,8 @@ export interface LocalAvatar {
   /** Makes the next pose a jump, with nothing shown in between. */
   teleport(): void;
   /**
-   * Replaces the meta. Other screens get it with the pose of this moment. A new `model` in it makes them spawn the
-   * avatar again.
+   * Replaces the meta. Other screens get it with the pose of this moment. For an avatar, a new `model` in it makes them
+   * call `spawn` again.
    */
   setMeta(meta: Meta): void;
   /** Fires `event` on other screens when they show the pose of this moment. */
@@ -113,7 +113,7 @@ export interface LocalAvatar {
 
 /** Another player's avatar. */
 export interface Avatar {
-  /** Tells it from the room's other avatars. It is its key in `sync.avatars`. */
+  /** Its id, which is also its key in `sync.avatars`. */
   readonly id: string;
   /** The id of the player who sends it. */
   readonly peer: string;

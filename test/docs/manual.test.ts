@@ -12,6 +12,8 @@ const docs = readdirSync(join(root, 'docs'), { recursive: true, encoding: 'utf8'
   file.endsWith('.md'),
 );
 const pages = ['README.md', 'fixtures/README.md', ...docs.map((file) => `docs/${file}`)];
+/** These pages' code is the compiler's own declarations, and the API page is their table of contents. */
+const isGenerated = (page: string) => page.startsWith('docs/reference/');
 const read = (page: string) => readFileSync(join(root, page), 'utf8');
 const samplesOf = (page: string) => samplesIn(read(page));
 
@@ -21,7 +23,7 @@ it('has samples that compile against the public entries', () => {
   const folder = mkdtempSync(join(root, '.cache/samples-'));
   onTestFinished(() => rmSync(folder, { recursive: true }));
   // That page's samples need the packages of test/runtimes, which compiles them.
-  for (const page of pages.filter((name) => name !== 'docs/back-ends.md')) {
+  for (const page of pages.filter((name) => name !== 'docs/back-ends.md' && !isGenerated(name))) {
     samplesOf(page).forEach(({ given, language, code }, index) => {
       const name = `${page.replace(/\W/g, '-')}-${index + 1}.${language === 'tsx' ? 'tsx' : 'ts'}`;
       writeFileSync(join(folder, name), `${code}\n${given}\nexport {};\n`);
@@ -91,7 +93,7 @@ it('has no dead link, and the README leads to every page', () => {
         .matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g),
     ].flatMap(([link, path, anchor]) => {
       const target = path ? join(dirname(page), path) : page;
-      if (page === 'README.md') reached.add(target);
+      if (page === (isGenerated(target) ? 'docs/api.md' : 'README.md')) reached.add(target);
       const lives = existsSync(join(root, target)) && (!anchor || anchorsOf(read(target)).includes(anchor));
       return lives ? [] : [`${page}: ${link}`];
     }),

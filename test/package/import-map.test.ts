@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { Browser } from 'playwright-core';
 import { afterAll, beforeAll, expect, it } from 'vitest';
-import { listEntries } from '../../scripts/public-api.js';
+import { listEntries } from '../../scripts/declarations.js';
 import { launchChromium } from '../support/browser.js';
 
 const root = new URL('../..', import.meta.url);
