@@ -3,7 +3,7 @@ import type { Rig } from '../pose/index.js';
 import type { Sample } from '../room/index.js';
 import type { RoomSpace } from './room-space.js';
 import { blendBone } from './root-motion.js';
-import { createTransform, placeUnder, type Transform, transformBy } from './transforms.js';
+import { copyTransform, createTransform, placeUnder, type Transform, transformBy } from './transforms.js';
 
 const matrix = /* @__PURE__ */ new Matrix4();
 const place = /* @__PURE__ */ createTransform();
@@ -51,10 +51,8 @@ export class LooseWriter {
       if (parents[bone]! >= 0) frame.premultiply(frames[parents[bone]!]!);
     }
     for (const { node, bone, unit, skin } of this.#bones) {
-      const own = this.#link(bone, sample, rootOf);
-      place.position.copy(own.position);
-      place.quaternion.copy(own.quaternion);
-      place.scale.copy(own.scale).multiplyScalar(unit ?? 1);
+      copyTransform(this.#link(bone, sample, rootOf), place);
+      place.scale.multiplyScalar(unit ?? 1);
       if (parents[bone]! >= 0) transformBy(frames[parents[bone]!]!, place, place);
       placeUnder(this.#space.parentMatrixOf(node, skin, matrix), node, place, unit === undefined);
     }

@@ -1,6 +1,7 @@
-import { Matrix4, Quaternion, Vector3 } from 'three';
+import { Matrix4, Vector3 } from 'three';
 import { BONE_LENGTH, type Pose, type Rig, turnAmount } from '../pose/index.js';
 import type { Parent, Sample } from '../room/index.js';
+import { Glide } from './glide.js';
 import type { Stage } from './stage.js';
 import { createTransform, type Transform, transformBy } from './transforms.js';
 
@@ -11,7 +12,8 @@ const SETTLE_MS = 300;
 const end = /* @__PURE__ */ createTransform();
 /** The place of the frame before. */
 const last = /* @__PURE__ */ createTransform();
-const turn = /* @__PURE__ */ new Quaternion();
+/** Where the avatar would be now, had it gone on as it was. */
+const coasted = /* @__PURE__ */ createTransform();
 const fromFrame = /* @__PURE__ */ new Matrix4();
 const toFrame = /* @__PURE__ */ new Matrix4();
 
@@ -47,11 +49,12 @@ export class RootMotion {
   readonly place: Transform = createTransform();
   readonly #bone: number;
   readonly #velocity = new Vector3();
-  readonly #gap = createTransform();
+  /** Made at the first change of parent, which most avatars never have. */
+  #glide: Glide | undefined;
   #parent: Parent = null;
   #lastMs = NaN;
+  /** When the change of parent began. Infinity while there is none, and -Infinity after a jump, which must not coast. */
   #changeMs = -Infinity;
-  #gapMs = -Infinity;
 
   constructor(bone: number) {
     this.#bone = bone;
@@ -73,14 +76,15 @@ export class RootMotion {
     const isChanging = parent !== toParent || parent !== this.#parent;
     const elapsedMs = nowMs - this.#lastMs;
     if (sample.jumped || !(elapsedMs >= 0 && elapsedMs < SETTLE_MS)) {
-      this.#gapMs = this.#changeMs = -Infinity;
+      this.#changeMs = -Infinity;
+      this.#glide?.stop();
       this.#velocity.setScalar(0);
     } else {
       if (!isChanging) this.#changeMs = Infinity;
       // What the same player sends shares this timeline, so there is no gap to close.
       else if (!stage.isOnTimeline(this.#parent, peer) || !stage.isOnTimeline(toParent, peer))
         this.#coast(elapsedMs, nowMs);
-      this.#closeGap(nowMs);
+      this.#glide?.apply(this.place, nowMs);
       if (elapsedMs > 0) this.#velocity.subVectors(this.place.position, last.position).divideScalar(elapsedMs);
     }
     this.#parent = parent;
@@ -88,20 +92,12 @@ export class RootMotion {
     return true;
   }
 
-  /** Sets the gap so that the avatar carries on as it was going. */
+  /** Starts the glide afresh in each frame of the change, so that the avatar carries on as it was going. */
   #coast(elapsedMs: number, nowMs: number): void {
     this.#changeMs = Math.min(this.#changeMs, nowMs);
     if (nowMs - this.#changeMs > COAST_MS) return;
-    this.#gapMs = nowMs;
-    this.#gap.position.copy(last.position).addScaledVector(this.#velocity, elapsedMs).sub(this.place.position);
-    this.#gap.quaternion.copy(this.place.quaternion).invert().premultiply(last.quaternion);
-  }
-
-  #closeGap(nowMs: number): void {
-    const left = 1 - (nowMs - this.#gapMs) / SETTLE_MS;
-    if (left <= 0) return;
-    const share = left * left * (3 - 2 * left);
-    this.place.position.addScaledVector(this.#gap.position, share);
-    this.place.quaternion.premultiply(turn.identity().slerp(this.#gap.quaternion, share));
+    coasted.position.copy(last.position).addScaledVector(this.#velocity, elapsedMs);
+    coasted.quaternion.copy(last.quaternion);
+    (this.#glide ??= new Glide()).start(coasted, this.place, nowMs, SETTLE_MS);
   }
 }

@@ -8,7 +8,7 @@ import { Placement } from './placement.js';
 import type { PoseWriter } from './pose-writer.js';
 import type { Report } from './report.js';
 import type { Stage } from './stage.js';
-import { createTransform, placeUnder, type Transform, worldMatrix } from './transforms.js';
+import { copyTransform, createTransform, placeUnder, type Transform, worldMatrix } from './transforms.js';
 
 /** A place older than this is no guide to where a prop should appear. */
 const RECENT_MS = 300;
@@ -17,6 +17,11 @@ const KEPT_MOTION_MS = 4000;
 const STALL_MS = 80;
 /** Between one owner's last pose and the next one's first, a prop goes on as it was for up to this long. */
 const COAST_MS = 600;
+/** At its fastest a glide closes its gap at 0.6 of the prop's own speed, so the prop neither turns back nor leaps. */
+const GLIDE_SLOWNESS = 2.5;
+const MIN_GLIDE_MS = 200;
+/** Delay alone never leaves a prop more than this far behind. A wider gap means that the new owner has moved it. */
+const MAX_LAG_MS = 1000;
 
 const matrix = /* @__PURE__ */ new Matrix4();
 const place = /* @__PURE__ */ createTransform();
@@ -83,7 +88,7 @@ export class ShownProp {
       const goesOn = wasNowhere && !beginsWithJump && nowMs - this.#lastMs < RECENT_MS;
       // One that has been caught belongs in the hand at once, however fast it came.
       const speed = sample.toParent && 'avatar' in sample.toParent ? 0 : this.motion.velocity.length();
-      if (goesOn) this.#glide.start(this.#predict(nowMs), place, speed, nowMs);
+      if (goesOn) this.#startGlide(speed, nowMs);
       else this.#glide.stop();
       this.motion.cut();
     }
@@ -114,6 +119,17 @@ export class ShownProp {
     this.#read(place);
     this.#feed(timeMs, nowMs);
     this.#remember(nowMs);
+  }
+
+  /**
+   * A new owner takes a prop from where its own screen showed it, which is some way behind where the old owner had it.
+   * The glide carries on from the place on this screen, and closes that gap. `speed` is in units a second.
+   */
+  #startGlide(speed: number, nowMs: number): void {
+    const from = this.#predict(nowMs);
+    const lagMs = (1000 * from.position.distanceTo(place.position)) / speed;
+    const lengthMs = lagMs <= MAX_LAG_MS ? Math.max(GLIDE_SLOWNESS * lagMs, MIN_GLIDE_MS) : MIN_GLIDE_MS;
+    this.#glide.start(from, place, nowMs, lengthMs);
   }
 
   #coast(nowMs: number): void {
@@ -162,10 +178,4 @@ export class ShownProp {
   #moveTo(target: Transform): void {
     placeUnder(worldMatrix(this.#object.parent, matrix), this.#object, target, true);
   }
-}
-
-function copyTransform(from: Transform, to: Transform): void {
-  to.position.copy(from.position);
-  to.quaternion.copy(from.quaternion);
-  to.scale.copy(from.scale);
 }

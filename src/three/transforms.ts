@@ -11,6 +11,12 @@ export function createTransform(): Transform {
   return { position: new Vector3(), quaternion: new Quaternion(), scale: new Vector3(1, 1, 1) };
 }
 
+export function copyTransform(from: Transform, to: Transform): void {
+  to.position.copy(from.position);
+  to.quaternion.copy(from.quaternion);
+  to.scale.copy(from.scale);
+}
+
 const ONE = /* @__PURE__ */ new Vector3(1, 1, 1);
 const NO_TURN = /* @__PURE__ */ new Quaternion();
 const IDENTITY = /* @__PURE__ */ new Matrix4();
