@@ -6,7 +6,7 @@ import { tagged } from '../base/index.js';
 import type { Avatar, LocalAvatar, Prop } from './api.js';
 
 /** A handle with the named members of `source`. Methods are bound to it, and the rest is read from it when asked. */
-export function createHandle<Source, Name extends keyof Source>(
+function createHandle<Source, Name extends keyof Source>(
   tag: string,
   source: Source,
   names: readonly Name[],

@@ -5,13 +5,13 @@ import {
   type BroadcastRoom,
   createBroadcastRoom,
   type HostedRoom,
-  propOfAvatarId,
   type RemoteAvatar,
   ROOM_LIMITS,
   type Room,
   type RoomError,
 } from '../room/index.js';
-import type { Avatar, PoseSync, PoseSyncEvents, PoseSyncOptions, PublishOptions } from './api.js';
+import type { PoseSync, PoseSyncEvents, PoseSyncOptions, PublishOptions } from './api.js';
+import { AvatarSet } from './avatar-set.js';
 import { createLocalHandle } from './handles.js';
 import { createInbox } from './inbox.js';
 import { checkMask, checkObject } from './node-tree.js';
@@ -19,7 +19,7 @@ import { PropSet } from './prop-set.js';
 import { PublishedObject, type Sender } from './published-object.js';
 import type { Report } from './report.js';
 import { RoomSpace } from './room-space.js';
-import { type Screen, ShownAvatar } from './shown-avatar.js';
+import type { Screen } from './screen.js';
 import { Stage } from './stage.js';
 import { StampClock } from './stamp-clock.js';
 import { View } from './view.js';
@@ -32,7 +32,7 @@ const KEEP_ALIVE_MS = 1000;
 export function createPoseSync(options: PoseSyncOptions): PoseSync {
   const { rate, codec, maxError, keyframeInterval, grid } = checkOptions(options);
   const clock = forwardOnly(options.clock ?? (() => performance.now()));
-  let delayMs = checkDelay(options.delayMs);
+  const delayMs = checkDelay(options.delayMs);
   const own = options.room ? undefined : createBroadcastRoom({ ...options, send: options.send! });
   const room: Room & Partial<BroadcastRoom> & Partial<Pick<HostedRoom, 'setViewpoint' | 'setFocus'>> =
     options.room ?? own!;
@@ -48,8 +48,6 @@ export function createPoseSync(options: PoseSyncOptions): PoseSync {
   const stage = new Stage(space);
   const view = new View(space, (position) => room.setViewpoint?.(position));
   view.setCamera(options.camera);
-  const shown = new Map<string, ShownAvatar>();
-  const avatars = new Map<string, Avatar>();
   const frame = { nowMs: clock(), count: 0 };
   const screen: Screen = {
     options,
@@ -65,49 +63,23 @@ export function createPoseSync(options: PoseSyncOptions): PoseSync {
   const stamps = new StampClock();
   const sender: Sender = { room, stage, report, clock, published: new Set(), stamps };
   const props = new PropSet(room, sender, screen, emitter);
-  props.setDelay(delayMs);
-
-  /** Events wait until the frame is posed, so that a listener finds the muzzle where the shot came from. */
-  const dueEvents: PoseSyncEvents['event'][] = [];
-  const fireEvents = (): void => {
-    if (dueEvents.length === 0) return;
-    for (const event of dueEvents.splice(0)) {
-      shown.get(event[0].id)?.writeBones();
-      emitter.emit('event', ...event);
-    }
+  const avatars = new AvatarSet(screen, emitter);
+  const setDelay = (checkedMs: number | undefined): void => {
+    avatars.setDelay(checkedMs);
+    props.setDelay(checkedMs);
   };
+  setDelay(delayMs);
+
   const join = (remote: RemoteAvatar): void => {
     hasNewcomer = true;
-    if (propOfAvatarId(remote.id) !== undefined) return;
-    const avatar = new ShownAvatar(remote, screen);
-    if (delayMs !== undefined) avatar.setDelay(delayMs);
-    shown.set(avatar.id, avatar);
-    avatars.set(avatar.id, avatar.handle);
-    stage.actors.set(avatar.id, avatar);
-    emitter.emit('join', avatar.handle);
-  };
-  const leave = ({ id }: { id: string }): void => {
-    fireEvents();
-    const avatar = shown.get(id);
-    if (!avatar) return;
-    shown.delete(id);
-    avatars.delete(id);
-    stage.actors.delete(id);
-    avatar.writeBones();
-    emitter.emit('leave', avatar.handle);
-    avatar.leave();
+    avatars.onJoin(remote);
   };
   const subscriptions = [
     room.on('join', join),
-    room.on('leave', leave),
+    room.on('leave', ({ id }) => avatars.onLeave(id)),
     room.on('error', raise),
-    room.on('event', ({ id }, name, data) => avatars.has(id) && dueEvents.push([avatars.get(id)!, name, data])),
-    room.on('change', ({ id }, what) => {
-      const avatar = shown.get(id);
-      if (!avatar) return;
-      emitter.emit('change', avatar.handle, what);
-      avatar.noteChange();
-    }),
+    room.on('event', ({ id }, name, data) => avatars.onEvent(id, name, data)),
+    room.on('change', ({ id }, what) => avatars.onChange(id, what)),
   ];
   room.avatars.forEach((remote) => join(remote));
 
@@ -122,9 +94,9 @@ export function createPoseSync(options: PoseSyncOptions): PoseSync {
 
   const poseAll = (): void => {
     hasNewcomer = false;
-    for (const avatar of shown.values()) avatar.show();
+    avatars.show();
     props.show();
-    fireEvents();
+    avatars.fireEvents();
   };
   const show = (updateRoom: () => void): void => {
     frame.nowMs = clock();
@@ -168,7 +140,7 @@ export function createPoseSync(options: PoseSyncOptions): PoseSync {
 
   const sync: PoseSync = {
     room,
-    avatars,
+    avatars: avatars.handles,
     props: props.handles,
     on: emitter.on,
     receive: createInbox((bytes, from) => isDisposed || room.receive?.(bytes, clock(), from), report),
@@ -180,11 +152,7 @@ export function createPoseSync(options: PoseSyncOptions): PoseSync {
       stage.anchors.set(checkText('id', id, ROOM_LIMITS.parentBytes), object);
       return () => void (stage.anchors.get(id) === object && stage.anchors.delete(id));
     },
-    setDelay(next) {
-      delayMs = checkDelay(next);
-      for (const avatar of avatars.values()) avatar.setDelay(delayMs);
-      props.setDelay(delayMs);
-    },
+    setDelay: (next) => setDelay(checkDelay(next)),
     setCamera: (camera) => view.setCamera(camera),
     setFocus: (focus) => room.setFocus?.(focus.map((each) => (typeof each === 'string' ? each : each?.id))),
     update: () => show(capture),
@@ -200,7 +168,7 @@ export function createPoseSync(options: PoseSyncOptions): PoseSync {
       if (own) own.close();
       else room.update(clock());
       for (const unsubscribe of subscriptions) unsubscribe();
-      avatars.forEach(leave);
+      avatars.dispose();
       stage.anchors.clear();
       emitter.clear();
     },

@@ -14,8 +14,9 @@ import type { Prop, PublishOptions } from './api.js';
 import { createPropHandle } from './handles.js';
 import { PublishedObject, type Sender } from './published-object.js';
 import { oncePerCode } from './report.js';
-import { poseMount, type Screen } from './shown-avatar.js';
+import type { Screen } from './screen.js';
 import { ShownProp } from './shown-prop.js';
+import { poseMount } from './stage.js';
 
 /** What the props on one screen share. */
 export interface PropHost {

@@ -10,9 +10,10 @@ import {
   type SharedProp,
 } from '../room/index.js';
 import type { PoseSyncEvents, Prop, PublishOptions } from './api.js';
+import { DueEvents } from './due-events.js';
 import { type PropHost, PropObject } from './prop-object.js';
 import type { Sender } from './published-object.js';
-import type { Screen } from './shown-avatar.js';
+import type { Screen } from './screen.js';
 
 /** The props that one screen has named. It passes the room's news of them to the game. */
 export class PropSet implements PropListener {
@@ -21,8 +22,9 @@ export class PropSet implements PropListener {
   readonly #roomProps: RoomProps;
   readonly #host: PropHost;
   readonly #emitter: Emitter<PoseSyncEvents>;
-  /** Events wait until the frame is posed. */
-  readonly #dueEvents: PoseSyncEvents['propEvent'][] = [];
+  readonly #dueEvents = new DueEvents<PoseSyncEvents['propEvent']>((event) =>
+    this.#emitter.emit('propEvent', ...event),
+  );
 
   constructor(room: Room, sender: Sender, screen: Screen, emitter: Emitter<PoseSyncEvents>) {
     this.#roomProps = propsOf(room);
@@ -44,8 +46,7 @@ export class PropSet implements PropListener {
     const { table, screen } = this.#host;
     if (table.link.isWatched) table.update(screen.frame.nowMs);
     for (const prop of this.#props.values()) prop.show();
-    if (this.#dueEvents.length === 0) return;
-    for (const event of this.#dueEvents.splice(0)) this.#emitter.emit('propEvent', ...event);
+    this.#dueEvents.fire();
   }
 
   setDelay(delayMs: number | undefined): void {
@@ -70,7 +71,7 @@ export class PropSet implements PropListener {
       case 'meta':
         return this.#emitter.emit('propChange', prop.handle);
       case 'event':
-        return void this.#dueEvents.push([prop.handle, news.name, news.data]);
+        return this.#dueEvents.add([prop.handle, news.name, news.data]);
       case 'removed':
         prop.unpublish();
         return this.#emitter.emit('propRemove', prop.handle);

@@ -1,40 +1,16 @@
 import type { Object3D } from 'three';
 import { describe } from '../base/index.js';
 import type { AvatarStats, Meta, Parent, RemoteAvatar, Sample } from '../room/index.js';
-import type { Avatar, Mask, PoseSyncOptions } from './api.js';
+import type { Avatar, Mask } from './api.js';
 import { BoundObject } from './bound-object.js';
 import { Culler } from './culler.js';
 import { createAvatarHandle } from './handles.js';
 import { checkMask } from './node-tree.js';
 import { Placement } from './placement.js';
 import type { Report } from './report.js';
-import { Spawner, type SpawnHooks, type SpawnTarget } from './spawner.js';
-import type { Actor } from './stage.js';
-import type { View } from './view.js';
-
-/** What the avatars on one screen share. */
-export interface Screen extends SpawnHooks {
-  readonly options: Pick<PoseSyncOptions, 'spawn' | 'despawn' | 'mask'>;
-  readonly view: View;
-  /** The time of the frame being shown, and a number that is new for each frame. */
-  readonly frame: { readonly nowMs: number; readonly count: number };
-  onSpawn(avatar: Avatar, object: Object3D): void;
-}
-
-/** A longer chain of riders is posed in parts, each a frame behind the last, so that it cannot overflow the stack. */
-const MAX_RIDER_DEPTH = 32;
-let riderDepth = 0;
-
-/** Poses something for its rider. */
-export function poseMount(mount: { show(): void }): void {
-  if (riderDepth >= MAX_RIDER_DEPTH) return;
-  riderDepth++;
-  try {
-    mount.show();
-  } finally {
-    riderDepth--;
-  }
-}
+import type { Screen } from './screen.js';
+import { Spawner, type SpawnTarget } from './spawner.js';
+import { type Actor, poseMount } from './stage.js';
 
 /** Another player's avatar on this screen. Each frame it takes a sample, places it and writes it to the object. */
 export class ShownAvatar implements Avatar, Actor, SpawnTarget {

@@ -14,6 +14,21 @@ export interface Actor {
   nodeOf(bone: number): Object3D | undefined;
 }
 
+/** A longer chain of riders is posed in parts, each a frame behind the last, so that it cannot overflow the stack. */
+const MAX_RIDER_DEPTH = 32;
+let riderDepth = 0;
+
+/** Poses an avatar or a prop ahead of its turn, because something that rides it needs its place. */
+export function poseMount(mount: { show(): void }): void {
+  if (riderDepth >= MAX_RIDER_DEPTH) return;
+  riderDepth++;
+  try {
+    mount.show();
+  } finally {
+    riderDepth--;
+  }
+}
+
 /** What avatars can be relative to on this screen: the room's space, anchors and each other. */
 export class Stage {
   readonly anchors = new Map<string, Object3D>();
