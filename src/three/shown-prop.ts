@@ -8,7 +8,7 @@ import { Placement } from './placement.js';
 import type { PoseWriter } from './pose-writer.js';
 import type { Report } from './report.js';
 import type { Stage } from './stage.js';
-import { copyTransform, createTransform, placeUnder, type Transform, worldMatrix } from './transforms.js';
+import { copyTransform, createTransform, isSheared, placeUnder, type Transform, worldMatrix } from './transforms.js';
 
 /** A place older than this is no guide to where a prop should appear. */
 const RECENT_MS = 300;
@@ -48,6 +48,7 @@ export class ShownProp {
   #bound: BoundObject | undefined;
   #source: { readonly avatar: RemoteAvatar; readonly placement: Placement } | undefined;
   #wasMine = false;
+  #isSheared = false;
 
   constructor(object: Object3D, stage: Stage, mask: Mask | undefined, report: Report) {
     this.#object = object;
@@ -96,6 +97,7 @@ export class ShownProp {
     this.#draw(nowMs);
     this.#wasMine = false;
     if (writer !== lastWriter) bound.reportMismatch(writer, this.#report);
+    this.#reportShear();
   }
 
   /** Leaves the object to the game, just where it is. */
@@ -119,6 +121,7 @@ export class ShownProp {
     this.#read(place);
     this.#feed(timeMs, nowMs);
     this.#remember(nowMs);
+    this.#reportShear();
   }
 
   /**
@@ -173,6 +176,16 @@ export class ShownProp {
 
   #read({ position, quaternion, scale }: Transform): void {
     worldMatrix(this.#object, matrix).decompose(position, quaternion, scale);
+    this.#isSheared = isSheared(matrix);
+  }
+
+  /** A pose cannot carry shear, so other screens would show the prop at another angle and size. */
+  #reportShear(): void {
+    if (!this.#isSheared) return;
+    this.#report(
+      'sheared-prop',
+      'is turned under a parent that is scaled unevenly, so it looks different on each screen: give it another parent',
+    );
   }
 
   #moveTo(target: Transform): void {

@@ -17,10 +17,15 @@ export function copyTransform(from: Transform, to: Transform): void {
   to.scale.copy(from.scale);
 }
 
+const SHEAR_COSINE = 0.01;
+
 const ONE = /* @__PURE__ */ new Vector3(1, 1, 1);
 const NO_TURN = /* @__PURE__ */ new Quaternion();
 const IDENTITY = /* @__PURE__ */ new Matrix4();
 const matrix = /* @__PURE__ */ new Matrix4();
+const axisX = /* @__PURE__ */ new Vector3();
+const axisY = /* @__PURE__ */ new Vector3();
+const axisZ = /* @__PURE__ */ new Vector3();
 const scratch = /* @__PURE__ */ createTransform();
 
 /**
@@ -84,6 +89,14 @@ export function isUsable({ position: p, quaternion: q, scale: s }: Transform): b
   const turn = q.lengthSq();
   return turn > 1e-12 && turn + p.lengthSq() + s.lengthSq() < 1e60;
 }
+
+/** Whether a matrix's axes are more than half a degree from right angles, so that no `Transform` can describe it. */
+export function isSheared(source: Matrix4): boolean {
+  source.extractBasis(axisX, axisY, axisZ);
+  return isSkew(axisX, axisY) || isSkew(axisY, axisZ) || isSkew(axisZ, axisX);
+}
+
+const isSkew = (a: Vector3, b: Vector3): boolean => Math.abs(a.dot(b)) > SHEAR_COSINE * a.length() * b.length();
 
 /** Moves a node to `place`, whatever its parent's matrix in that space is, short of flat. That matrix is used up. */
 export function placeUnder(parent: Matrix4, node: Object3D, place: Transform, keepsScale: boolean): void {

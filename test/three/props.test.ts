@@ -334,3 +334,20 @@ describe('sync.prop', () => {
     expect(await open).toBe(false);
   });
 });
+
+it('a prop is reported once on each screen where an unevenly scaled parent shears it', () => {
+  const { game, players, balls } = start(PROP_ROOMS[0]!);
+  const codes = () => players.map(({ errors }) => errors.map(({ code }: any) => code));
+  for (const { object } of balls.slice(0, 2)) {
+    const shelf = new Group();
+    shelf.scale.set(3, 1, 1);
+    object.parent.add(shelf);
+    shelf.add(object);
+  }
+  balls[0].object.rotation.x = 0.7;
+  game.run(500);
+  expect(codes()).toEqual([[], [], []]);
+  balls[0].object.rotation.set(0, 0.7, 0);
+  game.run(500);
+  expect(codes()).toEqual([['sheared-prop'], ['sheared-prop'], []]);
+});
