@@ -15,9 +15,8 @@ import {
   CLIP_FLAGS,
   CLIP_HELP,
   describeSize,
-  type InputSettings,
-  openClips,
-  pickClips,
+  openMotion,
+  prepareClips,
   readInputFlags,
   sampleClips,
 } from './motion-input.js';
@@ -94,7 +93,7 @@ export async function runBench(args: string[], terminal: Terminal): Promise<numb
     }
   };
   const measure = (file: string, motion: Motion, estimate: boolean): void => {
-    const result = { file, estimate, ...aboutFile(file, () => measureFile(file, motion, input, settings, terminal)) };
+    const result = { file, estimate, ...aboutFile(file, () => measureFile(file, motion, settings, terminal)) };
     results.push(result);
     if (!values.json) terminal.print(formatFile(result, motion));
   };
@@ -102,9 +101,9 @@ export async function runBench(args: string[], terminal: Terminal): Promise<numb
   const avatars = new Map<string, Motion>();
   for (const file of files) {
     await attempt(file, async () => {
-      const motion = await openClips(file, readInput(file), input);
+      const motion = await openMotion(file, readInput(file), input);
       if (needsMotion(motion, input)) avatars.set(file, motion);
-      else measure(file, motion, false);
+      else measure(file, await prepareClips(file, motion, input), false);
     });
   }
   const animated = results.map(({ file }) => file);
@@ -122,7 +121,6 @@ export async function runBench(args: string[], terminal: Terminal): Promise<numb
 function measureFile(
   file: string,
   motion: Motion,
-  input: InputSettings,
   settings: Settings,
   terminal: Terminal,
 ): Omit<FileResult, 'file' | 'estimate'> {
@@ -133,13 +131,12 @@ function measureFile(
     rawLobbyBytesPerSecond: players * rate * measured.rawBytes,
   });
   const meter = new ClipMeter({ codec, maxError, delivery });
-  const picked = pickClips(motion, input);
-  const clips = Array.from(sampleClips(motion, input, terminal), (clip, index) => ({
+  const clips = Array.from(sampleClips(motion, rate, terminal), (clip, index) => ({
     name: clip.name,
     bones: clip.rig.boneCount,
     morphTargets: listMorphs(clip.rig).length,
     ...withLobby(meter.add(clip, terminal.progressOf(`measuring ${clip.name} of ${file}`))),
-    withMixer: measureWithMixer(motion, picked[index]!, { codec, maxError, delivery, rate }) ?? null,
+    withMixer: measureWithMixer(motion, motion.clips[index]!, { codec, maxError, delivery, rate }) ?? null,
   }));
   const { format, units, notes } = motion;
   const largest = (key: keyof Size): number => clips.reduce((most, clip) => Math.max(most, clip[key]), 0);

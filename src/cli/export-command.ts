@@ -8,8 +8,8 @@ import {
   CLIP_FLAGS,
   CLIP_HELP,
   lostInClips,
-  openClips,
-  pickByName,
+  openMotion,
+  prepareClips,
   readInputFlags,
   sampleClips,
 } from './motion-input.js';
@@ -36,11 +36,12 @@ export async function runExport(args: string[], terminal: Terminal): Promise<num
   const output = prepareOutput([file, input.avatar ?? file], values);
 
   const bytes = readInput(file);
-  const motion = await openClips(file, bytes, input);
+  const motion = await prepareClips(file, await openMotion(file, bytes, input), input);
   const resamples = !isRecording(bytes) || (values.rate ?? values.skip ?? values.avatar) !== undefined;
   const { recording, glb } = aboutFile(file, () => {
-    const whole = readRecording(resamples ? writePoseClips(sampleClips(motion, input, terminal), 'lossless') : bytes);
-    const picked = { ...whole, tracks: pickByName(whole.tracks, ({ id }) => id, input.clip) };
+    const picked = resamples
+      ? readRecording(writePoseClips(sampleClips(motion, input.rate, terminal), 'lossless'))
+      : pickTracks(readRecording(bytes), input.clip);
     return { recording: picked, glb: exportRecording(picked, terminal.progressOf(`exporting ${file}`)) };
   });
   const lost = resamples ? lostInClips(bytes) : omissions(recording);
@@ -50,6 +51,11 @@ export async function runExport(args: string[], terminal: Terminal): Promise<num
   return 0;
 }
 
+function pickTracks(recording: Recording, name: string | undefined): Recording {
+  return { ...recording, tracks: recording.tracks.filter(({ id }) => name === undefined || id === name) };
+}
+
+/** Notes on what a recording holds that its GLB cannot. */
 function omissions({ tracks }: Recording): string[] {
   const ids = new Set(tracks.map(({ id }) => id));
   const unplaced = new Set<string>();

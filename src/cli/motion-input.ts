@@ -55,35 +55,30 @@ export function openMotion(path: string, bytes: Uint8Array, options: MotionOptio
   return loadMotion(bytes, path, { ...options, readFile });
 }
 
-/** Loads a motion file, and puts its clips on the `--avatar` if there is one. The other flags are about the file alone. */
-export async function openClips(path: string, bytes: Uint8Array, settings: InputSettings): Promise<Motion> {
-  const motion = await openMotion(path, bytes, settings);
-  if (settings.avatar === undefined) return motion;
-  const lent = await lendMotion(await openMotion(settings.avatar, readInput(settings.avatar), {}), { [path]: motion });
-  return {
-    ...lent,
-    format: motion.format,
-    units: motion.units,
-    notes: [`it is played on ${settings.avatar}`, ...lent.notes],
-  };
+/** A file's clips as the flags ask for them: those that `--clip` picks, played on the `--avatar` if there is one. */
+export async function prepareClips(path: string, whole: Motion, { clip, avatar }: InputSettings): Promise<Motion> {
+  const motion = pickClips(path, whole, clip);
+  if (avatar === undefined) return motion;
+  // `--units`, `--up` and `--skip` are about the clips' file, so the avatar is read without them.
+  const lent = await lendMotion(await openMotion(avatar, readInput(avatar), {}), { [path]: motion });
+  return { ...lent, format: motion.format, units: motion.units, notes: [`it is played on ${avatar}`, ...lent.notes] };
 }
 
-/** The items that `--clip` picks. Throws when there are none. */
-export function pickByName<T>(items: readonly T[], nameOf: (item: T) => string, name: string | undefined): T[] {
-  const picked = items.filter((item) => name === undefined || nameOf(item) === name);
-  if (picked.length > 0) return picked;
-  const names = [...new Set(items.map(nameOf))].map(describe);
-  throw new Error(
-    `it has no clip called ${describe(name)}, only ${names.slice(0, 50).join(', ')}${names.length > 50 ? ' and more' : ''}`,
-  );
+/** A motion with only its clips of that name, or with all if no name is given. Throws if that leaves none. */
+export function pickClips(path: string, motion: Motion, name: string | undefined): Motion {
+  const clips = motion.clips.filter((clip) => name === undefined || clip.name === name);
+  if (clips.length > 0) return { ...motion, clips };
+  const names = [...new Set(motion.clips.map((clip) => clip.name))].map(describe);
+  if (names.length === 0) throw new Error([`${path}: it has a skeleton but no animation`, ...motion.notes].join('; '));
+  const listed = `${names.slice(0, 50).join(', ')}${names.length > 50 ? ' and more' : ''}`;
+  throw new Error(`${path}: it has no clip called ${describe(name)}, only ${listed}`);
 }
 
-/** The picked clips, each sampled only when it is reached, so that one at a time is in memory. */
-export function* sampleClips(motion: Motion, settings: InputSettings, terminal: Terminal): Generator<PoseClip> {
-  const clips = pickClips(motion, settings);
+/** A motion's clips, each sampled only when it is reached, so that one at a time is in memory. */
+export function* sampleClips({ clips }: Motion, rate: number, terminal: Terminal): Generator<PoseClip> {
   for (const [index, clip] of clips.entries()) {
     terminal.progress(`sampling ${clip.name} (${index + 1} of ${clips.length})`);
-    yield clip.sample(settings.rate);
+    yield clip.sample(rate);
   }
 }
 
@@ -105,10 +100,4 @@ export function lostInClips(bytes: Uint8Array): string[] {
   return [
     'note: each avatar becomes a clip that starts at 0, without its events, teleports and changes of meta; what rode on an anchor is put around the origin',
   ];
-}
-
-/** The clips that `--clip` asks for. Throws if there are none. */
-export function pickClips(motion: Motion, settings: InputSettings): readonly Motion['clips'][number][] {
-  if (motion.clips.length === 0) throw new Error(['it has a skeleton but no animation', ...motion.notes].join('; '));
-  return pickByName(motion.clips, ({ name }) => name, settings.clip);
 }

@@ -7,7 +7,8 @@ import {
   CLIP_FLAGS,
   CLIP_HELP,
   lostInClips,
-  openClips,
+  openMotion,
+  prepareClips,
   readInputFlags,
   sampleClips,
 } from './motion-input.js';
@@ -37,8 +38,8 @@ export async function runRecord(args: string[], terminal: Terminal): Promise<num
   const output = prepareOutput([file, input.avatar ?? file], values);
 
   const source = readInput(file);
-  const motion = await openClips(file, source, input);
-  const clips = sampleClips(motion, input, terminal);
+  const motion = await prepareClips(file, await openMotion(file, source, input), input);
+  const clips = sampleClips(motion, input.rate, terminal);
   const bytes = aboutFile(file, () => writePoseClips(clips, coding, terminal.progressOf(`encoding ${file}`)));
   for (const line of [...assumptions(motion), ...lostInClips(source)]) terminal.complain(`${file}: ${line}`);
   output.write(bytes);

@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { hasHumanoid, lendMotion, loadMotion, type Motion, MotionError } from '../motion/index.js';
 import { readInput } from './files.js';
-import { type InputSettings, openMotion } from './motion-input.js';
+import { type InputSettings, openMotion, pickClips } from './motion-input.js';
 
 /** Fixtures that the package ships, with their credits in fixtures/README.md. `files` in package.json lists them too. */
 const STOCK_FILES = ['idle.pose', 'walk.pose', 'run.pose', 'jump.pose', 'leaps.pose'];
@@ -10,10 +10,11 @@ const STOCK_FILES = ['idle.pose', 'walk.pose', 'run.pose', 'jump.pose', 'leaps.p
 const STOCK_NOTE =
   'it has no animation, so it performs stock clips; give its own animation files with it for their figures';
 
-/** Whether a file is a model that waits for motion. A humanoid's rest pose, saved as a clip, is none. */
-export function needsMotion(motion: Motion, { clip }: InputSettings): boolean {
+/** Whether a file is a model with no motion of its own. A clip that holds one pose counts only if `--clip` names it. */
+export function needsMotion(motion: Motion, { avatar, clip }: InputSettings): boolean {
   const { format, clips, scene } = motion;
-  if (format === 'pose' || clips.some(({ moves, name }) => moves || name === clip)) return false;
+  if (avatar !== undefined || format === 'pose') return false;
+  if (clips.some(({ moves, name }) => moves || name === clip)) return false;
   return hasHumanoid(motion) || (clips.length === 0 && scene.getObjectByProperty('isMesh', true) !== undefined);
 }
 
@@ -26,7 +27,9 @@ export async function animateAvatar(
 ): Promise<{ motion: Motion; estimate: boolean }> {
   const notes = [...avatar.notes];
   const sources: Record<string, Motion> = {};
-  for (const file of files) sources[file] = await openMotion(file, readInput(file), settings);
+  for (const file of files) {
+    sources[file] = pickClips(file, await openMotion(file, readInput(file), settings), settings.clip);
+  }
   try {
     if (files.length > 0) {
       const told = [...notes, 'it has no animation, so it performs that of the other files'];
@@ -44,5 +47,6 @@ export async function animateAvatar(
   for (const name of STOCK_FILES) {
     stock[name] = await loadMotion(readFileSync(new URL(`../../fixtures/${name}`, import.meta.url)), name);
   }
-  return { motion: await lendMotion({ ...avatar, notes: [...notes, STOCK_NOTE] }, stock), estimate: true };
+  const performed = await lendMotion({ ...avatar, notes: [...notes, STOCK_NOTE] }, stock);
+  return { motion: pickClips(path, performed, settings.clip), estimate: true };
 }

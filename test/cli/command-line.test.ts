@@ -141,6 +141,18 @@ describe('an avatar with no animation', () => {
     expect((await posewire('bench', walk, '--avatar', avatar)).err).toContain('My Walk.BVH does not fit the avatar');
   });
 
+  it('performs the clip that --clip picks, by its name in its own file', async () => {
+    const takes = new GltfBuilder().person().turn('Head');
+    takes.json.animations.push({ ...takes.json.animations[0], name: 'nod' });
+    const [avatar, file] = [put('me.vrm', person().glb()), put('takes.glb', takes.glb())];
+    const performed = { clips: [{ name: 'takes', frames: 31 }] };
+    expect((await bench(file, '--avatar', avatar, '--clip', 'nod')).files).toMatchObject([performed]);
+    expect((await bench(avatar, file, '--clip', 'nod')).files).toMatchObject([{ clips: [{ name: 'nod' }] }, performed]);
+    const exported = await posewire('export', file, '--avatar', avatar, '--clip', 'nod', '-o', path('a.glb'));
+    expect(exported.out).toMatch(/, 1 track\n/);
+    expect((await posewire('bench', file, '--avatar', avatar, '--clip', 'bow')).err).toContain('only "take", "nod"');
+  });
+
   it('is refused with advice when it is no humanoid', async () => {
     const file = new GltfBuilder().node('Tail').mesh('Fur', 'Tail');
     file.json.skins = [{ joints: [0] }];
