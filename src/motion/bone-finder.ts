@@ -1,6 +1,6 @@
 import type { Bone, Camera, Light, Mesh, Object3D } from 'three';
-import { describe } from '../base/index.js';
 import { findHumanoidBones, isHumanoid } from '../humanoid/index.js';
+import { listNames } from './node-names.js';
 import { changes, type NodeTrack } from './node-tracks.js';
 
 /** A tree with a chain of this many joints is taken for a skeleton. */
@@ -36,9 +36,9 @@ export function findBones(root: Object3D, tracks: readonly NodeTrack[]): Object3
 
 /** The note for the moving nodes that are no part of a skeleton, if there are any. */
 export function noteLeftOut(tracks: readonly NodeTrack[]): string[] {
-  const names = [...new Set(tracks.filter(changes).map(({ node }) => node))].map(({ name }) => describe(name));
+  const names = [...new Set(tracks.filter(changes).map(({ node }) => node))].map(({ name }) => name);
   if (names.length === 0) return [];
-  const listed = `${names.slice(0, 4).join(', ')}${names.length > 4 ? ` and ${names.length - 4} more` : ''}`;
+  const listed = listNames(names, 4);
   return [`what moves beside the skeleton, such as markers, cameras and gaze targets, was left out: ${listed}`];
 }
 

@@ -1,6 +1,6 @@
 // What extensions say about motion, rewritten in the plain glTF that three's loader reads.
-import { describe } from '../base/index.js';
 import type { GltfDocument } from './gltf-container.js';
+import { listNames } from './node-names.js';
 
 const PATHS = ['translation', 'rotation', 'scale', 'weights'];
 
@@ -14,12 +14,11 @@ export function resolvePointers(json: GltfDocument): string[] {
     const [, index, property = ''] = /^\/nodes\/(\d+)\/(\w+)$/.exec(pointer) ?? [];
     const moves = PATHS.includes(property) && json.nodes?.[Number(index)];
     channel.target = moves ? { node: Number(index), path: property } : { path };
-    if (!moves) others.add(describe(pointer));
+    if (!moves) others.add(pointer);
   }
   if (others.size === 0) return [];
-  const listed = `${[...others].slice(0, 3).join(', ')}${others.size > 3 ? ` and ${others.size - 3} more` : ''}`;
   const through = json.extensionsUsed?.includes('KHR_animation_pointer') ? ' through KHR_animation_pointer' : '';
-  return [`what it animates${through} that is no part of a pose was left out: ${listed}`];
+  return [`what it animates${through} that is no part of a pose was left out: ${listNames([...others], 3)}`];
 }
 
 /** Gives each node that a VRM or a VRM animation lists as a bone that bone's name, as `userData.humanBone`. */

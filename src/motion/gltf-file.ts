@@ -40,15 +40,21 @@ export async function readGltf(bytes: Uint8Array, readFile: SideFileReader | und
   return { root: scene, animations, stated: { metresPerUnit: 1, reason: 'glTF is in metres' }, notes };
 }
 
-/** Draco's decoder is a separate download, and it never touches the motion. */
+/** Draco's decoder is a separate download. Only the weights of a mesh's morph targets are lost with the mesh. */
 function dropDracoMeshes(json: GltfDocument): string[] {
   if (!json.extensionsUsed?.includes(DRACO)) return [];
   json.extensionsUsed = json.extensionsUsed.filter((name) => name !== DRACO);
-  for (const node of json.nodes ?? []) {
+  const targets = (json.animations ?? []).flatMap(({ channels }) => channels.map(({ target }) => target));
+  const morphing = new Set(targets.filter(({ path }) => path === 'weights').map(({ node }) => node));
+  let losesWeights = false;
+  for (const [index, node] of (json.nodes ?? []).entries()) {
     const primitives = json.meshes?.[node.mesh ?? -1]?.primitives ?? [];
-    if (primitives.some(({ extensions = {} }) => DRACO in extensions)) delete node.mesh;
+    if (!primitives.some(({ extensions = {} }) => DRACO in extensions)) continue;
+    delete node.mesh;
+    losesWeights ||= morphing.has(index);
   }
-  return ['its Draco-compressed meshes were left out; the motion does not depend on them'];
+  const effect = losesWeights ? 'so was the animation of their morph targets' : 'the motion does not depend on them';
+  return [`its Draco-compressed meshes were left out; ${effect}`];
 }
 
 /** Moves images into buffers, and takes out of the materials each texture that is missing or cannot be decoded here. */

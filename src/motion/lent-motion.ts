@@ -1,10 +1,10 @@
 import { AnimationClip, AnimationMixer, Group, type Object3D } from 'three';
 import { describe } from '../base/index.js';
-import { TrackRecorder } from './track-recorder.js';
 import { createFollower } from './follower.js';
 import { type Motion, MotionError } from './motion.js';
-import { fileStem } from './node-names.js';
+import { fileStem, listNames } from './node-names.js';
 import { sceneMotion } from './scene-motion.js';
+import { TrackRecorder } from './track-recorder.js';
 
 /** Keys a second in a lent clip. */
 const KEY_RATE = 60;
@@ -40,6 +40,10 @@ export async function lendMotion(avatar: Motion, files: Readonly<Record<string, 
       return [];
     }
     notes.push(...source.notes.map((note) => `in ${file}, ${note}`));
+    const others = source.clips.filter(({ rig }) => rig !== source.rig).map(({ name }) => name);
+    if (others.length > 0) {
+      notes.push(`in ${file}, what is not on its first skeleton was left out: ${listNames(others, 4)}`);
+    }
     const recorder = new TrackRecorder(follower.nodes);
     return clips.map(({ name, animation }) => {
       const { duration } = animation;

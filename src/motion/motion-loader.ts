@@ -1,4 +1,4 @@
-import { checkChoice, checkFunction, checkNumber, describe } from '../base/index.js';
+import { checkChoice, checkFunction, checkNumber, describe, explain } from '../base/index.js';
 import { isRecording, readRecording, toBytes } from '../recording/index.js';
 import { readBvh } from './bvh-file.js';
 import { readFbx } from './fbx-file.js';
@@ -70,6 +70,6 @@ export async function loadMotion(
     const parsed = await (format === 'fbx' ? readFbx(file) : readGltf(file, options.readFile));
     return { format, ...sceneMotion(parsed, options) };
   } catch (cause) {
-    throw new MotionError(`${fileName}: ${(cause as Error).message}`, { cause });
+    throw new MotionError(`${fileName}: ${explain(cause)}`, { cause });
   }
 }

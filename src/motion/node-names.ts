@@ -1,4 +1,5 @@
 import { PropertyBinding } from 'three';
+import { describe } from '../base/index.js';
 
 /** Returns a function that makes each name one that an animation track can address, as three's glTF loader does. */
 export function createNodeNamer(): (name: string) => string {
@@ -21,4 +22,10 @@ export function fileStem(fileName: string): string {
     .split(/[/\\]/)
     .at(-1)!
     .replace(/\.[^.]*$/, '');
+}
+
+/** Names for a note: the first `most` of them in quotes, and a count of the rest. */
+export function listNames(names: readonly string[], most: number): string {
+  const listed = names.slice(0, most).map(describe).join(', ');
+  return names.length > most ? `${listed} and ${names.length - most} more` : listed;
 }

@@ -2,6 +2,7 @@ import { MeshoptEncoder } from 'meshoptimizer';
 import { loadMotion } from 'posewire/motion';
 import { AnimationMixer, Vector3 } from 'three';
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
+import { GltfBuilder } from '../support/awkward-files.js';
 import { gltfParts, handError, packGlb, placeOf } from '../support/motion-files.js';
 
 let fetched;
@@ -164,4 +165,21 @@ describe('refuses', () => {
 
 it("reads a node with a `pivot` in its extras, as three's exporter writes, by its plain transform", async () => {
   await expectFigure(loadChanged((json) => (json.nodes[2].extras = { pivot: [-0.8, 0, 0] })));
+});
+
+it('says when morph animation is lost with a Draco mesh', async () => {
+  const file = new GltfBuilder()
+    .person()
+    .turn('Head')
+    .mesh('Face', 'Head', ['smile'])
+    .animate('Face', 'weights', [0, 1]);
+  file.json.extensionsUsed = ['KHR_draco_mesh_compression'];
+  file.json.meshes[0].primitives[0].extensions = { KHR_draco_mesh_compression: { bufferView: 0, attributes: {} } };
+  const { rig, notes } = await loadMotion(file.glb(), 'a.glb');
+  expect([rig.weights, notes]).toEqual([[], [expect.stringContaining('so was the animation of their morph targets')]]);
+});
+
+it('passes on the words of a side-file reader that rejects with no Error', async () => {
+  const readFile = () => Promise.reject('the drive is gone');
+  await expect(loadText('a.bin', { readFile })).rejects.toThrow('a.gltf: the drive is gone');
 });

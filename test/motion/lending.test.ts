@@ -2,6 +2,8 @@ import { readFileSync } from 'node:fs';
 import { lendMotion, loadMotion, MotionError } from 'posewire/motion';
 import { AnimationMixer, Vector3 } from 'three';
 import { expect, it } from 'vitest';
+import { loadFixture } from '../../fixtures/index.js';
+import { writePoseClips } from '../../src/recording/index.js';
 import { GltfBuilder, morphsOnly, personBvh } from '../support/awkward-files.js';
 import { bvhText, fbxBinary, gltfParts, handError, packGlb, placeOf } from '../support/motion-files.js';
 import { mannequinAsVrm } from '../support/visitor-files.js';
@@ -88,4 +90,11 @@ it('notes a file that does not fit, and refuses when none does', async () => {
   ]);
   await expect(lendMotion(avatar, { sail })).rejects.toThrow(MotionError);
   await expect(lendMotion(avatar, { sail: {} })).rejects.toThrow('files["sail"] must be the result of loadMotion()');
+});
+
+it("notes the clips of a recording's other skeletons, which it leaves out", async () => {
+  const arm = (await load(bvhText())).clips[0].sample();
+  const room = await load(writePoseClips([arm, { ...loadFixture('idle'), name: 'guest' }], 'lossless'));
+  const { clips, notes } = await lendMotion(await stillArm(), { room });
+  expect([clips.length, notes]).toEqual([1, ['in room, what is not on its first skeleton was left out: "guest"']]);
 });
