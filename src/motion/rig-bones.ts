@@ -9,7 +9,7 @@ import {
 } from 'three';
 import { BONE_LENGTH, type Rig } from '../pose/index.js';
 import { RecordingError } from '../recording/index.js';
-import { readTraits } from '../three/index.js';
+import { influenceIn, readMorphs, readTraits } from '../three/index.js';
 import { channelKeys, type Keys } from './track-keys.js';
 
 /** A bone takes kilobytes as three's objects and tracks, and a file can ask for a thousand more in a few bytes. */
@@ -30,11 +30,14 @@ export interface Figure {
   readonly weights: Mesh | undefined;
 }
 
-/** The weights that are morph targets. The plugin's rigs also carry visibility and scale as weights. */
-export function listMorphs(rig: Rig): { name: string; at: number; gain: number }[] {
-  return readTraits(rig).traits.flatMap(({ kind, name, value }, weight) =>
-    kind === 'morph' ? [{ name, at: rig.weightOffset + weight, gain: value }] : [],
-  );
+/** The weights that are morph targets, each once. The plugin's rigs also carry visibility and scale as weights. */
+export function listMorphs(rig: Rig): ReturnType<typeof readMorphs> {
+  const { traits } = readTraits(rig);
+  const fineParts = new Map(readMorphs(rig, traits).map(({ at, fine }) => [at, fine]));
+  return traits.flatMap(({ bone, kind, name, value: gain }, weight) => {
+    const at = rig.weightOffset + weight;
+    return kind === 'morph' ? [{ bone, name, at, gain, fine: fineParts.get(at) }] : [];
+  });
 }
 
 /** Hangs a rig's bones and weights, at rest, under `parent`. */
@@ -54,7 +57,7 @@ export function createFigure(rig: Rig, parent: Object3D, nameNode: (name: string
   const weights = Object.assign(new Mesh(), {
     name: nameNode('weights'),
     visible: false,
-    morphTargetInfluences: morphs.map(({ at, gain }) => rig.rest[at]! / gain),
+    morphTargetInfluences: morphs.map((morph) => influenceIn(rig.rest, morph)),
     morphTargetDictionary: Object.fromEntries(morphs.map(({ name }, index) => [name, index])),
   });
   parent.add(weights);
@@ -66,7 +69,7 @@ export function figureTracks({ rig, bones, weights }: Figure, keys: Keys): Keyfr
   const tracks = bones.flatMap(({ name }, bone) => boneTracks(rig, keys, bone, name));
   if (!weights) return tracks;
   const morphs = listMorphs(rig);
-  const influences = keys.poses.flatMap((pose) => morphs.map(({ at, gain }) => pose[at]! / gain));
+  const influences = keys.poses.flatMap((pose) => morphs.map((morph) => influenceIn(pose, morph)));
   return [...tracks, new NumberKeyframeTrack(`${weights.name}.morphTargetInfluences`, keys.times, influences)];
 }
 

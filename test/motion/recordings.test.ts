@@ -53,6 +53,17 @@ it('exports a room as one animation, with weights, teleports, carried avatars an
   expect([nodeAt(0.39, 'b').scale.x, nodeAt(0.41, 'b').scale.x]).toEqual([1, 0]);
 });
 
+it('keeps the fine part of a shared morph target, in loaded motion and in an exported GLB', async () => {
+  const weights = ['smile', '0 shares 1 1', '0 fine 16 smile'];
+  const rig = defineRig({ names: ['head'], parents: [-1], weights, rest: [0, 0, 0, 0, 0, 0, 1, 0, 0, 0] });
+  const frames = [rig.rest, Float32Array.of(0, 0, 0, 0, 0, 0, 1, 0.5, 0, 1 / 64)];
+  const file = writePoseClip({ name: 'a', rig, rate: 30, frames });
+  for (const bytes of [file, toGlb(readRecording(file))]) {
+    const { tracks } = (await loadMotion(bytes, 'a')).clips[0].animation;
+    expect([...tracks.find(({ name }) => name.includes('morph')).values]).toEqual([0, 0.5 + 1 / 1024]);
+  }
+});
+
 it('loads a recording that is cut short, and says so', async () => {
   const { clips, notes } = await loadMotion(writeSampleRoom('predictive').subarray(0, -20), 'a.pose');
   expect([clips.map(({ name }) => name), notes]).toEqual([['a', 'b'], [expect.stringContaining('cut short')]]);
