@@ -1,5 +1,5 @@
 import type { Object3D } from 'three';
-import { checkOptionNames } from '../base/index.js';
+import { checkOptionNames, describe } from '../base/index.js';
 import {
   type Adapter,
   adapters,
@@ -17,13 +17,16 @@ import { type Humanoid, studyHumanoid } from './humanoid.js';
 import { OwnNodes } from './own-nodes.js';
 import { Retargeter } from './retargeter.js';
 import { signatureOf, unitOfSameModel } from './signature.js';
-import { boneAbove } from './standard-bones.js';
+import { boneAbove, type HumanoidBone } from './standard-bones.js';
 
 /** What `adaptHumanoid` takes. */
 export interface HumanoidOptions {
   /** The bones that cannot be found by their names, such as `{ hips: 'Bone_01' }`. */
   readonly bones?: HumanoidBones;
 }
+
+/** The `bones` option that each model was adapted with. A model is adapted once, so a later call cannot change them. */
+const givenBones: WeakMap<Object3D, HumanoidBones> = /* @__PURE__ */ new WeakMap();
 
 /**
  * Makes a model travel as the standard humanoid with its blend shapes, so that any humanoid can show any other. Returns
@@ -35,8 +38,17 @@ export function adaptHumanoid<Model extends Object3D>(object: Model, options: Hu
   }
   const model = checkObject('object', object);
   const { bones } = checkOptionNames('adaptHumanoid', options, { bones: true });
-  if (!adapters.has(model)) adapters.set(model, new HumanoidAdapter(studyHumanoid(model, bones)));
+  if (!adapters.has(model)) {
+    adapters.set(model, new HumanoidAdapter(studyHumanoid(model, bones)));
+    givenBones.set(model, { ...bones });
+  } else if (!isAmong(bones ?? {}, givenBones.get(model) ?? {})) {
+    throw new RangeError(`model ${describe(model.name)} is adapted already, with other bones: give them the first time`);
+  }
   return object;
+}
+
+function isAmong(bones: HumanoidBones, earlier: HumanoidBones): boolean {
+  return Object.entries(bones).every(([bone, node]) => node === undefined || node === earlier[bone as HumanoidBone]);
 }
 
 class HumanoidAdapter implements Adapter {

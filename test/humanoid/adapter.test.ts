@@ -345,3 +345,11 @@ test("a mixer's clips play on another model", async () => {
   expect(pointingGap({ model: scene, bones: findHumanoidBones(scene) }, shown)).toBeLessThan(4);
   expect(watcher.errors).toEqual([]);
 });
+
+test('adapting a model again is harmless, and refuses bones that it would have to ignore', () => {
+  const { model, bones } = createHumanoid({});
+  const head = bones.get('head')!.name;
+  adaptHumanoid(model, { bones: { head } });
+  expect([adaptHumanoid(model), adaptHumanoid(model, { bones: { head } })]).toEqual([model, model]);
+  expect(() => adaptHumanoid(model, { bones: { head, neck: null } })).toThrow('is adapted already, with other bones');
+});
