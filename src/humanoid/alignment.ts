@@ -1,4 +1,5 @@
 import { Quaternion, Vector3 } from 'three';
+import { leastTurn, Y } from './frames.js';
 import { armOf, type BoneMap, fingerOf, FINGERS, type HumanoidBone, legOf, PARENTS, SIDES } from './standard-bones.js';
 
 /** Which way a bone lies, in its own frame. A frame has +X to the left, +Y up and +Z forward when the model is in a T. */
@@ -69,17 +70,13 @@ export function align(own: Pointings, wanted: Pointings): BoneMap<Quaternion> {
     const [from, to] = [own.get(bone), wanted.get(bone)];
     if (!from || !to) continue;
     const along = from.along.clone().applyQuaternion(turn);
-    turn.premultiply(bone.endsWith('Foot') ? turnAbout(UP, along, to.along) : leastTurn(along, to.along));
+    turn.premultiply(bone.endsWith('Foot') ? turnAbout(Y, along, to.along) : leastTurn(along, to.along));
     if (from.across && to.across) {
       turn.premultiply(turnAbout(to.along, from.across.clone().applyQuaternion(turn), to.across));
     }
   }
   return turns;
 }
-
-const UP = new Vector3(0, 1, 0);
-
-export const leastTurn = (from: Vector3, to: Vector3): Quaternion => new Quaternion().setFromUnitVectors(from, to);
 
 /** The turn about `axis` that brings `from` nearest to `to`. */
 function turnAbout(axis: Vector3, from: Vector3, to: Vector3): Quaternion {

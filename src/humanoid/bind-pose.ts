@@ -1,7 +1,6 @@
 import { Box3, type BufferAttribute, Matrix4, type Object3D, type SkinnedMesh, Vector3 } from 'three';
-import { isSkinned } from '../three/index.js';
 import { matrixIn, placeOf, solidMatrix, Y } from './frames.js';
-import { descendants, lineage } from './lineage.js';
+import { lineage, skinsOf } from './lineage.js';
 import { bodyFrame } from './stance.js';
 import { type BoneMap, REQUIRED } from './standard-bones.js';
 
@@ -22,8 +21,7 @@ export interface BindPose {
 export function readBindPose(model: Object3D, bones: BoneMap<Object3D>): BindPose | undefined {
   const nodes = [...bones.values()];
   const share = ({ skeleton }: SkinnedMesh): number => skeleton.bones.filter((bone) => nodes.includes(bone)).length;
-  const skins = [model, ...descendants(model)]
-    .filter(isSkinned)
+  const skins = skinsOf(model)
     .filter((skin) => share(skin) > 0)
     .sort((a, b) => share(b) - share(a));
   const { matrices, spaces } = joinSkins(skins);

@@ -7,6 +7,9 @@ export function shapeKey(name: string): string {
   return plainName(sided.replace(/^(?!lookAt\.).*\.(?=\p{L})/u, '')) || name;
 }
 
+/** False for a morph target that goes by its index, which means nothing on another model. */
+export const isNamedShape = (name: string): boolean => !/^\d+$/.test(name);
+
 /** The morph targets of one name, on all the meshes that have it. */
 export class BlendShape {
   readonly name: string;

@@ -1,5 +1,5 @@
 import { Matrix4, type Object3D, Quaternion, Vector3 } from 'three';
-import { localTransform } from '../three/index.js';
+import { createTransform, localTransform, type Transform } from '../three/index.js';
 import { lineage } from './lineage.js';
 
 export const X = new Vector3(1, 0, 0);
@@ -8,11 +8,15 @@ export const Z = new Vector3(0, 0, 1);
 
 export const placeOf = (matrix: Matrix4): Vector3 => new Vector3().setFromMatrixPosition(matrix);
 
-export function turnOf(matrix: Matrix4): Quaternion {
-  const turn = new Quaternion();
-  matrix.decompose(new Vector3(), turn, new Vector3());
-  return turn.normalize();
+export const leastTurn = (from: Vector3, to: Vector3): Quaternion => new Quaternion().setFromUnitVectors(from, to);
+
+export function transformOf(matrix: Matrix4): Transform {
+  const transform = createTransform();
+  matrix.decompose(transform.position, transform.quaternion, transform.scale);
+  return transform;
 }
+
+export const turnOf = (matrix: Matrix4): Quaternion => transformOf(matrix).quaternion.normalize();
 
 /** A node's local matrix, with the size of 1 if a game has shrunk it out of sight. */
 export function solidMatrix(node: Object3D): Matrix4 {
@@ -50,6 +54,6 @@ export function snapped(direction: Vector3, radians: number): Vector3 {
 export function squared(frame: Quaternion): Quaternion {
   const up = Y.clone().applyQuaternion(frame);
   const axis = nearestAxis(up);
-  const left = X.clone().applyQuaternion(frame).applyQuaternion(new Quaternion().setFromUnitVectors(up, axis));
+  const left = X.clone().applyQuaternion(frame).applyQuaternion(leastTurn(up, axis));
   return frameOf(axis, nearestAxis(left));
 }

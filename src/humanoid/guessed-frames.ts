@@ -1,6 +1,5 @@
 import { type Matrix4, Quaternion, Vector3 } from 'three';
-import { leastTurn } from './alignment.js';
-import { frameOf, nearestAxis, placeOf, squared, turnOf, X, Y, Z } from './frames.js';
+import { frameOf, leastTurn, nearestAxis, placeOf, squared, turnOf, X, Y, Z } from './frames.js';
 import { armOf, boneAbove, type BoneMap, type HumanoidBone, legOf, type Side, SIDES } from './standard-bones.js';
 
 /** A knee or elbow that is bent further than this shows the axis of its hinge. */

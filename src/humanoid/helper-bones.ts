@@ -1,16 +1,8 @@
 import { Matrix4, type Object3D, Quaternion, Vector3 } from 'three';
-import {
-  carriers,
-  createTransform,
-  isSkinned,
-  localTransform,
-  measureReach,
-  setLocalTransform,
-  type Transform,
-} from '../three/index.js';
+import { carriers, localTransform, measureReach, setLocalTransform } from '../three/index.js';
 import type { Body } from './body.js';
-import { placeOf } from './frames.js';
-import { descendants, isBelow, lineage } from './lineage.js';
+import { placeOf, transformOf } from './frames.js';
+import { descendants, isBelow, lineage, skinsOf } from './lineage.js';
 import { Link } from './link.js';
 import type { ReferencePose } from './reference-pose.js';
 import type { Step } from './retargeter.js';
@@ -40,9 +32,7 @@ export function carryHelpers(body: Body, reference: ReferencePose, isFree: (node
   }
 
   const weighted = new Set(
-    [model, ...descendants(model)]
-      .filter(isSkinned)
-      .flatMap((mesh) => carriers(mesh).filter((_, at) => measureReach(mesh)?.radii[at])),
+    skinsOf(model).flatMap((mesh) => carriers(mesh).filter((_, at) => measureReach(mesh)?.radii[at])),
   );
   const strays = others.filter((node) => weighted.has(node) && !isInside(node) && !holdsBone(node));
   const carried = strays
@@ -69,10 +59,4 @@ export function carryHelpers(body: Body, reference: ReferencePose, isFree: (node
     const [still, here] = [new Quaternion(), new Vector3()];
     return { link, write: () => link.write(still, here) };
   }
-}
-
-export function transformOf(matrix: Matrix4): Transform {
-  const transform = createTransform();
-  matrix.decompose(transform.position, transform.quaternion, transform.scale);
-  return transform;
 }

@@ -10,7 +10,7 @@ import {
   type Roots,
   type ShownSender,
 } from '../three/index.js';
-import { type BlendShape, listBlendShapes, nameShapes } from './blend-shapes.js';
+import { type BlendShape, isNamedShape, listBlendShapes, nameShapes } from './blend-shapes.js';
 import type { HumanoidBones } from './bone-finder.js';
 import { carryHelpers } from './helper-bones.js';
 import { type Humanoid, studyHumanoid } from './humanoid.js';
@@ -42,7 +42,9 @@ export function adaptHumanoid<Model extends Object3D>(object: Model, options: Hu
     adapters.set(model, new HumanoidAdapter(studyHumanoid(model, bones)));
     givenBones.set(model, { ...bones });
   } else if (!isAmong(bones ?? {}, givenBones.get(model) ?? {})) {
-    throw new RangeError(`model ${describe(model.name)} is adapted already, with other bones: give them the first time`);
+    throw new RangeError(
+      `model ${describe(model.name)} is adapted already, with other bones: give them the first time`,
+    );
   }
   return object;
 }
@@ -111,11 +113,7 @@ class HumanoidAdapter implements Adapter {
     // A mesh that travels by itself has its own weights already.
     const travels = new Set(isSameModel ? others.map(({ link }) => link.node) : []);
     const meshes = driven.has(this.standIn) ? this.#nodes.filter((node) => isFree(node) && !travels.has(node)) : [];
-    // Targets with no names are only numbered, and the numbers of another model mean nothing here.
-    const isSent = this.#listShapes(
-      meshes,
-      isSameModel ? sender.shapes : sender.shapes.filter((name) => !/^\d+$/.test(name)),
-    );
+    const isSent = this.#listShapes(meshes, isSameModel ? sender.shapes : sender.shapes.filter(isNamedShape));
     const shapes = this.#shapes.flatMap((shape, index) => (isSent[index] ? [{ shape, index }] : []));
     const weights = this.#weights;
     return {

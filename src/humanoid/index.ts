@@ -1,7 +1,8 @@
-export { listBlendShapes, nameShapes, shapeKey } from './blend-shapes.js';
+export { isNamedShape, listBlendShapes, nameShapes, shapeKey } from './blend-shapes.js';
 export { Body, type Build } from './body.js';
-export { findBones as findHumanoidBones, type HumanoidBones } from './bone-finder.js';
+export { findBones as findHumanoidBones } from './bone-finder.js';
 export { isHumanoid } from './humanoid.js';
-export { createPoseCopier, type Performer, type PoseCopier } from './pose-copier.js';
+export { descendants } from './lineage.js';
+export { createPoseCopier, type Performer } from './pose-copier.js';
 export { Retargeter } from './retargeter.js';
-export { type HumanoidBone, PARENTS } from './standard-bones.js';
+export { PARENTS } from './standard-bones.js';

@@ -1,5 +1,6 @@
 import { Matrix4, type Object3D, Quaternion, Vector3 } from 'three';
 import { createTransform, isUsable, localTransform, setLocalTransform, type Transform } from '../three/index.js';
+import { transformOf } from './frames.js';
 import { lineage } from './lineage.js';
 
 const ONE = new Vector3(1, 1, 1);
@@ -21,8 +22,7 @@ interface Similarity {
 }
 
 function similarityOf(axes: Matrix4): Similarity | undefined {
-  const { position, quaternion, scale } = createTransform();
-  axes.decompose(position, quaternion, scale);
+  const { position, quaternion, scale } = transformOf(axes);
   const plain = step.compose(position.setScalar(0), quaternion.normalize(), scale.setScalar(scale.y)).elements;
   const isSame = axes.elements.every((value, at) => Math.abs(value - plain[at]!) <= 1e-5 * scale.y);
   return isSame ? { turn: quaternion, inverse: quaternion.clone().invert(), scale: scale.y } : undefined;

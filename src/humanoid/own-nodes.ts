@@ -10,7 +10,7 @@ import {
   type Transform,
 } from '../three/index.js';
 import { createStandIn } from './body.js';
-import { transformOf } from './helper-bones.js';
+import { transformOf } from './frames.js';
 import type { Humanoid } from './humanoid.js';
 import { type Frame, Link } from './link.js';
 import type { Step } from './retargeter.js';

@@ -1,7 +1,7 @@
 import { Matrix4, type Object3D, Quaternion, Vector3 } from 'three';
 import { crc32, encodeText } from '../bits/index.js';
 import { type BindPose, readBindPose } from './bind-pose.js';
-import { placeOf, solidMatrix } from './frames.js';
+import { placeOf, solidMatrix, transformOf } from './frames.js';
 import { guessFrames } from './guessed-frames.js';
 import { descendants, lineage } from './lineage.js';
 import { bodyFrame, isStance, type Places } from './stance.js';
@@ -89,8 +89,7 @@ function jointedNodes(bones: BoneMap<Object3D>): Set<Object3D> {
 }
 
 function withoutTurn(local: Matrix4): Matrix4 {
-  const [position, scale] = [new Vector3(), new Vector3()];
-  local.decompose(position, new Quaternion(), scale);
+  const { position, scale } = transformOf(local);
   return local.compose(position, new Quaternion(), scale);
 }
 

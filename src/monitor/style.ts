@@ -55,6 +55,5 @@ button {
   background: #1d2430; color: inherit; font: inherit; cursor: pointer;
 }
 .flow { margin-top: 8px; color: #f2c063; }
-.flow:empty { display: none; }
 .refused { margin-top: 8px; color: #97a3b6; }
 `;

@@ -1,5 +1,5 @@
 import type { Bone, Camera, Light, Mesh, Object3D } from 'three';
-import { findHumanoidBones, isHumanoid } from '../humanoid/index.js';
+import { descendants, findHumanoidBones, isHumanoid } from '../humanoid/index.js';
 import { listNames } from './node-names.js';
 import { changes, type NodeTrack } from './node-tracks.js';
 
@@ -12,8 +12,7 @@ const SKELETON_DEPTH = 3;
  * Where nothing moves, they are those that a humanoid's names give.
  */
 export function findBones(root: Object3D, tracks: readonly NodeTrack[]): Object3D[] {
-  const nodes: Object3D[] = [];
-  root.traverse((node) => nodes.push(node));
+  const nodes = [root, ...descendants(root)];
   const isListed = (node: Object3D): boolean => typeof node.userData.humanBone === 'string';
   if (nodes.some(isBone)) return nodes.filter((node) => (isBone(node) && !isTwin(node)) || isListed(node));
 

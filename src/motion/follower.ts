@@ -1,6 +1,6 @@
 // How one file's model follows another's pose.
 import { Matrix4, type Object3D, Quaternion, Vector3 } from 'three';
-import { createPoseCopier, isHumanoid, listBlendShapes, PARENTS, type Performer, shapeKey } from '../humanoid/index.js';
+import { createPoseCopier, isHumanoid, isNamedShape, listBlendShapes, PARENTS, type Performer, shapeKey } from '../humanoid/index.js';
 import { BONE_LENGTH, type Rig } from '../pose/index.js';
 import { plainName } from '../three/index.js';
 import type { Motion } from './motion.js';
@@ -90,9 +90,8 @@ function followByName(leader: Model, model: Model, pairs: readonly Pair[]): Foll
 
 function followShapes(leader: Object3D, model: Object3D): Follower | undefined {
   const [leading, own] = [leader, model].map((root) => listBlendShapes(root.getObjectsByProperty('isMesh', true)));
-  // A morph target with no name goes by its index, which means nothing on another mesh.
   const named = new Map(
-    leading!.filter(({ name }) => !/^\d+$/.test(name)).map((shape) => [shapeKey(shape.name), shape]),
+    leading!.filter(({ name }) => isNamedShape(name)).map((shape) => [shapeKey(shape.name), shape]),
   );
   const links = own!.flatMap((to) =>
     named.has(shapeKey(to.name)) ? [{ from: named.get(shapeKey(to.name))!, to }] : [],

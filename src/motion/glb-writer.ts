@@ -1,6 +1,7 @@
 // three's GLTFExporter needs a browser's FileReader, and bones with linear keys need little of what it does.
 import { type Bone, InterpolateDiscrete, type KeyframeTrack, type Object3D } from 'three';
 import { ByteWriter, encodeText } from '../bits/index.js';
+import { descendants } from '../humanoid/index.js';
 import { GLB } from './gltf-container.js';
 
 const FLOAT = 5126;
@@ -55,7 +56,7 @@ export function writeGlb(
   weights: ReadonlyMap<Object3D, readonly string[]>,
   animations: readonly GlbAnimation[],
 ): Uint8Array<ArrayBuffer> {
-  const objects = root.children.flatMap(descendants);
+  const objects = descendants(root);
   const indexes = new Map(objects.map(({ name }, index) => [name, index]));
   const indexOf = ({ name }: Object3D): number => indexes.get(name)!;
   const data = new GlbData();
@@ -91,12 +92,6 @@ export function writeGlb(
   const file = new ByteWriter(length).u32(GLB.magic).u32(2).u32(length);
   file.u32(json.length).u32(GLB.json).bytes(json.view());
   return file.u32(data.bytes.length).u32(GLB.binary).bytes(data.bytes.view()).view();
-}
-
-function descendants(top: Object3D): Object3D[] {
-  const found: Object3D[] = [];
-  top.traverse((object) => found.push(object));
-  return found;
 }
 
 function describeAnimation({ name, tracks }: GlbAnimation, indexes: Map<string, number>, data: GlbData): object {

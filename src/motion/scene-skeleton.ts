@@ -1,5 +1,6 @@
 import { type Object3D, Quaternion, Vector3 } from 'three';
 import { BONE_LENGTH, defineRig, type Pose, type Rig, RIG_LIMITS } from '../pose/index.js';
+import type { Transform } from '../three/index.js';
 import type { MorphWeights } from './morph-weights.js';
 import type { ClipTracks, NodeTrack } from './node-tracks.js';
 
@@ -20,8 +21,6 @@ interface Link {
   /** Scratch: first its own transform, then that relative to its parent in the rig. */
   readonly now: Transform;
 }
-
-type Transform = Pick<Object3D, 'position' | 'quaternion' | 'scale'>;
 
 function copyTransform({ position, quaternion, scale }: Transform): Transform {
   return { position: position.clone(), quaternion: quaternion.clone(), scale: scale.clone() };

@@ -1,1 +1,0 @@
-export { createMonitor } from './monitor.js';
