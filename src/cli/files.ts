@@ -72,7 +72,7 @@ function writeWhole(path: string, bytes: Uint8Array, rename: (from: string, to: 
   }
 }
 
-/** Fails if the file has appeared in the meantime, which a link does and a rename does not. */
+/** Names a file by a hard link, which fails if `to` has appeared in the meantime. A rename would overwrite it. */
 function renameIfNew(from: string, to: string): void {
   try {
     linkSync(from, to);

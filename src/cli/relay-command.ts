@@ -47,7 +47,8 @@ Several machines:
 const DRAIN_MS = 1000;
 const SIGNALS = ['SIGTERM', 'SIGINT'] as const;
 
-function explain(error: NodeJS.ErrnoException & { address?: string; port?: number }): Error {
+/** Puts a failure to start into the words of the command's flags. */
+function inFlagWords(error: NodeJS.ErrnoException & { address?: string; port?: number }): Error {
   if (error instanceof RangeError || error instanceof TypeError) return new UsageError(error.message, { cause: error });
   if (error.code === 'EADDRINUSE') return new Error(`port ${error.port} is in use; choose another with --port`);
   if (error.code?.startsWith('ERR_OSSL'))
@@ -75,15 +76,15 @@ export async function runRelay(args: string[], terminal: Terminal): Promise<numb
   const print = (entry: LogEntry): Promise<void> => output.print(formatLogEntry(entry));
   const write = async (entry: LogEntry): Promise<void> =>
     LOG_LEVELS.indexOf(entry.level) >= LOG_LEVELS.indexOf(logLevel) ? print(entry) : undefined;
-  // The relay counts its own entries that are dropped. These are the command's.
+  // The relay counts those of its entries that could not be written. The command's own are dropped uncounted.
   const log = (entry: LogEntry): void => void write(entry).catch(() => undefined);
   const stamp = (): Pick<LogEntry, 'time' | 'level'> => ({ time: new Date().toISOString(), level: 'info' });
 
   const relay = await createRelayServer({ ...options, log: write }).catch((error: Error) =>
-    Promise.reject(explain(error)),
+    Promise.reject(inFlagWords(error)),
   );
   const stopped = nextSignal();
-  // At every level: with --port 0, it is the only way to learn the port.
+  // This line is printed at every log level, since with --port 0 it is the only way to learn the port.
   print({ ...stamp(), event: 'listening', url: relay.url, address: options.address, pid: process.pid }).catch(
     () => undefined,
   );

@@ -64,7 +64,10 @@ function readFile(values: Values, flag: TextFlag): string | undefined {
   }
 }
 
-/** Never from a flag, which every user of the machine can see. An empty one is passed on, to be refused as too short. */
+/**
+ * A secret comes from a file or the environment, and never from a flag's value, which every user of the machine can see.
+ * An empty one is passed on, so that the server refuses it as too short.
+ */
 function readSecret(values: Values, flag: TextFlag, variable: string): string | undefined {
   return readFile(values, flag)?.trim() ?? process.env[variable];
 }

@@ -11,7 +11,10 @@ export interface BindPose {
   readonly matrices: ReadonlyMap<Object3D, Matrix4>;
   /** Measures the box around its vertices. */
   measureBox(): Box3;
-  /** False when the skin's space is scaled, as a quantised mesh's is. It is then shifted too, by nobody knows what. */
+  /**
+   * Whether the origin of the skin's space is known. A quantised mesh's space is scaled and shifted, and only the scale
+   * can be worked out again.
+   */
   readonly isPlaced: boolean;
   /** The numbers that it was worked out from, which every copy of the model has. */
   readonly sources: readonly number[];
@@ -70,7 +73,10 @@ function joinSkins(skins: SkinnedMesh[]): { matrices: Map<Object3D, Matrix4>; sp
   return { matrices, spaces };
 }
 
-/** Turning a joint does not move it in its parent's space, so in any pose most joints lie the way that the skin says. */
+/**
+ * Whether the skin's matrices describe this skeleton. Animation turns joints and seldom moves them, so whatever the present
+ * pose, most joints must lie in the same direction from their parents as they do in the skin.
+ */
 function isSound(matrices: ReadonlyMap<Object3D, Matrix4>, bones: BoneMap<Object3D>): boolean {
   const joints = REQUIRED.slice(1)
     .map((bone) => bones.get(bone)!)
@@ -85,8 +91,9 @@ function isSound(matrices: ReadonlyMap<Object3D, Matrix4>, bones: BoneMap<Object
 }
 
 /**
- * Exporters bind in the space of the scene, of the mesh or of the armature, and a game may have wrapped any of them. The
- * right one stands the model along +Y and gives the hips the size that they have now. Their height settles a tie.
+ * Finds the matrix from the skin's space to the root's. Exporters bind in the space of the scene, of the mesh or of the
+ * armature, and a game may have wrapped any of them, so each is tried. The right one stands the model along +Y and gives
+ * the hips the scale that they have now. In a tie, the one that puts the hips nearer to their present height wins.
  */
 function place(
   model: Object3D,

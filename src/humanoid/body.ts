@@ -26,7 +26,10 @@ export interface Build {
 const root = createTransform();
 const NO_EULER = { _onChangeCallback() {} };
 
-/** Makes `node` a holder of values, which is visible when `real` is. Its Euler angles are not kept up: nothing reads them. */
+/**
+ * Makes `node` a stand-in, which only holds a transform and shares its `visible` with `real`. Nothing reads its Euler
+ * angles, so three is kept from working them out whenever its quaternion changes.
+ */
 export function createStandIn<T extends Object3D>(node: T, name: string, real?: Object3D): T {
   node.name = name;
   Object.assign(node.quaternion, NO_EULER);
@@ -43,7 +46,7 @@ export function createStandIn<T extends Object3D>(node: T, name: string, real?: 
 export class Body {
   readonly model: Object3D;
   readonly build: Build;
-  /** Its name is on the wire, where released pages know it. */
+  /** The root of the stand-in tree. It is called `VRM` for any model, since released pages match it by that name. */
   readonly standIn: Object3D;
   readonly standIns = new Map<HumanoidBone, Bone>();
   /** For the stand-in of each bone that the model has, an object that lies where that bone does, with the stand-in's axes. */

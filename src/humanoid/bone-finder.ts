@@ -105,7 +105,7 @@ class BoneSearch {
       const nodes = this.#named(part, side);
       this.#take(`${side}${part}`, nodes.findLast((node) => isBelow(nodes[0]!, node)) ?? nodes[0]);
     };
-    /** One that the next bone hangs from is surer than any name. */
+    /** Of the nodes that are named for `part`, prefers one that the `next` bone hangs from. */
     const above = (part: Part & ('Shoulder' | `${'Upper' | 'Lower'}${string}`), next: HumanoidBone): void => {
       const [nodes, below] = [this.#named(part, side), this.#get(next)];
       this.#take(`${side}${part}`, nodes.find((node) => below && isBelow(below, node)) ?? nodes[0]);

@@ -12,8 +12,9 @@ function lowerAnkle(reference: ReferencePose): number {
 }
 
 /**
- * How high the ankles are when the model stands: above its origin, above its lowest vertex, or by a guess. `toesDrop` is
- * how far below an ankle its toes are, or NaN.
+ * How high the ankles are above the floor when the model stands. The floor is taken to be at the model's origin if that is
+ * plausible, or else at its lowest vertex, and failing both the height is guessed from the legs. `toesDrop` is how far
+ * below an ankle its toes are, or NaN for a model with none.
  */
 export function ankleHeight(reference: ReferencePose, toesDrop: number): number {
   const { bindPose, places, isStanding } = reference;
@@ -31,8 +32,9 @@ export function ankleHeight(reference: ReferencePose, toesDrop: number): number 
 }
 
 /**
- * The point of the root's space that the model stands on. That is the origin, unless both the skin and the hips as they are
- * now put the origin elsewhere, as in a group at the middle of a physics capsule. A bare skeleton's clips may yet lift it.
+ * The point of the root's space that the model stands on. That is the origin, unless the bind pose and the present pose
+ * agree that the feet are at another height, as when the root is the middle of a physics capsule. A model with no skin
+ * always gets the origin, since its clips may be what lifts it off the floor.
  */
 export function floorOf(model: Object3D, hips: Object3D, reference: ReferencePose, ankle: number): Vector3 {
   const { bindPose, places } = reference;

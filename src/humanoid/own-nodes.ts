@@ -71,7 +71,7 @@ export class OwnNodes {
     return this.#watched.map(({ node }) => node);
   }
 
-  /** Takes them out of the stand-in's tree again, unless they have ever been needed. */
+  /** Follows `list`, and takes the nodes out of the stand-in's tree again unless they are needed now or ever have been. */
   keepIf(areNeeded: boolean): void {
     this.#areSent ||= areNeeded;
     if (this.#areSent) return;
@@ -140,7 +140,7 @@ export class OwnNodes {
     return { position: position.clone(), quaternion: quaternion.clone().normalize(), scale: scale.clone() };
   }
 
-  /** Below a standard bone or the root, it is sent in that one's standard axes. Below any other, as it is. */
+  /** A child of a standard bone or of the root is sent in its parent's standard axes. Any other node is sent as it is. */
   #linkOf(node: Object3D, frameOf: (bone: HumanoidBone | undefined) => Frame): Link {
     const { model } = this.#humanoid.body;
     const parent = node.parent!;

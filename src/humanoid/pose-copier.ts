@@ -26,6 +26,7 @@ export function createPoseCopier(source: Performer, target: Performer): PoseCopi
   for (const [bone, standIn] of body.standIns) offsets.set(standIn, from.build.offsets.get(bone));
   const sender = {
     size: from.build.size,
+    // Any signature but the empty one tells the retargeter that the source has been straightened to the standard T.
     signature: reference.hash,
     driven: new Set(offsets.keys()),
     offsetOf: (node: Object3D): Vector3 | undefined => offsets.get(node),

@@ -27,8 +27,8 @@ export interface ReferencePose {
 type Posed = Pick<ReferencePose, 'matrices' | 'locals' | 'places'>;
 
 /**
- * The skin's bind pose where that is sound. A model without one has only its bones to go by: the pose with no joint
- * turned if that stands, as in most BVH files; else the present pose, with its frames guessed unless it stands.
+ * Takes the skin's bind pose if that is sound. Without one it takes the pose with no joint turned, if that is a standing
+ * pose, as in most BVH files. The last resort is the present pose, whose frames are guessed unless it too stands.
  */
 export function findReferencePose(model: Object3D, bones: BoneMap<Object3D>): ReferencePose {
   const nodes = descendants(model);

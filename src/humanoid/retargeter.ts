@@ -28,7 +28,10 @@ export class Retargeter {
   readonly #senderOffsets = new Map<HumanoidBone, Vector3>();
   readonly #palms = new Map<HumanoidBone, Palm>();
 
-  /** `senderUnit` is given for the sender's own model, which then takes its lengths and scales too: its metres per unit there. */
+  /**
+   * `senderUnit` is given only when the model is a copy of the sender's, and is the sender's metres per unit. Such a copy
+   * takes the sender's bone lengths and scales as well as its rotations.
+   */
   constructor(body: Body, sender: AdaptedSender, senderUnit?: number) {
     const { build, standIns } = body;
     const isSameModel = senderUnit !== undefined;
@@ -36,12 +39,13 @@ export class Retargeter {
     this.#sender = sender;
     this.#isSameModel = isSameModel;
     this.#ratio = isSameModel ? build.metresPerUnit / senderUnit : build.size / sender.size;
-    // A bone that the sender lacks travels at its parent's place.
     for (const [bone, standIn] of standIns) {
       if (!sender.driven.has(standIn)) standIn.quaternion.identity();
       const offset = sender.offsetOf(standIn);
+      // A bone that the sender's model lacks is sent with no offset from its parent.
       if (offset && offset.lengthSq() > 0) this.#senderOffsets.set(bone, offset);
     }
+    // Only a VRM has no signature, and it rests as its author left it.
     const isSenderStraight = sender.signature !== '';
     const own = pointingsOf(build.offsets, build.isStraight);
     this.#turns = align(own, isSameModel ? own : pointingsOf(this.#senderOffsets, isSenderStraight));
@@ -52,7 +56,7 @@ export class Retargeter {
       const [index, middle, little] = knuckles.map((bone) => standIns.get(bone)!.position);
       if (this.#isDriven(`${side}Hand`)) this.#palms.set(`${side}Hand`, new Palm(side, [index!, middle!, little!]));
     }
-    // What rides a bone then keeps the bearing that it has on the sender's.
+    // Whatever is attached to a bone hangs from its frame, and so must point as it does on the sender's bone.
     for (const bone of build.bones.keys()) body.frames.get(standIns.get(bone)!)!.matrix.copy(this.frameOf(bone).axes);
   }
 
@@ -154,7 +158,10 @@ export class Retargeter {
   }
 }
 
-/** Knuckles move with the bones of the palm, so where a palm is known to rest straight, they are not asked. */
+/**
+ * How a skeleton's bones lie, going by their offsets. A straightened skeleton's hands are known to lie as in the T, and are
+ * not measured from the knuckles, which the bones of a palm may have moved.
+ */
 function pointingsOf(offsets: BoneMap<Vector3>, isStraight: boolean): Pointings {
   const measured = measurePointings((from, to) => (boneAbove(to, offsets) === from ? offsets.get(to) : undefined));
   const palms = isStraight ? SIDES.map((side) => [`${side}Hand`, T_POSE.get(`${side}Hand`)!] as const) : [];

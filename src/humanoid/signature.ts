@@ -6,7 +6,10 @@ import { armOf, legOf, SIDES } from './standard-bones.js';
 /** A limb within this share of its bound length has not been given another. Clips stretch limbs by a few percent. */
 const SAME_LENGTH = 0.05;
 
-/** What a receiver needs to know a copy of its own model by: the reference pose's hash, the unit, and any changed lengths. */
+/**
+ * The text by which a receiver recognises a copy of its own model. It has three parts: the reference pose's hash, the metres
+ * per unit, and how the game has changed the limbs' lengths, if it has.
+ */
 export function signatureOf({ body, reference }: Humanoid): string {
   const lengths = (places: Places): number[] =>
     SIDES.flatMap((side) => [armOf(side), legOf(side)]).flatMap(([upper, lower, end]) =>
@@ -19,7 +22,10 @@ export function signatureOf({ body, reference }: Humanoid): string {
   return [reference.hash, body.build.metresPerUnit, changes.some(Boolean) ? changes.join() : ''].join(' ');
 }
 
-/** The sender's metres per unit, if it has the same model. A copy that the game has given other lengths keeps them. */
+/**
+ * The sender's metres per unit, if the two signatures are of the same model. A receiver's copy whose limbs the game has
+ * given lengths of its own counts as another model, so that it keeps them.
+ */
 export function unitOfSameModel(own: string, sender: string): number | undefined {
   const [[hash, , changes], [senderHash, unit, senderChanges]] = [own.split(' '), sender.split(' ')];
   const isSame = hash === senderHash && (!changes || changes === senderChanges) && isSaneScale(Number(unit));

@@ -74,7 +74,7 @@ function unitOf(model: Object3D, height: number): number {
   const unit = isSaneScale(scale) ? scale : 1;
   const size = height * unit;
   if (size > LEAST_SIZE && size < GREATEST_SIZE) return unit;
-  // Centimetres, whose game scales them elsewhere or works in them; or a slip of a hundred or a thousand.
+  // The model is in centimetres or was exported at a wrong scale, so a power of ten brings it near a person's size.
   return unit * 10 ** (size > 1 ? Math.min(-2, -Math.round(Math.log10(size))) : -Math.round(Math.log10(size)));
 }
 

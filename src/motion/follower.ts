@@ -1,6 +1,14 @@
 // How one file's model follows another's pose.
 import { Matrix4, type Object3D, Quaternion, Vector3 } from 'three';
-import { createPoseCopier, isHumanoid, isNamedShape, listBlendShapes, PARENTS, type Performer, shapeKey } from '../humanoid/index.js';
+import {
+  createPoseCopier,
+  isHumanoid,
+  isNamedShape,
+  listBlendShapes,
+  PARENTS,
+  type Performer,
+  shapeKey,
+} from '../humanoid/index.js';
 import { BONE_LENGTH, type Rig } from '../pose/index.js';
 import { plainName } from '../three/index.js';
 import type { Motion } from './motion.js';
@@ -31,7 +39,7 @@ export function hasHumanoid({ scene }: Motion): boolean {
   return isHumanoid(scene, performer(scene).bones);
 }
 
-/** Names alone keep the bones that no standard humanoid has, so they come first wherever they are enough. */
+/** Prefers matching by name wherever that is enough, since retargeting moves only the standard humanoid's bones. */
 function followBones(leader: Model, model: Model): Follower | undefined {
   const names = model.rig.names.map(plainName);
   const pairs = leader.rig.names.flatMap((name, bone): Pair[] => {

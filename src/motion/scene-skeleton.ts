@@ -144,7 +144,10 @@ function takeHalfTurn(scale: Vector3): Quaternion {
   return halfTurn.set(Number(x > 0), Number(y > 0), Number(z > 0), 0);
 }
 
-/** Moves the folds above a node through its transform, F·T·R·S = T'·R'·S·F, and joins it to a parent that is no bone. */
+/**
+ * Pushes the constant scale F above a node down through its transform, by F·T·R·S = T'·R'·S·F. If its parent is no bone of
+ * the rig, the parent's transform is then multiplied in.
+ */
 function fold({ now, parent, ownFold, foldAbove }: Link): Transform {
   const { x, y, z, w } = now.quaternion;
   const { x: fx, y: fy, z: fz } = foldAbove;

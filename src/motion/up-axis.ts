@@ -17,8 +17,8 @@ const median = (values: readonly number[]): number => values.toSorted((a, b) => 
 /**
  * Which way is up, going by `poses` from all over a file. A body that stays along another axis than Y may be upright in
  * a turned world, or lying down in this one. Three signs tell them apart, and two must agree: its rest pose points the
- * same way, its feet are at that axis's zero, and it does not lie on the floor at y = 0. The first sign is needed where
- * the format is `stated` to have Y up, and all three where no names say which joints are the head and the feet.
+ * same way, its feet are at that axis's zero, and it does not lie on the floor at y = 0. If the format is `stated` to have
+ * Y up, the first sign must be one of them. If no names say which joints are the head and the feet, all three must agree.
  */
 export function inferUp(rig: Rig, poses: readonly Pose[], stated: boolean): Axis {
   const rest = jointPlaces(rig, rig.rest);
