@@ -67,7 +67,7 @@ export class Panel {
     const { down, up, roundTrip, jitter, loss, delay } = this.#gauges;
     down.add(bytes.received);
     up.add(bytes.sent);
-    const link = (this.#watched.state ?? 'open') === 'open' ? stats : undefined;
+    const link = this.#link;
     roundTrip.add(link?.roundTripMs);
     jitter.add(link?.jitterMs);
     loss.add(link?.loss);
@@ -76,7 +76,7 @@ export class Panel {
 
   draw(): void {
     const { received = 0, sent = 0 } = this.#rates?.bytes ?? {};
-    const brief = `↓ ${formatBytes(received)}  ↑ ${formatBytes(sent)}  ${formatMs(this.#stats.roundTripMs)}`;
+    const brief = `↓ ${formatBytes(received)}  ↑ ${formatBytes(sent)}  ${formatMs(this.#link?.roundTripMs)}`;
     const flow = describeFlow(this.#stats.flow);
     write(this.#brief, flow.length > 0 ? `${brief}  ${flow[0]!.brief}` : brief);
     if (!this.element.open) return;
@@ -87,6 +87,11 @@ export class Panel {
     this.#drawCrowd(this.#survey(this.#listsAll ? Infinity : FEW_AVATARS));
     const refusals = Object.entries(this.#stats.refused).map(([code, count]) => `${count} ${code}`);
     write(this.#refused, refusals.length > 0 ? `Refused: ${refusals.join(', ')}` : '');
+  }
+
+  /** The figures of the link, which mean nothing while it is not open. */
+  get #link(): RoomStats | undefined {
+    return (this.#watched.state ?? 'open') === 'open' ? this.#stats : undefined;
   }
 
   #survey(most: number): Crowd {
