@@ -14,6 +14,8 @@ import type { Inspector } from './inspector.js';
 import { MAX_ERROR, RATE, type ServerLoad } from './scenario.js';
 import type { Tape } from './tape.js';
 
+const PATIENCE_MS = 600_000;
+
 /** One player of a load test. */
 export interface Bot {
   /** All that it has received. */
@@ -58,7 +60,9 @@ export function createCheapBot({ url, index, rig, tape, RTCPeerConnection }: Cas
     HOSTED_VERSION,
     ...encodeRecord('hello', { secret, attempt: attemptOf(1), room: 'lobby', name: `bot ${index}` }),
   );
-  const connection = createConnection({ role: 'client', link, hello, maxPacketBytes: 65_000, timeoutMs: Infinity });
+  const limits = { maxPacketBytes: 65_000, timeoutMs: Infinity };
+  // A tape cannot skip poses as an encoder does, so this connection puts up with any delay and never backs off.
+  const connection = createConnection({ role: 'client', link, hello, ...limits, ownDelayMs: () => PATIENCE_MS });
   const ignore = (): true => true;
   const lanes = new RoomLanes(connection, {
     onBundle: ignore,

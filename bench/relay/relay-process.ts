@@ -4,11 +4,11 @@ import { takeCensus } from '../heap-census.js';
 import { LoadWindow, type WindowRequest } from './load-window.js';
 import { BUDGET_BYTES_PER_SECOND, RATE, type Scenario } from './scenario.js';
 
-const { carrier, players, tiered } = JSON.parse(process.argv[2]!) as Scenario;
+const { carrier, players, tiered, relayRate = RATE } = JSON.parse(process.argv[2]!) as Scenario;
 const nats = process.argv[3];
 const { host, url } = await createRelayServer({
   port: 0,
-  rate: RATE,
+  rate: relayRate,
   capacity: players,
   ...(nats && { nats }),
   webrtc: carrier === 'webrtc',

@@ -14,6 +14,8 @@ export interface Scenario {
   readonly tiered: boolean;
   /** The bots play clips through a mixer at 15 Hz, and half of them idle. What they send is recorded in this file once. */
   readonly clipTapes?: string;
+  /** The relay's ticks a second, if not `RATE`. */
+  readonly relayRate?: number;
   /** Relays that share the room through NATS, each with its share of the bots. One by default. */
   readonly nodes?: number;
   /** What the floor is to match. */

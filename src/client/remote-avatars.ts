@@ -10,6 +10,7 @@ import {
 } from '../avatar/index.js';
 import {
   encodeRecord,
+  HOST_PEER,
   type HostedPolicy,
   HostedReceiver,
   MAX_SLOTS,
@@ -44,7 +45,7 @@ export class RemoteAvatars implements HostedPolicy<HostedAvatar> {
   /** The host's clock, which stamps entities and poses alike. */
   readonly hostClock: PlayoutClock;
   /** How long each player's poses take to reach the host. Its own take no time. */
-  readonly lagsMs = new Map([['host', 0]]);
+  readonly lagsMs = new Map([[HOST_PEER, 0]]);
   readonly key = 'host';
   readonly isFromHost = true;
   readonly askAfterMs = SWEEP_MS;

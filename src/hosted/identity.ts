@@ -5,6 +5,9 @@ import type { Disconnection, DismissalCode } from './api.js';
 
 const ID_BYTES = 10;
 
+/** The `peer` of the avatars that a host animates. */
+export const HOST_PEER = 'host';
+
 /** Whether a client should try again after each dismissal. */
 const RETRY: Record<DismissalCode, boolean> = {
   refused: false,

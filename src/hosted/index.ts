@@ -5,6 +5,7 @@ export {
   assetHashOf,
   avatarIdOf,
   dismissal,
+  HOST_PEER,
   isAssetHash,
   playerIdOf,
   readDismissal,

@@ -3,6 +3,7 @@ import {
   type Lane,
   LANE_SHARE,
   linkLoadOf,
+  sendKept,
   type Transfer,
   type TransferOptions,
 } from '../net/index.js';
@@ -12,6 +13,7 @@ import { decodeRecord, encodeRecord, type RoomRecord } from './records.js';
 
 /** Transfers on the assets' lane go by this name. */
 export const ASSET_LANE = 'assets';
+const RECORD_LANE = 3;
 /** A bundle that fits one datagram, with the connection's headers and those of DTLS and SCTP. */
 const DATAGRAM_BUNDLE_BYTES = 1100;
 /** The reliable channel's limit, less a record's header. */
@@ -56,7 +58,7 @@ export class RoomLanes implements BundleSink {
       delivered: (token) => listener.onDelivered(token),
       lost: (token) => listener.onLost?.(token),
     });
-    this.#records = connection.openLane(3, 'room', {
+    this.#records = connection.openLane(RECORD_LANE, 'room', {
       receive: (payload, nowMs) => take(payload, nowMs, true),
       receiveReliable: (payload, nowMs) => take(payload, nowMs, false),
     });
@@ -87,8 +89,9 @@ export class RoomLanes implements BundleSink {
     return this.connection.allowance(nowMs);
   }
 
+  /** `record` is kept until it has been delivered, and must not change. */
   sendRecord(record: Uint8Array): void {
-    this.#records.sendReliable(record);
+    sendKept(this.connection, RECORD_LANE, record);
   }
 
   /** Drops the record when the link has no room for it. */

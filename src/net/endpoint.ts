@@ -141,6 +141,10 @@ class Endpoint implements Connection {
     this.#outbox.records.push(address, payload, message.priority, this.#context.meter.reliable);
   }
 
+  sendKept(laneId: number, payload: Uint8Array): void {
+    this.#recipients.lanes[laneId]!.sendKept(payload);
+  }
+
   transfer<T>(message: Message<T>, value: T, options: TransferOptions = {}): Transfer {
     return this.#outbox.transfer(this.#book.addressOf('message', message), message, value, options);
   }
@@ -338,6 +342,11 @@ class Endpoint implements Connection {
 /** As `send`, for a reliable message that is already encoded. `payload` is not copied. */
 export function sendEncoded(connection: Connection, message: Message, payload: Uint8Array): void {
   (connection as Endpoint).sendEncoded(message, payload);
+}
+
+/** As a lane's `sendReliable`, for a payload that will never change. It is not copied, so a crowd can share it. */
+export function sendKept(connection: Connection, laneId: number, payload: Uint8Array): void {
+  (connection as Endpoint).sendKept(laneId, payload);
 }
 
 /** Two of a connection's `stats`, without the cost of gathering the rest. */

@@ -1,5 +1,5 @@
 export { CALL_TIMEOUT_MS } from './calls.js';
-export { linkLoadOf, sendEncoded } from './endpoint.js';
+export { linkLoadOf, sendEncoded, sendKept } from './endpoint.js';
 export type { CopyingLink } from './link.js';
 export { STREAM } from './link-estimate.js';
 export { Joiner, type JoinResult, splitPayload } from './parts.js';

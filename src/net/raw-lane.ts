@@ -38,8 +38,12 @@ export class RawLane implements Shipper, Recipient {
   }
 
   sendReliable(payload: Uint8Array, priority?: number): void {
-    const copy = new Uint8Array(checkBytes('payload', payload, MAX_RELIABLE_BYTES));
-    this.#outbox.records.push(this.id, copy, checkPriority(priority), this.counter);
+    this.sendKept(new Uint8Array(checkBytes('payload', payload, MAX_RELIABLE_BYTES)), priority);
+  }
+
+  sendKept(payload: Uint8Array, priority?: number): void {
+    checkBytes('payload', payload, MAX_RELIABLE_BYTES);
+    this.#outbox.records.push(this.id, payload, checkPriority(priority), this.counter);
   }
 
   transfer(payload: Uint8Array, options: TransferOptions = {}): Transfer {

@@ -6,13 +6,8 @@ import { Splitter } from './parts.js';
 import { type Segment, SegmentSender, type Supply } from './segment-sender.js';
 import type { Counter } from './traffic-meter.js';
 
-interface QueuedRecord {
-  readonly address: number;
-  readonly payload: Uint8Array;
-  readonly counter: Counter;
-}
-
 interface RecordSegment extends Segment {
+  readonly lead: number;
   /** What its arrival takes off `queuedBytes`. */
   readonly costBytes: number;
 }
@@ -33,7 +28,8 @@ export class RecordQueue implements Supply<RecordSegment> {
   queuedBytes = 0;
   readonly #context: Context;
   readonly #packer: Packer;
-  readonly #records = new Queue<QueuedRecord>();
+  /** Each as the one segment that it is, unless it proves too long for that. */
+  readonly #records = new Queue<RecordSegment>();
   #splitter: Splitter | undefined;
   #nextPart = 0;
 
@@ -51,7 +47,8 @@ export class RecordQueue implements Supply<RecordSegment> {
   push(address: number, payload: Uint8Array, priority: number, counter: Counter): void {
     const { limits, accepting } = this.#context;
     if (!accepting) return;
-    if (this.queuedBytes + payload.length + RECORD_COST_BYTES > limits.maxQueuedBytes) {
+    const costBytes = payload.length + RECORD_COST_BYTES;
+    if (this.queuedBytes + costBytes > limits.maxQueuedBytes) {
       this.#context.fail(
         'overflow',
         `more than ${limits.maxQueuedBytes} bytes of reliable data were waiting to be sent`,
@@ -59,24 +56,24 @@ export class RecordQueue implements Supply<RecordSegment> {
       return;
     }
     this.priority = this.queuedBytes === 0 ? priority : Math.max(this.priority, priority);
-    this.queuedBytes += payload.length + RECORD_COST_BYTES;
-    this.#records.push({ address, payload, counter });
+    this.queuedBytes += costBytes;
+    this.#records.push({ lead: 2 * address, bytes: payload, counter, costBytes });
     this.#packer.wake(this.sender, payload.length + 3, limits.poolMs);
   }
 
   take(): RecordSegment {
-    const { address, payload, counter } = this.#records.at(0)!;
-    const roomBytes = this.#context.maxSegmentBytes - varintLength(2 * address);
-    if (payload.length <= roomBytes) scratch.varint(2 * address).bytes(payload);
-    else {
-      this.#splitter ??= new Splitter(0, payload, roomBytes);
-      this.#splitter.write(this.#nextPart++, scratch.varint(2 * address + 1));
-      if (this.#nextPart < this.#splitter.count) return { bytes: scratch.take(), counter, costBytes: 0 };
+    const { lead, bytes, counter, costBytes } = this.#records.at(0)!;
+    const roomBytes = this.#context.maxSegmentBytes - varintLength(lead);
+    if (bytes.length <= roomBytes) return this.#records.shift()!;
+    this.#splitter ??= new Splitter(0, bytes, roomBytes);
+    this.#splitter.write(this.#nextPart++, scratch);
+    const isLast = this.#nextPart === this.#splitter.count;
+    if (isLast) {
+      this.#records.shift();
       this.#splitter = undefined;
       this.#nextPart = 0;
     }
-    this.#records.shift();
-    return { bytes: scratch.take(), counter, costBytes: payload.length + RECORD_COST_BYTES };
+    return { lead: lead + 1, bytes: scratch.take(), counter, costBytes: isLast ? costBytes : 0 };
   }
 
   onArrived(segment: RecordSegment): void {

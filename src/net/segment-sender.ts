@@ -8,6 +8,8 @@ import { FRAME, SEGMENT_WINDOW } from './wire.js';
 
 /** A piece of a reliable stream that fits in one frame. */
 export interface Segment {
+  /** A varint that goes before its bytes, which can then be shared with other connections. */
+  readonly lead?: number;
   readonly bytes: Uint8Array;
   readonly counter: Counter;
 }
@@ -83,11 +85,14 @@ export class SegmentSender<S extends Segment> implements Source, Shipper<Slot<S>
     while (this.ready) {
       const slot = this.#due.at(0) ?? this.#takeNext();
       if (slot.state === 'due') {
-        const { bytes, counter } = slot.segment!;
-        const bodyBytes = (path.ordered ? 0 : varintLength(slot.number)) + bytes.length;
+        const { lead, bytes, counter } = slot.segment!;
+        const leadBytes = lead === undefined ? 0 : varintLength(lead);
+        const bodyBytes = (path.ordered ? 0 : varintLength(slot.number)) + leadBytes + bytes.length;
         if (bodyBytes > path.spareBytes) return;
         const out = path.beginFrame(FRAME[this.kind], bodyBytes, counter);
-        (path.ordered ? out : out.varint(slot.number)).bytes(bytes);
+        if (!path.ordered) out.varint(slot.number);
+        if (lead !== undefined) out.varint(lead);
+        out.bytes(bytes);
         path.track(this, slot);
         if (slot.sends++ > 0) this.#context.meter.resent++;
         // Stopping while still ready ends the packet, so the second copy goes in the next.

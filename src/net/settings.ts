@@ -1,4 +1,4 @@
-import { checkChoice, checkFunction, checkInteger, checkNumber, describe } from '../base/index.js';
+import { checkBoolean, checkChoice, checkFunction, checkInteger, checkNumber, describe } from '../base/index.js';
 import type { Declaration, Message } from '../schema/index.js';
 import type { Connection } from './connection.js';
 import type { Link } from './link.js';
@@ -73,8 +73,8 @@ export function checkMessageSize(message: Message, payload: Uint8Array, maxBytes
 /** Returns `link` if it is one, and throws an error that names what it lacks otherwise. */
 export function checkLink(name: string, link: Link): Link {
   checkFunction(`${name}.send`, link?.send);
-  if (typeof link.ordered === 'boolean') return link;
-  throw new TypeError(`${name}.ordered must be true or false, got ${describe(link.ordered)}`);
+  checkBoolean(`${name}.ordered`, link.ordered);
+  return link;
 }
 
 /** Checks the options, and gives the limits with their defaults. */

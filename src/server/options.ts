@@ -1,7 +1,14 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { ServerOptions } from 'node:https';
 import type { Server } from 'node:net';
-import { checkFunction, checkInteger, checkOptionNames, describe, type OptionNames } from '../base/index.js';
+import {
+  checkBoolean,
+  checkFunction,
+  checkInteger,
+  checkOptionNames,
+  describe,
+  type OptionNames,
+} from '../base/index.js';
 import { HOST_OPTIONS, type HostOptions } from '../relay/index.js';
 import type { TokenOptions } from './join-tokens.js';
 import type { LogEntry } from './log.js';
@@ -112,7 +119,7 @@ export function checkOptions(options: RelayServerOptions): Place {
   if (server !== undefined) checkFunction('server.address', server?.address);
   if (server && clash) throw new TypeError(`give server or ${clash}, not both`);
   if (options.nats && options.bus) throw new TypeError('give nats or bus, not both');
-  if (typeof metrics !== 'boolean') throw new TypeError(`metrics must be true or false, got ${describe(metrics)}`);
+  checkBoolean('metrics', metrics);
   // Node would listen without a certificate, and fail every handshake.
   if (tls && !(tls.key && tls.cert) && !tls.pfx && !tls.SNICallback) {
     throw new TypeError('tls needs key and cert, or pfx, or SNICallback');

@@ -16,6 +16,19 @@ const names = (player: any) => [...player.room.players.values()].map(({ name }: 
 const isFlowing = (world: any, player: any, id: string) => player.poses.get(id).at(-1).atMs > world.now - 100;
 
 describe('nodes on a bus', () => {
+  it("tell a node that comes later how old their players' poses are, without waiting for the next reading", () => {
+    const world = createWorld();
+    const bus = createMemoryBus(() => world.now);
+    const [a, b] = ['a', 'b'].map((node) => world.addHost({ bus, node }));
+    const { id } = world.join(a).walk();
+    world.run(3000);
+    const bo = world.join(b);
+    world.run(1500);
+    const avatar = bo.room.avatars.get(id);
+    avatar.sample(bo.now());
+    expect(avatar.stats.ageMs).toBeGreaterThan(0);
+  });
+
   it('share players, avatars, chat, events and assets', async () => {
     const { world, a, ann, bo, mover } = twoNodes();
     const delta = ann.walk({ codec: 'delta' });

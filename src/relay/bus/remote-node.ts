@@ -1,9 +1,8 @@
 import type { AvatarIdentity } from '../../avatar/index.js';
-import { decodeLags, encodeRecord, MAX_PLAYERS, type RoomRecord } from '../../hosted/index.js';
+import { decodeLags, encodeRecord, HOST_PEER, MAX_PLAYERS, type RoomRecord } from '../../hosted/index.js';
 import type { BanList } from '../admission/ban-list.js';
 import type { RelayAvatar } from '../api.js';
 import { AvatarIntake, type AvatarSource } from '../room/avatar-intake.js';
-import { HOST_PEER } from '../room/host-avatars.js';
 import { Member, type MemberRoute } from '../room/member.js';
 import type { HostRoom } from '../room/room.js';
 

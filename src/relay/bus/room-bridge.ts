@@ -120,6 +120,7 @@ export class RoomBridge implements OtherNodes, ViewerLink {
         this.sendRecord(encodeRecord('offer', { player: member.id, hash, size }));
       }
     }
+    this.#room.lags.greetNodes();
     this.#viewer.startOver();
     this.#viewer.sendRound(nowMs);
     this.#publish('everything');

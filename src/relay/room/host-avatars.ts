@@ -1,10 +1,7 @@
 import { type Publication, Publisher, type PublishOptions, RoomCore } from '../../avatar/index.js';
-import { avatarIdOf, decodeRecord, Uplink } from '../../hosted/index.js';
+import { avatarIdOf, decodeRecord, HOST_PEER, Uplink } from '../../hosted/index.js';
 import type { Rig } from '../../pose/index.js';
 import { AvatarIntake, type IntakeRoom } from './avatar-intake.js';
-
-/** The `peer` of the avatars that a host animates. */
-export const HOST_PEER = 'host';
 
 /** The avatars that the game animates on the host. They are published as a client's are, with no link between. */
 export class HostAvatars {

@@ -24,10 +24,13 @@ export class LagReports {
 
   /** Tells a newcomer what the others have been told. */
   greet(newcomer: Member): void {
-    const lags = [...this.#members.values()].flatMap(({ id, lagMs }): Lag[] =>
-      lagMs === undefined ? [] : [[id, lagMs]],
-    );
-    tell([newcomer], lags);
+    tell([newcomer], lagsOf([...this.#members.values()]));
+  }
+
+  /** The same for a node that has asked for everything, of the players on this one. */
+  greetNodes(): void {
+    const local = [...this.#members.values()].filter(({ lanes }) => lanes);
+    for (const record of lagRecords(lagsOf(local))) this.#sendToNodes(record);
   }
 
   /** Nodes hear every reading of a player on this one. Players hear only of a change that would be noticed. */
@@ -47,6 +50,10 @@ export class LagReports {
     for (const record of lagRecords(local)) this.#sendToNodes(record);
     tell([...this.#members.values()], changed);
   }
+}
+
+function lagsOf(members: readonly Member[]): Lag[] {
+  return members.flatMap(({ id, lagMs }): Lag[] => (lagMs === undefined ? [] : [[id, lagMs]]));
 }
 
 function tell(members: readonly Member[], lags: readonly Lag[]): void {

@@ -16,7 +16,7 @@ import { createRoomHandle } from './room-handle.js';
 
 /** Whoever is sent something in each round: a player on this node, or the other nodes. */
 export interface Recipient {
-  sendRound(nowMs: number, tick: boolean): void;
+  sendRound(nowMs: number): void;
 }
 
 /** The other nodes that share a room. */
@@ -143,15 +143,16 @@ export class HostRoom {
   /** Sends everybody what is new. With `tickMs`, the moment of the last step, that includes the entities. */
   sendRound(nowMs: number, tickMs: number | undefined): void {
     const { authority, table } = this;
-    const tick = tickMs !== undefined;
-    if (tick) this.requests.sweep(nowMs, this.library);
-    if (tick) this.hostAvatars.update(nowMs);
-    if (tick && authority) this.services.faults.attempt(() => authority.tick(nowMs, tickMs));
-    if (tick) this.assets.update(nowMs);
+    if (tickMs !== undefined) {
+      this.requests.sweep(nowMs, this.library);
+      this.hostAvatars.update(nowMs);
+      if (authority) this.services.faults.attempt(() => authority.tick(nowMs, tickMs));
+      this.assets.update(nowMs);
+    }
     this.lags.update(nowMs);
     table.beginRound(nowMs);
-    for (const player of this.localPlayers) player.sendRound(nowMs, tick);
-    this.otherNodes?.sendRound(nowMs, tick);
+    for (const player of this.localPlayers) player.sendRound(nowMs);
+    this.otherNodes?.sendRound(nowMs);
     table.endRound();
   }
 
