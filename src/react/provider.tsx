@@ -71,7 +71,9 @@ export function PoseSyncProvider(props: PoseSyncProviderProps): ReactNode {
 
   const drawingCameras = useDrawingCameras();
   const update = (state: RootState): void => {
-    const { camera = drawingCameras(state.camera) } = latest.current;
+    // This also empties the list of cameras that have drawn, so it runs even when the game has chosen its own.
+    const drawing = drawingCameras(state.camera);
+    const { camera = drawing } = latest.current;
     session!.sync.setCamera(camera);
     (demand.current ?? session!.sync).update();
   };

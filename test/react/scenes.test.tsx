@@ -63,7 +63,7 @@ async function mount(children: ReactNode, { frameloop = 'always', ...props }: an
     other,
     canvas,
     run,
-    update: (inner: ReactNode) => screen.update(tree(inner)),
+    update: (inner: ReactNode, changes = {}) => (Object.assign(props, changes), screen.update(tree(inner))),
     scene: screen.scene.instance as Object3D,
   };
 }
@@ -274,6 +274,17 @@ test("avatars are culled by the canvas's camera, its next one, and any other tha
   expect(await isCulled()).toBe(true);
   await act(async () => canvas.state.set({ camera: behind }));
   expect(await isCulled()).toBe(false);
+});
+
+test('a camera that drew while the game chose the cameras is not kept', async () => {
+  const { canvas, run, update, scene } = await mount(<Crowd />, { camera: new PerspectiveCamera() });
+  const passing = new PerspectiveCamera();
+  (scene as any).onBeforeRender(null, scene, passing);
+  await run(1);
+  await update(<Crowd />, { camera: undefined });
+  const setCamera = vi.spyOn(canvas.sync, 'setCamera');
+  await run(1);
+  expect(setCamera.mock.calls).toEqual([[[canvas.state.camera]]]);
 });
 
 test('with camera={null} none is culled, and a name tag inside a model leaves the page with it', async () => {
