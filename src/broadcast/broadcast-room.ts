@@ -135,9 +135,7 @@ export function createBroadcastRoom(options: BroadcastRoomOptions): BroadcastRoo
     firstSlot: 1,
     idOf: (slot) => nameOfAvatar(peerId, slot),
     canSend: () => budget.lanes.tokens > 0 && canSend(),
-    get delivery() {
-      return isLossy() ? 'lossy' : 'ordered';
-    },
+    delivery,
     get clipWaitMs() {
       return pacer.quietMs;
     },

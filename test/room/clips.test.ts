@@ -2,7 +2,7 @@ import { createErrorMeter } from 'posewire/codec';
 import { readRecording } from 'posewire/recording';
 import { createRecorder, createReplay } from 'posewire/replay';
 import { blendPoses } from 'posewire/room';
-import { AnimationMixer, Vector3 } from 'three';
+import { AnimationClip, AnimationMixer, Group, Vector3, VectorKeyframeTrack } from 'three';
 import { clone } from 'three/addons/utils/SkeletonUtils.js';
 import { describe, expect, it } from 'vitest';
 import { type Gamer, Network } from '../../bench/links/network.js';
@@ -184,6 +184,31 @@ describe.each(['broadcast', 'relay'] as const)('in a %s room', (kind) => {
       return bytesOver(network, sender, 3).bytes;
     };
     expect(costOf(released)).toBeLessThan(1.05 * costOf(undefined));
+  });
+});
+
+describe('an avatar that plays more clips than its list holds', () => {
+  it('says so once, and is still shown right', () => {
+    const network = new Network('broadcast');
+    const makeBox = () => new Group().add(Object.assign(new Group(), { name: 'Lid' }));
+    const [sender, watcher] = [network.join(), network.join({ make: makeBox })];
+    const box = makeBox();
+    const mixer = new AnimationMixer(box);
+    const { id } = sender.sync.publish(box, { mixer });
+    const raiseLid = (count: number) => {
+      const track = new VectorKeyframeTrack('Lid.position', [0, 0.1], [0, 0, 0, 0, count / 100, 0]);
+      mixer
+        .stopAllAction()
+        .clipAction(new AnimationClip(`raise ${count}`, 10, [track]))
+        .play();
+      network.run(200, () => mixer.update(1 / 60));
+    };
+    for (let count = 1; count <= 64; count++) raiseLid(count);
+    expect(sender.errors).toEqual([]);
+    for (const count of [65, 66]) raiseLid(count);
+    network.run(500, () => mixer.update(1 / 60));
+    expect(sender.errors).toEqual(['too-many-clips']);
+    expect(watcher.shown(id)!.getObjectByName('Lid')!.position.y).toBeCloseTo(0.66, 2);
   });
 });
 

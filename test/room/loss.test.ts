@@ -14,6 +14,15 @@ describe('a link that was called ordered', () => {
     expect(view.log).toEqual(['join']);
   });
 
+  it('takes the same keyframeInterval while it is losing packets as before', () => {
+    const { lobby, sender, receiver } = pair({ conditions: JITTERY, delivery: 'lossy' }, {}, { delivery: 'ordered' });
+    lobby.run(5000);
+    expect(sender.room.stats.flow!.lossy).toBe('loss');
+    walk(sender, { keyframeInterval: 500 });
+    lobby.run(2000);
+    expect(receiver.room.avatars.size).toBe(2);
+  });
+
   it('goes back to its small packets after an outage, with no seam at either change', () => {
     const { lobby, sender, view } = pair();
     const wire = tap(sender);

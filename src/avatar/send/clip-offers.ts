@@ -14,6 +14,12 @@ export class ClipOffers {
   readonly #offers = new Map<number, Offer>();
   #bytes = 0;
   #memoryBytes = 0;
+  #onFull: (() => void) | undefined;
+
+  /** `onFull` is called for the first clip that the list has no room for. */
+  constructor(onFull: () => void) {
+    this.#onFull = onFull;
+  }
 
   find(hash: number): Clip | undefined {
     return this.#offers.get(hash)?.clip;
@@ -41,7 +47,11 @@ export class ClipOffers {
   #add(clip: Clip): void {
     const { listClips, listBytes, listMemoryBytes } = CLIP_LIMITS;
     const [bytes, memoryBytes] = [this.#bytes + clip.bytes.length, this.#memoryBytes + clip.memoryBytes];
-    if (this.hashes.length >= listClips || bytes > listBytes || memoryBytes > listMemoryBytes) return;
+    if (this.hashes.length >= listClips || bytes > listBytes || memoryBytes > listMemoryBytes) {
+      this.#onFull?.();
+      this.#onFull = undefined;
+      return;
+    }
     this.#offers.set(clip.hash, { clip, index: this.hashes.length, usableAtMs: undefined });
     this.hashes = [...this.hashes, clip.hash];
     this.#bytes = bytes;

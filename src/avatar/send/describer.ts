@@ -15,8 +15,9 @@ export class Describer {
   #change: 'nothing' | 'clips' | 'more' = 'more';
   #isAskedFor = false;
 
+  /** `meta` is kept, so it must be a checked copy. */
   constructor(rate: number, meta: Meta, claim: Claim | undefined) {
-    this.current = { revision: 0, stream: 0, rigHash: 0, rate, parent: null, meta: copyMeta(meta), claim };
+    this.current = { revision: 0, stream: 0, rigHash: 0, rate, parent: null, meta, claim };
   }
 
   /** Whether it has changed since it was last sent. */

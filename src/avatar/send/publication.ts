@@ -1,5 +1,5 @@
-import { checkNumber, checkTime } from '../../base/index.js';
-import type { MixSource } from '../../clip/index.js';
+import { checkTime } from '../../base/index.js';
+import { CLIP_LIMITS, type MixSource } from '../../clip/index.js';
 import { type CodecOptions, type Delivery, isKeyframe } from '../../codec/index.js';
 import { wrapTime } from '../../playout/index.js';
 import { checkRig, type Pose, type Rig } from '../../pose/index.js';
@@ -15,6 +15,7 @@ import { ClipOffers } from './clip-offers.js';
 import { Describer } from './describer.js';
 import { Heartbeat } from './heartbeat.js';
 import { PoseStream } from './pose-stream.js';
+import { checkPublishOptions } from './publish-options.js';
 import { SendSchedule } from './send-schedule.js';
 
 /** Messages that may wait for an update. Beyond it they are stale, and a keyframe takes their place. */
@@ -33,9 +34,9 @@ export type AvatarMessage =
 export interface Carriage {
   readonly core: RoomCore;
   readonly peer: string;
-  /** When it changes, the next pose starts a stream that suits it. */
+  /** What the link promises. A publication's options are checked against this. */
   readonly delivery: Delivery;
-  /** True while receivers tell of lost poses. */
+  /** True while receivers tell of lost poses. Poses are then coded for `lossy` delivery, whatever was promised. */
   readonly isLosing?: boolean;
   /** How long after listing a clip receivers have it: Infinity if they say when. Undefined if they take no clips. */
   readonly clipWaitMs: number | undefined;
@@ -63,7 +64,6 @@ export class PublishedAvatar implements MixedPublication, ClaimedPublication, Li
   state: 'new' | 'live' | 'ended' = 'new';
   readonly #carriage: Carriage;
   readonly #codecOptions: CodecOptions;
-  readonly #promised: Delivery;
   readonly #schedule: SendSchedule;
   readonly #heartbeat: Heartbeat;
   readonly #describer: Describer;
@@ -76,7 +76,7 @@ export class PublishedAvatar implements MixedPublication, ClaimedPublication, Li
   #nextStream: PoseStream | undefined;
   #mix: MixSource | undefined;
   /** The clips of the stream being sent. */
-  clips = new ClipOffers();
+  clips = this.#createClipOffers();
   /** How the game's next pose follows the last. */
   #nextMove: 'glide' | 'teleport' = 'glide';
   #teleports = 0;
@@ -86,13 +86,13 @@ export class PublishedAvatar implements MixedPublication, ClaimedPublication, Li
   #isAtRest = false;
 
   constructor(carriage: Carriage, id: string, rig: Rig, options: MixOptions = {}) {
-    const { meta = {}, rate = 30, mix, claim, ...codecOptions } = options;
+    const { rate, meta } = checkPublishOptions(options, carriage.delivery);
+    const { mix, claim, codec, maxError, keyframeInterval, grid } = options;
     this.id = id;
     this.#carriage = carriage;
-    this.#codecOptions = codecOptions;
+    this.#codecOptions = { codec, maxError, keyframeInterval, grid };
     this.#mix = mix;
-    this.#promised = carriage.delivery;
-    this.#schedule = new SendSchedule(checkNumber('rate', rate, 1, ROOM_LIMITS.rate));
+    this.#schedule = new SendSchedule(rate);
     this.#heartbeat = new Heartbeat(this.#schedule.intervalMs, claim !== undefined);
     this.#describer = new Describer(rate, meta, claim);
     this.#tap = new PoseTap(carriage.core);
@@ -203,22 +203,27 @@ export class PublishedAvatar implements MixedPublication, ClaimedPublication, Li
     return this.#mix !== undefined && this.#carriage.clipWaitMs !== undefined;
   }
 
+  /** What poses are to be coded for now. When it changes, the next pose starts a new stream. */
+  get #delivery(): Delivery {
+    return this.#carriage.isLosing ? 'lossy' : this.#carriage.delivery;
+  }
+
   #createStream(rig: Rig): PoseStream {
-    const { delivery } = this.#carriage;
+    const delivery = this.#delivery;
     const options = { ...this.#codecOptions, delivery };
     // An interval that was chosen for one delivery may be out of range for another.
-    if (delivery !== this.#promised) delete options.keyframeInterval;
+    if (delivery !== this.#carriage.delivery) delete options.keyframeInterval;
     return new PoseStream(rig, options, this.#hasClips);
   }
 
   #sendPose(pose: Pose, timeMs: number, newParent: Parent | undefined, roomTimeMs: number): void {
     const rewound = this.#heartbeat.isRewind(timeMs);
     let stream = this.#nextStream ?? this.#stream!;
-    const suits = stream.delivery === this.#carriage.delivery && (stream.mixEncoder !== undefined) === this.#hasClips;
+    const suits = stream.delivery === this.#delivery && (stream.mixEncoder !== undefined) === this.#hasClips;
     if (rewound || !suits) stream = this.#createStream(stream.rig);
     if (this.#isRefreshDue) stream.encoder.requestKeyframe();
     // A clip is made for one rig.
-    const clips = stream.rig.hash === this.rig?.hash ? this.clips : new ClipOffers();
+    const clips = stream.rig.hash === this.rig?.hash ? this.clips : this.#createClipOffers();
     stream.mixEncoder?.setMix(this.#mix!.read(), timeMs, (clip) => clips.indexOf(clip, this.#heartbeat.updatedAtMs));
     // This throws on a bad pose, so nothing changes before it.
     const packet = stream.encoder.encodeIfChanged(pose);
@@ -238,6 +243,17 @@ export class PublishedAvatar implements MixedPublication, ClaimedPublication, Li
     else if (!this.#standStill(timeMs) && stream.mixEncoder?.runsOn) this.#record(timeMs, RUNNING_ON);
     // Another player with the same skeleton or clips need not be asked for them.
     for (const resource of resources) this.#carriage.core.library.supply(resource);
+  }
+
+  #createClipOffers(): ClipOffers {
+    return new ClipOffers(() => this.#reportFullList());
+  }
+
+  #reportFullList(): void {
+    const { listClips, listBytes, listMemoryBytes } = CLIP_LIMITS;
+    const limits = `${listClips} clips, ${listBytes / 2 ** 20} MiB on the wire or ${listMemoryBytes / 2 ** 20} MiB decoded`;
+    const message = `avatar ${this.#recordedAs.id} has played more than ${limits}, so poses travel without further ones`;
+    this.#carriage.core.report('too-many-clips', message, undefined, 'list');
   }
 
   /** Describes a new stream or a longer list of clips, and gives what the avatar now uses. */
@@ -277,12 +293,11 @@ export class PublishedAvatar implements MixedPublication, ClaimedPublication, Li
   #queuePose(encoded: Uint8Array | undefined, timeMs: number, still: boolean, teleported: boolean): void {
     const stream = this.#stream!;
     const describer = this.#describer;
-    const { isLosing, delivery } = this.#carriage;
     const packet = encoded ?? stream.encoder.encode(stream.pose);
     const [first, isNew] = [describer.current.revision === 0, describer.isRevised];
     const description = describer.take(this.#heartbeat.updatedAtMs);
     const { revision } = describer.current;
-    const stampMs = this.#heartbeat.stamp(timeMs, still, delivery !== 'ordered');
+    const stampMs = this.#heartbeat.stamp(timeMs, still, this.#delivery !== 'ordered');
     const message = { wireTime: wrapTime(stampMs), still, teleports: this.#teleports, revision, packet };
     const repeat = stream.noteSent(message);
     this.#isAtRest = still && !stream.mixEncoder?.runsOn;
@@ -291,7 +306,7 @@ export class PublishedAvatar implements MixedPublication, ClaimedPublication, Li
       this.#queue.length = 0;
       this.refresh();
     }
-    if (repeat && isLosing) this.#queue.push({ kind: 'pose', pose: repeat });
+    if (repeat && this.#carriage.isLosing) this.#queue.push({ kind: 'pose', pose: repeat });
     if (description) this.#queue.push({ kind: 'description', description, isNew });
     this.#queue.push({ kind: 'pose', pose: message });
     if (this.#tap.isOpen) this.#record(stampMs, { first, teleported, still: this.#isAtRest }, packet);
