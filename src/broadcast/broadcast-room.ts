@@ -265,6 +265,7 @@ export function createBroadcastRoom(options: BroadcastRoomOptions): BroadcastRoo
   };
   carryProps(room, core.props, {
     peer: nameOfPeer(peerId),
+    delivery,
     isJudged: false,
     publish: (rig, publishOptions) => publisher.publish(rig, publishOptions),
     get isFull() {

@@ -340,6 +340,7 @@ class Client implements HostedClient {
 function createPropLink({ id, players, publisher }: ClientParts, open: () => ClientSession | undefined): PropLink {
   return {
     peer: id,
+    delivery: 'acked',
     isJudged: true,
     publish: (rig, options) => publisher.publish(rig, options),
     get isOpen() {

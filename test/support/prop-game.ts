@@ -67,7 +67,7 @@ export function createPropGame(kind: (typeof PROP_ROOMS)[number], options: any =
         links.get(other).send(bytes);
       }
     };
-    return { send, random, delivery: ordered ? 'ordered' : 'lossy' } as const;
+    return { ...options.room, send, random, delivery: ordered ? 'ordered' : 'lossy' } as const;
   }
 
   function join() {

@@ -118,6 +118,20 @@ describe.each(PROP_ROOMS)('props in a room over %s', (kind) => {
     expect(new Set(balls.map((ball) => ball.owner)).size).toBe(1);
   });
 
+  it('tell the other players when they are locked and unlocked', () => {
+    const { game, players, balls } = start(kind);
+    const heard = players.map(({ sync }) => {
+      const locks: boolean[] = [];
+      sync.on('propChange', ({ locked }: any) => locks.push(locked));
+      return locks;
+    });
+    balls[0].lock();
+    game.run(500);
+    balls[0].unlock();
+    game.run(500);
+    expect(heard).toEqual([[], [true, false], [true, false]]);
+  });
+
   it('can be locked, also against a claim that is on its way', async () => {
     const { game, balls } = start(kind);
     balls[0].lock();
@@ -313,7 +327,32 @@ describe('a host', () => {
   });
 });
 
+describe('a player who sends as many avatars as the others will take', () => {
+  it("is told that it cannot remove another's prop, and can still remove its own", () => {
+    const game = createPropGame('broadcast', { room: { maxAvatarsPerPeer: 1 } });
+    const [first, second] = [game.join(), game.join()];
+    game.run(1200);
+    const [ball, crate] = [first.name('ball'), second.name('crate')];
+    game.run(1000);
+    const copy = second.name('ball');
+    game.run(1000);
+    expect([copy.remove(), second.errors.map(({ code }: any) => code)]).toEqual([false, ['too-many-avatars']]);
+    game.run(1000);
+    expect([ball.mine, copy.owner, first.errors]).toEqual([true, ball.owner, []]);
+    expect(crate.remove()).toBe(true);
+  });
+});
+
 describe('sync.prop', () => {
+  it('refuses at once a keyframeInterval that its link does not allow', () => {
+    const game = createPropGame('broadcast', { ordered: false });
+    const player = game.join();
+    expect(() => player.name('ball', { keyframeInterval: 100 })).toThrow(/keyframeInterval .* 1 to 63/);
+    const ball = player.name('ball', { keyframeInterval: 63 });
+    game.run(2000);
+    expect([ball.mine, player.errors]).toEqual([true, []]);
+  });
+
   it('refuses bad arguments, and is left as it was', async () => {
     const { game, players, balls } = start('broadcast');
     const [{ sync }] = players;

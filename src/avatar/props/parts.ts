@@ -1,5 +1,6 @@
 // What the rule of ownership needs of the room around it.
 
+import type { Delivery } from '../../codec/index.js';
 import type { Rig } from '../../pose/index.js';
 import type { Bid, Claim } from '../claim.js';
 import type { Json, Meta, Publication, PublishOptions, RemoteAvatar } from '../room.js';
@@ -35,6 +36,8 @@ export interface ClaimedPublication extends Publication {
 export interface PropLink {
   /** This player's own id. */
   readonly peer: string;
+  /** What the link promises, which limits the options that a prop can be sent with. */
+  readonly delivery: Delivery;
   /** Whether others can hear this player now. */
   readonly isOpen: boolean;
   /** Whether a host judges claims, and answers each. */
@@ -53,7 +56,7 @@ export interface PropLink {
   isSilent?(rival: Rival): boolean;
 }
 
-/** What happens to one prop. */
+/** What happens to one prop. `meta` is news that its owner, another player, has changed its meta or its lock. */
 export type PropNews =
   | { readonly kind: 'owner' | 'meta' | 'removed' }
   | { readonly kind: 'event'; readonly name: string; readonly data: Json | undefined };

@@ -1,11 +1,9 @@
-import { checkNumber, describe } from '../../base/index.js';
-import { checkText } from '../../bits/index.js';
-import { resolveEncoderOptions } from '../../codec/index.js';
-import type { Rig } from '../../pose/index.js';
+import { describe } from '../../base/index.js';
+import { checkText, crc32, encodeText } from '../../bits/index.js';
 import type { Library } from '../library.js';
 import { HEARTBEAT_MS, ROOM_LIMITS } from '../limits.js';
-import { copyMeta } from '../messages.js';
 import type { Meta } from '../room.js';
+import { checkPublishOptions } from '../send/publish-options.js';
 import { type PropLink, type PropNews, type Rival, SILENT_OWNER_MS } from './parts.js';
 import { type PropForm, type PropScreen, SharedProp } from './shared-prop.js';
 
@@ -43,7 +41,6 @@ export class PropTable implements PropScreen {
   readonly #props = new Map<string, SharedProp>();
   /** The props that the game has named or been told of. */
   readonly #found = new WeakSet<SharedProp>();
-  readonly #rigs = new WeakMap<SharedProp, Rig | undefined>();
   #capturedAtMs = -Infinity;
   #hasCaptured = false;
   #beatAtMs = -Infinity;
@@ -54,6 +51,10 @@ export class PropTable implements PropScreen {
 
   constructor(room: PropRoom) {
     this.#room = room;
+  }
+
+  get library(): Library | undefined {
+    return this.#room.library;
   }
 
   get isEmpty(): boolean {
@@ -71,20 +72,18 @@ export class PropTable implements PropScreen {
 
   get turnMs(): number {
     const { peer, crowd } = this.link;
-    let hash = 0;
-    for (let at = 0; at < peer.length; at++) hash = Math.imul(hash ^ peer.charCodeAt(at), 0x9e37_79b1);
-    return ((hash >>> 0) / 2 ** 32) * Math.min(TURN_MS * crowd, MAX_TURN_MS);
+    return (crc32(encodeText(peer)) / 2 ** 32) * Math.min(TURN_MS * crowd, MAX_TURN_MS);
   }
 
-  /** Returns `form` if a prop can be named with it, and throws otherwise. A claim may come much later, and must not. */
+  /**
+   * Returns `form` if a prop can be named with it, and throws otherwise. The form is first published with a claim, which
+   * may come much later and from inside `update`, so its options are checked here.
+   */
   check(name: string, form: PropForm): PropForm {
-    const { meta = {}, rate = 30 } = form.options;
     checkText('id', name, ROOM_LIMITS.propIdBytes, 1);
     if (this.#isClosed) throw new Error('cannot name a prop in a room that is closed');
     if (this.#props.get(name)?.form) throw new RangeError(`there is already a prop with the id ${describe(name)}`);
-    copyMeta(meta);
-    checkNumber('rate', rate, 1, ROOM_LIMITS.rate);
-    resolveEncoderOptions(form.options);
+    checkPublishOptions(form.options, this.link.delivery);
     return form;
   }
 
@@ -139,17 +138,10 @@ export class PropTable implements PropScreen {
     for (const { own } of this.#props.values()) own?.publication.refresh();
   }
 
-  keepRig(prop: SharedProp, rig: Rig | undefined): void {
-    const kept = this.#rigs.get(prop);
-    if (kept === rig) return;
-    this.#rigs.set(prop, rig);
-    this.#room.library?.exchange(prop, kept ? [kept.hash] : [], rig ? [rig.hash] : []);
-    if (rig) this.#room.library?.supply(rig);
-  }
-
   mayBid(): boolean {
     const { isFull, isWatched } = this.link;
-    if (isFull) this.#room.report('too-many-avatars', 'a prop was not claimed: props count towards maxAvatarsPerPeer');
+    if (isFull)
+      this.#room.report('too-many-avatars', 'a prop was not claimed or removed: props count towards maxAvatarsPerPeer');
     return !isFull && !isWatched;
   }
 
@@ -198,7 +190,7 @@ export class PropTable implements PropScreen {
     const { name, holder, meta } = prop;
     if (prop.isForgotten) {
       this.#props.delete(name);
-      this.keepRig(prop, undefined);
+      prop.keepRig(undefined);
       this.#room.emit('unpublish', prop.id);
     } else if (holder?.claim.removed || prop.own?.claim.removed) {
       if (this.#found.delete(prop)) this.#room.emit('unpublish', prop.id);

@@ -5,6 +5,7 @@ import { PropTable } from './prop-table.js';
 
 const CANNOT_SEND: PropLink = {
   peer: '',
+  delivery: 'ordered',
   isOpen: false,
   isJudged: true,
   isWatched: true,

@@ -1,5 +1,6 @@
 import type { Rig } from '../../pose/index.js';
 import { avatarIdOfProp, beats, type Bid, type Claim, MAX_CLAIM_COUNT, winnerOf } from '../claim.js';
+import type { Library } from '../library.js';
 import { copyMeta, isSameMeta } from '../messages.js';
 import type { Meta, PublishOptions } from '../room.js';
 import { countAfter, OwnClaim } from './own-claim.js';
@@ -25,6 +26,8 @@ const FORGET_MS = 5000;
 /** What the props of one room share. */
 export interface PropScreen {
   readonly link: PropLink;
+  /** Undefined in a room that fetches no rigs, such as a replay. */
+  readonly library: Library | undefined;
   readonly nowMs: number;
   /** Since when the room has been able to hear others. */
   readonly openedAtMs: number;
@@ -35,8 +38,6 @@ export interface PropScreen {
   readonly turnMs: number;
   /** Whether one more claim can be sent. If a limit is why not, the game is told. */
   mayBid(): boolean;
-  /** Keeps the rig that the prop's next owner will most likely use, so that it need not be fetched then. */
-  keepRig(prop: SharedProp, rig: Rig | undefined): void;
   tell(prop: SharedProp, news: PropNews): void;
 }
 
@@ -68,7 +69,11 @@ export class SharedProp {
   #namedAtMs = 0;
   #heldAtMs: number;
   #retryAtMs = -Infinity;
+  #keptRig: Rig | undefined;
+  /** What the game was last told, beside `owner`. */
   #wasMine = false;
+  #wasLocked = false;
+  /** Whether this screen has seen the prop with an owner, or has removed it. */
   #hasLived = false;
   /** Tries to send word of a removal, until it has. */
   #sendTombstone: (() => boolean) | undefined;
@@ -85,7 +90,7 @@ export class SharedProp {
   }
 
   get locked(): boolean {
-    return this.mine ? this.own!.claim.locked : this.#isHeld(this.holder) && this.holder!.claim.locked;
+    return this.mine ? this.own!.claim.locked : this.#isLockedByHolder;
   }
 
   /** What the game's poses go to, while there is a claim to send them under. */
@@ -130,7 +135,7 @@ export class SharedProp {
     const isRemoved = this.#hasLived && this.#top?.claim.removed;
     this.form = form;
     this.#namedAtMs = this.#screen.nowMs;
-    this.#screen.keepRig(this, form.rig);
+    this.keepRig(form.rig);
     if (isRemoved) this.source = this.holder = undefined;
     if (!this.holder) this.meta = copyMeta(form.options.meta ?? {});
     if (isRemoved) this.#bid({ count: countAfter(this.#top) }, true);
@@ -138,6 +143,17 @@ export class SharedProp {
     // The game learns of this first owner from the prop that it is about to be given.
     this.owner = this.#findOwner();
     this.#wasMine = this.mine;
+    this.#wasLocked = this.locked;
+  }
+
+  /** Keeps in the library the rig that the next owner will most likely use, so that it need not be fetched then. */
+  keepRig(rig: Rig | undefined): void {
+    const kept = this.#keptRig;
+    if (kept === rig) return;
+    this.#keptRig = rig;
+    const { library } = this.#screen;
+    library?.exchange(this, kept ? [kept.hash] : [], rig ? [rig.hash] : []);
+    if (rig) library?.supply(rig);
   }
 
   /** Leaves the prop to the others. */
@@ -158,8 +174,8 @@ export class SharedProp {
     const { own } = this;
     if (own && this.mine && !own.isLost && (own.isWon || !own.claim.weak)) return own.outcome;
     this.#findHolder();
-    const isLocked = this.#isHeld(this.holder) && this.holder!.claim.locked;
-    if (!this.form || isLocked || this.#top?.claim.removed || !this.#screen.mayBid()) return Promise.resolve(false);
+    if (!this.form || this.#isLockedByHolder || this.#top?.claim.removed || !this.#screen.mayBid())
+      return Promise.resolve(false);
     const { outcome } = this.#bid({ count: countAfter(this.#top) }, true);
     this.#announce();
     return outcome;
@@ -182,7 +198,9 @@ export class SharedProp {
 
   /** Ends the prop for everyone. `timeMs` is a stamp, as for a pose. */
   remove(timeMs: number): boolean {
-    if (!this.form || (this.locked && !this.mine) || this.#screen.link.isWatched) return false;
+    if (!this.form || (this.locked && !this.mine)) return false;
+    // Word of a removal is a claim too. It takes the place of this player's last one, or else needs room of its own.
+    if (!this.own && !this.#screen.mayBid()) return false;
     const { rig } = this.form;
     const { publication } = this.#bid({ count: countAfter(this.#top, 2), removed: true }, false);
     // A description travels with a pose. Nobody shows this one.
@@ -227,6 +245,11 @@ export class SharedProp {
     return best;
   }
 
+  get #isLockedByHolder(): boolean {
+    return this.#isHeld(this.holder) && this.holder!.claim.locked;
+  }
+
+  /** Whether a rival's claim still stands, and its sender is there to move the prop. */
   #isHeld(rival: Rival | undefined): boolean {
     return !!rival && this.#rivals.has(rival) && !rival.claim.vacant && !this.#screen.link.isSilent?.(rival);
   }
@@ -283,7 +306,7 @@ export class SharedProp {
     if (holder !== this.source && !holder.isDue(this.#screen.nowMs)) return;
     this.source = holder;
     this.#hasLived = true;
-    this.#screen.keepRig(this, holder.avatar.rig);
+    this.keepRig(holder.avatar.rig);
     this.#showMeta(holder.avatar.meta);
   }
 
@@ -331,12 +354,16 @@ export class SharedProp {
     return this.own?.claim.removed || holder?.claim.removed ? undefined : holder?.avatar.peer;
   }
 
+  /** Tells the game of a new owner, or else of a lock that another player has set or lifted. */
   #announce(): void {
-    const { mine } = this;
+    const { mine, locked } = this;
     const owner = this.#findOwner();
-    if (owner === this.owner && mine === this.#wasMine) return;
+    const hasNewOwner = owner !== this.owner || mine !== this.#wasMine;
+    const hasNewLock = locked !== this.#wasLocked && !mine;
     this.owner = owner;
     this.#wasMine = mine;
-    this.#screen.tell(this, { kind: 'owner' });
+    this.#wasLocked = locked;
+    if (hasNewOwner) this.#screen.tell(this, { kind: 'owner' });
+    else if (hasNewLock) this.#screen.tell(this, { kind: 'meta' });
   }
 }
