@@ -12,7 +12,7 @@ import type { Transfer } from '../net/index.js';
 import type { AssetOptions, SharedAsset } from './hosted-room.js';
 
 const MAX_ASSET_BYTES = 2 ** 23;
-/** The rest wait here, since a connection fails the transfers beyond its own limits. */
+/** Uploads that run at once. The rest wait here, since a connection fails the transfers beyond its own limits. */
 const MAX_UPLOADS = 4;
 
 /** One call of `share` or `fetch`. */
@@ -24,6 +24,7 @@ interface Waiter<T> extends AssetOptions {
 interface Offer {
   readonly bytes: Uint8Array<ArrayBuffer>;
   readonly owners: Set<Waiter<void>>;
+  /** Whether the host has said that it holds the bytes. */
   held: boolean;
   /** Whether the host has asked for the bytes. */
   wanted?: boolean;

@@ -1,4 +1,4 @@
-import { HoldLog, type HoldReason, type PoseFlow, type Publisher, type RoomCore } from '../avatar/index.js';
+import { HoldLog, type HoldReason, type PoseFlow, type Publisher } from '../avatar/index.js';
 import type { Emitter } from '../base/index.js';
 import {
   decodeLags,
@@ -15,7 +15,7 @@ import type { Connection } from '../net/index.js';
 import { TIME_BITS } from '../playout/index.js';
 import { createReplica, type EntityType, type Replica, type ReplicaEvents } from '../state/index.js';
 import type { AssetExchange } from './asset-exchange.js';
-import type { HostedRoomEvents } from './hosted-room.js';
+import type { HostedCore } from './hosted-core.js';
 import type { Messenger } from './messenger.js';
 import type { OwnView } from './own-view.js';
 import { RemoteAvatars } from './remote-avatars.js';
@@ -23,19 +23,17 @@ import { RemoteAvatars } from './remote-avatars.js';
 /** What a host may tell a client that it has dropped or refused. */
 const NOTICE_CODES = ['rate-limited', 'too-many-avatars', 'too-many-bones', 'wrong-rig', 'too-many-clips'];
 
-/** Many props that are named at once reach the limit for less than this, which is not worth an error. */
+/** Naming many props at once passes the host's limit on poses for a moment. Only a longer spell is worth an error. */
 const BURST_MS = 2000;
 const OVER_LIMIT = "this player's avatars pass the host's posesPerSecond, so all are sent at a lower rate";
 const THINNING_CODES = ['link', 'limit', 'strain'] as const;
 
-/** No session counts so many parcels, and counting on from here stays exact. */
+/** A greeting that counts more parcels than this is malformed. Counts near it are still exact as numbers. */
 const MAX_COUNT = 2 ** 48;
 
 /** What outlives a client's connections. */
 export interface ClientParts {
-  readonly core: RoomCore;
-  /** The core's own `emit`, with a hosted room's events. */
-  readonly emit: Emitter<HostedRoomEvents>['emit'];
+  readonly core: HostedCore;
   readonly worldEvents: Emitter<ReplicaEvents>;
   readonly id: string;
   readonly players: Map<string, { -readonly [Key in keyof Player]: Player[Key] }>;
@@ -50,13 +48,14 @@ export interface ClientParts {
 export class ClientSession implements LaneListener {
   readonly lanes: RoomLanes;
   replica: Replica | undefined;
-  /** The level of the protocol that the host speaks, once it has answered. */
-  level = 1;
+  /** The host's limits and its count of parcels. A host of the first release states none. */
   terms: RoomRecord<'terms'> | undefined;
   readonly #parts: ClientParts;
   readonly #uplink: Uplink;
   readonly #holds = new HoldLog();
+  /** Since when the host's limit has been holding poses back. */
   #limitedAtMs = Infinity;
+  /** Why the host sends fewer of the other players' poses than it might, if it does. */
   #thinned: HoldReason | undefined;
   #avatars: RemoteAvatars | undefined;
 
@@ -74,7 +73,6 @@ export class ClientSession implements LaneListener {
       return false;
     if (welcome.kind === 'terms') {
       if (Math.max(welcome.received, welcome.sent) > MAX_COUNT) return false;
-      this.level = 2;
       this.terms = welcome;
       this.#uplink.limitPoses(welcome.posesPerSecond);
     }
@@ -84,6 +82,11 @@ export class ClientSession implements LaneListener {
     this.replica?.on('spawn', (entity) => worldEvents.emit('spawn', entity));
     this.replica?.on('despawn', (entity) => worldEvents.emit('despawn', entity));
     return true;
+  }
+
+  /** The level of the protocol that the host speaks, once it has answered. */
+  get level(): 1 | 2 {
+    return this.terms ? 2 : 1;
   }
 
   get flow(): PoseFlow {
@@ -99,7 +102,7 @@ export class ClientSession implements LaneListener {
   }
 
   update(nowMs: number): void {
-    const { messenger, view } = this.#parts;
+    const { core, messenger, view } = this.#parts;
     messenger.acknowledge(this.lanes);
     messenger.waiting.sendReady(this.lanes, nowMs);
     if (this.level > 1) view.send(this.lanes, nowMs);
@@ -107,8 +110,9 @@ export class ClientSession implements LaneListener {
     this.#holds.note(hold, nowMs);
     this.#limitedAtMs = this.#holds.reason === 'limit' ? Math.min(this.#limitedAtMs, nowMs) : Infinity;
     if (!hold) this.#uplink.send(nowMs);
-    else if (hold === 'limit' && (this.#parts.core.props.isEmpty || nowMs - this.#limitedAtMs > BURST_MS))
-      this.#parts.core.report('rate-limited', OVER_LIMIT, undefined, 'paced');
+    else if (hold === 'limit' && (core.props.isEmpty || nowMs - this.#limitedAtMs > BURST_MS)) {
+      core.report('rate-limited', OVER_LIMIT, undefined, 'paced');
+    }
     this.#avatars?.update(nowMs);
   }
 
@@ -140,7 +144,7 @@ export class ClientSession implements LaneListener {
   }
 
   #take(record: RoomRecord, nowMs: number): void {
-    const { publisher, assets, messenger } = this.#parts;
+    const { core, players, publisher, assets, messenger } = this.#parts;
     if (this.#uplink.takeRecord(record)) return;
     switch (record.kind) {
       case 'join':
@@ -158,19 +162,19 @@ export class ClientSession implements LaneListener {
       case 'missed':
         return messenger.take(record);
       case 'reject': {
-        // One that has been unpublished meanwhile is no news.
+        // The game need not hear of an avatar that it has unpublished meanwhile.
         const id = publisher.reject(record.slot, nowMs);
         return id === undefined ? undefined : this.#notify(record.code, `avatar ${id} is not shown: ${record.reason}`);
       }
       case 'verdict': {
         const { slot, prop, won, waitMs } = record;
         if (!won) publisher.reject(slot, nowMs);
-        return this.#parts.core.props.takeVerdict(publisher.idOf(slot), prop, won ? waitMs : undefined);
+        return core.props.takeVerdict(publisher.idOf(slot), prop, won ? waitMs : undefined);
       }
       case 'lags': {
         const lags = decodeLags(record);
-        if (lags === 'malformed') return this.#parts.core.refuse(lags);
-        for (const [id, lagMs] of lags) if (this.#parts.players.has(id)) this.#avatars?.lagsMs.set(id, lagMs);
+        if (lags === 'malformed') return this.refuse(lags);
+        for (const [id, lagMs] of lags) if (players.has(id)) this.#avatars?.lagsMs.set(id, lagMs);
         return;
       }
       case 'thinned':
@@ -191,11 +195,11 @@ export class ClientSession implements LaneListener {
   }
 
   #addPlayer({ player: id, name }: RoomRecord<'join'>): void {
-    const { players, emit } = this.#parts;
+    const { core, players } = this.#parts;
     if (players.has(id) || players.size >= MAX_PLAYERS) return this.refuse('unexpected');
     const player = { id, name };
     players.set(id, player);
-    emit('playerJoin', player);
+    core.emit('playerJoin', player);
   }
 
   #renamePlayer({ player: id, name }: RoomRecord<'rename'>): void {
@@ -203,28 +207,32 @@ export class ClientSession implements LaneListener {
     if (!player) return this.refuse('unexpected');
     const oldName = player.name;
     player.name = name;
-    this.#parts.emit('playerRename', player, oldName);
+    this.#parts.core.emit('playerRename', player, oldName);
   }
 
   #removePlayer(id: string): void {
-    const { players, emit } = this.#parts;
+    const { core, players } = this.#parts;
     const player = players.get(id);
     this.#avatars?.lagsMs.delete(id);
-    if (players.delete(id)) emit('playerLeave', player!);
+    if (players.delete(id)) core.emit('playerLeave', player!);
   }
 
+  /** Takes a volatile event, or a line of chat as a host of the first release sends it. */
   #hear(record: RoomRecord<'chat' | 'broadcast'>): void {
-    const { players, emit } = this.#parts;
+    const { core, players } = this.#parts;
     const from = players.get(record.player);
     // A volatile event can overtake its sender's joining, and must not pass for the host's.
     if (!from && record.player !== '') return this.refuse('unexpected');
-    if (record.kind === 'chat' && record.player === this.#parts.id) this.#parts.messenger.sender.takeEcho(record.text);
-    if (record.kind === 'chat') return emit('chat', from, record.text);
+    if (record.kind === 'chat') {
+      if (record.player === this.#parts.id) this.#parts.messenger.sender.takeEcho(record.text);
+      return core.emit('chat', from, record.text);
+    }
     const event = decodeBroadcast(record.event);
-    if (event) emit('broadcast', from, event.name, event.data);
+    if (event) core.emit('broadcast', from, event.name, event.data);
     else this.refuse('malformed');
   }
 
+  /** Reports a host's notice. Unknown codes share one entry, so that a host cannot fill the tables that count them. */
   #notify(code: string, message: string): void {
     const known = NOTICE_CODES.includes(code) ? code : 'refused';
     this.refuse(known);

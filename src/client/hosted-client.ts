@@ -1,4 +1,4 @@
-import { carryProps, type PropLink, Publisher, RoomCore } from '../avatar/index.js';
+import { carryProps, type PropLink, Publisher } from '../avatar/index.js';
 import { checkFunction, checkNumber, checkTime, Emitter, tagged } from '../base/index.js';
 import { checkText } from '../bits/index.js';
 import {
@@ -23,15 +23,16 @@ import type { ReplicaEvents } from '../state/index.js';
 import { AssetExchange } from './asset-exchange.js';
 import { type ClientParts, ClientSession } from './client-session.js';
 import { addStats, NO_STATS } from './client-stats.js';
-import type { HostedClient, HostedClientOptions, HostedRoom, HostedRoomEvents } from './hosted-room.js';
+import { createHostedCore } from './hosted-core.js';
+import type { HostedClient, HostedClientOptions, HostedRoom } from './hosted-room.js';
 import { Messenger } from './messenger.js';
 import { OwnView } from './own-view.js';
 
-/** Half of what a host allows by default, so that a backlog after a stall is no offence. */
+/** Half of what a host allows by default, so that a backlog which arrives at once after a stall stays within its limit. */
 const BYTES_PER_SECOND = 2 ** 19;
 /** Heartbeats and requests are looked at this often. */
 const UPKEEP_MS = 250;
-/** A frame's time is always a little off the link's. More than this is another clock. */
+/** The time that a game gives the room is always a little off the link's. A larger gap means that it has its own clock. */
 const SKEW_MS = 100;
 
 const FAREWELL: Disconnection = /* @__PURE__ */ Object.freeze({
@@ -51,8 +52,9 @@ class Client implements HostedClient {
   readonly #listeners: StandingListeners<Connection>;
   #state: HostedRoom['state'] = 'connecting';
   #session: ClientSession | undefined;
-  /** Why this end has ended the connection in hand. */
-  #verdict: Disconnection | undefined;
+  /** Why the current connection is ending, if this end is the one that ends it. */
+  #ownReason: Disconnection | undefined;
+  /** The totals of the connections that have ended. */
   #pastStats = NO_STATS;
   #attempts = 0;
   #nowMs = 0;
@@ -74,7 +76,7 @@ class Client implements HostedClient {
     this.#hello = { secret, room };
 
     const id = playerIdOf(secret);
-    const core = new RoomCore();
+    const core = createHostedCore();
     const canSend = (): boolean => this.#open !== undefined && !this.#open.findHold(this.#nowMs);
     const takesClips = (): boolean => (this.#open?.level ?? 1) > 1;
     const idOf = (slot: number): string => avatarIdOf(id, slot);
@@ -82,7 +84,6 @@ class Client implements HostedClient {
     this.#parts = {
       id,
       core,
-      emit: core.emit.bind(core) as ClientParts['emit'],
       worldEvents: new Emitter<ReplicaEvents>((error, event) => core.reportThrow(error, event)),
       players,
       messenger: new Messenger(core, players, name),
@@ -138,13 +139,13 @@ class Client implements HostedClient {
       maxPacketBytes: link.ordered ? 65_000 : undefined,
     });
     const session = (this.#session = new ClientSession(this.#parts, connection));
-    this.#verdict = undefined;
+    this.#ownReason = undefined;
     countMessages(connection, this.#declarations, messenger.count);
     this.#listeners.attach(connection);
     const { guard } = this.#parts.core;
     connection.on('open', (greeting) => guard.batch(() => this.#onOpen(session, greeting)));
     connection.on('close', (closure) =>
-      guard.batch(() => this.#onEnd(session, this.#verdict ?? readDismissal(closure))),
+      guard.batch(() => this.#onEnd(session, this.#ownReason ?? readDismissal(closure))),
     );
     connection.on('error', (error) => this.#parts.core.reportThrow(error, 'message'));
     connection.update(nowMs);
@@ -155,7 +156,7 @@ class Client implements HostedClient {
       receive: (packet, atMs) => void connection.receive(packet, this.#setTime(atMs)),
       setSideLink: (side) => connection.setSideLink(side),
       abort: (reason = 'the link was lost', code) => {
-        if (code && session === this.#session) this.#verdict = dismissal(code, reason);
+        if (code && session === this.#session) this.#ownReason = dismissal(code, reason);
         connection.abort(reason);
       },
     };
@@ -163,13 +164,14 @@ class Client implements HostedClient {
 
   update(nowMs: number): void {
     this.#setTime(nowMs);
-    this.#parts.core.guard.run(() => {
+    const { core, messenger, publisher } = this.#parts;
+    core.guard.run(() => {
       this.#upkeepAtMs = this.#nowMs + UPKEEP_MS;
-      this.#parts.messenger.waiting.expire(this.#nowMs);
-      this.#parts.messenger.sender.update(this.#nowMs);
-      this.#parts.core.props.update(this.#nowMs);
+      messenger.waiting.expire(this.#nowMs);
+      messenger.sender.update(this.#nowMs);
+      core.props.update(this.#nowMs);
       if (this.#open) this.#open.update(this.#nowMs);
-      else this.#parts.publisher.dropUntold();
+      else publisher.dropUntold();
     });
     this.#session?.lanes.connection.flush(nowMs);
   }
@@ -189,7 +191,7 @@ class Client implements HostedClient {
       id,
       players,
       avatars: core.avatars,
-      on: core.events.on as HostedRoom['on'],
+      on: core.events.on,
       get state() {
         return state();
       },
@@ -224,7 +226,7 @@ class Client implements HostedClient {
         listeners.check('message', message);
         if (message.channel === 'reliable') return this.#sendSoon(messenger.send(message, value));
         if (this.#open) return this.#open.lanes.connection.send(message, value);
-        // Going through the bytes checks the value now, and keeps it as it is now.
+        // Encoding checks the value now, and the decoded copy is safe from later changes to it.
         const copy = message.decode(message.encode(value));
         if (copy.ok && message.channel === 'large') {
           messenger.waiting.add({ send: ({ connection }) => connection.send(message, copy.value) });
@@ -245,6 +247,7 @@ class Client implements HostedClient {
     };
   }
 
+  /** The room's `update`, whose time is on the game's clock. The client's own is on the link's. */
   #updateRoom(roomMs: number): void {
     const { core } = this.#parts;
     const linkMs = this.#linkClock?.() ?? roomMs;
@@ -255,6 +258,7 @@ class Client implements HostedClient {
     this.#open?.replica?.update(roomMs - core.clockSkewMs);
   }
 
+  /** Notes the time and passes it through. From the first connection on, `#nowMs` never runs backwards. */
   #setTime(nowMs: number): number {
     this.#nowMs = this.#attempts > 0 ? Math.max(this.#nowMs, checkTime(nowMs)) : checkTime(nowMs);
     return nowMs;
@@ -272,41 +276,40 @@ class Client implements HostedClient {
 
   #onOpen(session: ClientSession, greeting: Uint8Array): void {
     if (!session.open(greeting, this.#nowMs)) {
-      this.#verdict = { code: 'wrong-version', reason: 'the other end is not a relay of this version', retry: false };
-      return session.lanes.connection.close(this.#verdict.reason);
+      this.#ownReason = { code: 'wrong-version', reason: 'the other end is not a relay of this version', retry: false };
+      return session.lanes.connection.close(this.#ownReason.reason);
     }
     this.#state = 'open';
     this.#upkeepAtMs = this.#nowMs;
-    const { assets, messenger, view, emit } = this.#parts;
+    const { core, assets, messenger, view } = this.#parts;
     assets.attach(session.lanes);
     view.restart();
     const hasMissed = messenger.open(session.lanes, session.terms);
     messenger.waiting.setConnected(true);
     messenger.waiting.sendReady(session.lanes, this.#nowMs);
-    emit('connect');
-    if (hasMissed) emit('missed');
+    core.emit('connect');
+    if (hasMissed) core.emit('missed');
   }
 
   #onEnd(session: ClientSession, disconnection: Disconnection): void {
     if (session !== this.#session) return;
+    const { core, assets, messenger, publisher } = this.#parts;
     this.#session = undefined;
     this.#pastStats = addStats(this.#pastStats, session.lanes.connection.stats);
     this.#listeners.detach(session.lanes.connection);
-    this.#parts.assets.attach(undefined);
-    this.#parts.messenger.waiting.setConnected(false);
-    this.#parts.publisher.restart();
+    assets.attach(undefined);
+    messenger.waiting.setConnected(false);
+    publisher.restart();
     session.end(this.#nowMs);
     if (this.#state === 'closed') return;
-    const { core } = this.#parts;
     if (!disconnection.retry) {
       this.#state = 'closed';
       core.report(disconnection.code, `the room has closed: ${disconnection.reason}`, undefined, 'final');
       return this.#finish(disconnection);
     }
     this.#state = 'connecting';
-    const events = core.events as unknown as Emitter<HostedRoomEvents>;
-    // A listener that hears the others leave may close the room, and that is then the only news.
-    core.guard.run(() => this.#state !== 'closed' && events.emit('disconnect', disconnection));
+    // A listener that hears the others leave may close the room. Closing fires its own `disconnect`, in place of this one.
+    core.guard.run(() => this.#state !== 'closed' && core.events.emit('disconnect', disconnection));
   }
 
   #close(): void {
@@ -325,18 +328,18 @@ class Client implements HostedClient {
   }
 
   #finish(disconnection: Disconnection): void {
-    const { core, emit, publisher, assets, worldEvents } = this.#parts;
+    const { core, publisher, assets, messenger, worldEvents } = this.#parts;
     publisher.unpublishAll();
     publisher.dropUntold();
     assets.close();
-    this.#parts.messenger.close(disconnection === FAREWELL);
-    emit('disconnect', disconnection);
+    messenger.close(disconnection === FAREWELL);
+    core.emit('disconnect', disconnection);
     core.guard.run(() => worldEvents.clear());
     core.close();
   }
 }
 
-/** `open` gives the connection in hand, if it is open. */
+/** How props travel in a hosted room. `open` gives the current connection, if it is open. */
 function createPropLink({ id, players, publisher }: ClientParts, open: () => ClientSession | undefined): PropLink {
   return {
     peer: id,

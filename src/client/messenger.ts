@@ -1,5 +1,4 @@
-import type { Json, RoomCore } from '../avatar/index.js';
-import type { Emitter } from '../base/index.js';
+import type { Json } from '../avatar/index.js';
 import { checkText } from '../bits/index.js';
 import {
   encodeRecord,
@@ -14,7 +13,7 @@ import {
   unpack,
 } from '../hosted/index.js';
 import type { Message } from '../schema/index.js';
-import type { HostedRoomEvents } from './hosted-room.js';
+import type { HostedCore } from './hosted-core.js';
 import { type Outgoing, ReliableSender } from './reliable-sender.js';
 import { WaitingSends } from './waiting-sends.js';
 
@@ -27,10 +26,9 @@ export class Messenger {
   readonly sender = new ReliableSender(this.waiting, (parcel) => this.#reportLoss(parcel));
   /** The name to ask for at the next connection. */
   name: string;
-  /** Whether the parcel in hand came on an earlier connection too. */
+  /** Whether the parcel that was counted last has already been taken, on an earlier connection. */
   isRepeat = false;
-  readonly #core: RoomCore;
-  readonly #emit: Emitter<HostedRoomEvents>['emit'];
+  readonly #core: HostedCore;
   readonly #players: ReadonlyMap<string, Player>;
   /** The host's name for the session: undefined before the first connection, and 0 on a host of level 1. */
   #session: number | undefined;
@@ -38,11 +36,10 @@ export class Messenger {
   #counted = 0;
   #taken = 0;
   #acknowledged = 0;
-  #isLeaving = false;
+  #reportsLosses = true;
 
-  constructor(core: RoomCore, players: ReadonlyMap<string, Player>, name: string) {
+  constructor(core: HostedCore, players: ReadonlyMap<string, Player>, name: string) {
     this.#core = core;
-    this.#emit = core.emit.bind(core) as Emitter<HostedRoomEvents>['emit'];
     this.#players = players;
     this.name = name;
   }
@@ -71,7 +68,7 @@ export class Messenger {
     const isResumed = session !== 0 && session === this.#session;
     this.#counted = this.#acknowledged = Math.max(0, sent - kept);
     const hasMissed = isResumed ? this.#counted > this.#taken : this.#session !== undefined;
-    // What a host kept from before another session is stale, and may have been heard there.
+    // If this player has been in another session since, what the host kept is stale, and may have been heard there.
     if (!isResumed) this.#taken = sent;
     this.#session = session;
     this.sender.open(lanes, terms, isResumed);
@@ -89,13 +86,13 @@ export class Messenger {
     if (this.isRepeat) return;
     if (record.kind === 'refused') return this.sender.refuse(record.number);
     if (record.kind === 'returned') return this.#reportLoss({ bytes: record.record });
-    if (record.kind === 'missed') return this.#emit('missed');
+    if (record.kind === 'missed') return this.#core.emit('missed');
     // The speaker may have left while this player was away.
     const { player: id, name } = record;
     const from = id === '' ? undefined : (this.#players.get(id) ?? { id, name });
-    if (record.kind === 'line') return this.#emit('chat', from, record.text);
+    if (record.kind === 'line') return this.#core.emit('chat', from, record.text);
     const told = readTell(record);
-    if (told) this.#emit('tell', from, told.name, told.data, told.to);
+    if (told) this.#core.emit('tell', from, told.name, told.data, told.to);
     else this.#core.refuse('malformed');
   }
 
@@ -104,15 +101,18 @@ export class Messenger {
     lanes.sendRecord(encodeRecord('ack', { number: (this.#acknowledged = this.#counted) }));
   }
 
-  /** A player who leaves by their own choice hears of no losses but through the promises. */
+  /**
+   * Gives up all that is waiting or unconfirmed, whose promises resolve false. `lost` fires for each too, unless the
+   * player `isLeaving` by their own choice. It never fires for what is sent to the closed room afterwards.
+   */
   close(isLeaving: boolean): void {
-    this.#isLeaving = isLeaving;
+    this.#reportsLosses = !isLeaving;
     this.sender.giveUp();
     this.waiting.close();
-    this.#isLeaving = true;
+    this.#reportsLosses = false;
   }
 
-  /** Throws, and does not reject, when too many are waiting. */
+  /** Queues a parcel, and resolves to whether the host passed it on. It throws if too many are already waiting. */
   #ask(parcel: Outgoing, onPassed?: () => void): Promise<boolean> {
     let resolve: (isPassedOn: boolean) => void;
     const outcome = new Promise<boolean>((settle) => (resolve = settle));
@@ -121,9 +121,9 @@ export class Messenger {
   }
 
   #reportLoss(parcel: Parcel): void {
-    const sending = this.#isLeaving ? undefined : unpack(parcel);
+    const sending = this.#reportsLosses ? unpack(parcel) : undefined;
     if (!sending) return;
-    if ((this.#core.events as unknown as Emitter<HostedRoomEvents>).has('lost')) this.#emit('lost', sending);
+    if (this.#core.events.has('lost')) this.#core.emit('lost', sending);
     else this.#core.report('lost', 'chat or a reliable message may not have arrived; the "lost" event says which');
   }
 }

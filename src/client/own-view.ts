@@ -2,7 +2,10 @@ import { describe } from '../base/index.js';
 import { checkText } from '../bits/index.js';
 import { encodeFocus, encodeViewpoint, MAX_FOCUS, type RoomLanes, TEXT_BYTES } from '../hosted/index.js';
 
-/** A host looks at distances twice a second, and its tiers are tens of metres wide. */
+/**
+ * A viewpoint is sent at most this often, and only after it has moved this far. A host looks at distances twice a
+ * second, and its tiers are tens of metres wide.
+ */
 const INTERVAL_MS = 500;
 const STEP_METRES = 1;
 /** What a float32 holds. */
@@ -37,6 +40,7 @@ export class OwnView {
   /** For a new connection, whose host knows nothing. */
   restart(): void {
     this.#toldPoint = undefined;
+    // The lists are compared by identity. A new host starts with an empty one, so that need not be sent.
     this.#toldFocus = this.#focus.length > 0 ? [] : this.#focus;
     this.#pointDueMs = -Infinity;
   }

@@ -1,7 +1,7 @@
 import { TokenBucket } from '../base/index.js';
 import { BURST_SECONDS } from '../hosted/index.js';
 
-/** This clock may run a little faster than the host's. */
+/** How much of the host's rate is used, since this clock may run a little faster than the host's. */
 const SHARE = 0.98;
 
 /**
@@ -13,7 +13,7 @@ export class Pacer {
   #reserved = 0;
 
   constructor(perSecond: number) {
-    // At a rate of 0 nothing is gained by waiting, and the host says no.
+    // At a rate of 0 the host refuses every parcel, so there is nothing to wait for.
     this.#bucket = perSecond > 0 ? new TokenBucket(SHARE * perSecond, BURST_SECONDS / SHARE + 1e-9) : undefined;
   }
 

@@ -13,7 +13,7 @@ const ECHO_TIMEOUT_MS = 10_000;
 export interface Outgoing extends Parcel {
   /** Which of the host's rates it counts against. */
   readonly rate?: 'chat' | 'tell';
-  /** For a line of chat. Of the records, a host of level 1 takes no other. */
+  /** Set for a line of chat, which is the only parcel beside a declared message that a host of level 1 takes. */
   readonly text?: string;
   /** Hears, once, whether the host has passed it on. */
   readonly settle?: (isPassedOn: boolean) => void;
@@ -25,9 +25,11 @@ export class ReliableSender {
   readonly #onLost: (parcel: Parcel) => void;
   readonly #sent = new ResendQueue<Outgoing>();
   readonly #refused = new Set<Outgoing>();
-  #unechoed: { readonly line: Outgoing; readonly untilMs: number }[] = [];
+  /** The lines of chat that a host of level 1 has yet to echo. */
+  readonly #unechoed: { readonly line: Outgoing; readonly untilMs: number }[] = [];
   #pacers = { chat: new Pacer(0), tell: new Pacer(0) };
-  #isConfirmed = false;
+  /** Whether the host confirms parcels by their numbers, which one of level 1 does not. */
+  #hostConfirms = false;
   #waitingBytes = 0;
 
   constructor(waiting: WaitingSends, onLost: (parcel: Parcel) => void) {
@@ -53,7 +55,7 @@ export class ReliableSender {
       this.giveUp();
       this.#sent.first = received + 1;
     }
-    this.#isConfirmed = terms !== undefined;
+    this.#hostConfirms = terms !== undefined;
     this.#pacers = {
       chat: new Pacer(terms?.chatsPerSecond ?? LEVEL_1_CHATS_PER_SECOND),
       tell: new Pacer(terms?.tellsPerSecond ?? 0),
@@ -77,7 +79,10 @@ export class ReliableSender {
     }
   }
 
-  /** A host of level 1 echoes lines in order, perhaps reworded, so it has dropped any before the one that matches. */
+  /**
+   * Takes the echo of a line from a host of level 1. Echoes come in order, so any lines before the one that matches
+   * were dropped. If none matches, the host has reworded the oldest.
+   */
   takeEcho(text: string): void {
     const match = this.#unechoed.findIndex(({ line }) => line.text === text);
     for (const { line } of this.#unechoed.splice(0, match)) line.settle?.(false);
@@ -100,9 +105,9 @@ export class ReliableSender {
   }
 
   #send(parcel: Outgoing, lanes: RoomLanes, nowMs: number): void {
-    if (!this.#isConfirmed && !parcel.message && parcel.text === undefined) return parcel.settle?.(false);
+    if (!this.#hostConfirms && !parcel.message && parcel.text === undefined) return parcel.settle?.(false);
     this.#pacerOf(parcel)?.reserve();
-    if (this.#isConfirmed) this.#sent.push(parcel);
+    if (this.#hostConfirms) this.#sent.push(parcel);
     else if (!parcel.message) {
       this.#pacers.chat.pay(nowMs);
       this.#unechoed.push({ line: parcel, untilMs: nowMs + ECHO_TIMEOUT_MS });

@@ -20,7 +20,7 @@ import {
 import type { Connection } from '../net/index.js';
 import { PlayoutClock, TICK_MS } from '../playout/index.js';
 
-/** A pose waits up to a tick at the host, and the next is a tick behind it. */
+/** The host's ticks that the playout delay must cover: a pose waits up to one there, and the next pose is one behind it. */
 const COVERED_TICKS = 2;
 const SWEEP_MS = 100;
 const ASK_AGAIN_MS = 500;
@@ -44,7 +44,7 @@ export class RemoteAvatars implements HostedPolicy<HostedAvatar> {
   readonly receiver: HostedReceiver<HostedAvatar>;
   /** The host's clock, which stamps entities and poses alike. */
   readonly hostClock: PlayoutClock;
-  /** How long each player's poses take to reach the host. Its own take no time. */
+  /** How long each player's poses take to reach the host. The host's own take no time. */
   readonly lagsMs = new Map([[HOST_PEER, 0]]);
   readonly key = 'host';
   readonly isFromHost = true;

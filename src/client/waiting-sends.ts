@@ -58,7 +58,7 @@ export class WaitingSends {
   /** The time spent waiting counts against the call's time-out. */
   addCall(rpc: Rpc, request: unknown, { timeoutMs = CALL_TIMEOUT_MS }: CallOptions = {}): Promise<unknown> {
     checkNumber('timeoutMs', timeoutMs, 0, Infinity);
-    // Going through the bytes checks the request now, and keeps it as it is now.
+    // Encoding checks the request now, and the decoded copy is safe from later changes to it.
     const copy = rpc.request.decode(rpc.request.encode(request));
     return new Promise((resolve, reject) => {
       const call: WaitingCall = { rpc, timeoutMs, reject };
