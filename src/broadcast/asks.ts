@@ -34,7 +34,7 @@ export type Ask =
   | { readonly kind: 'loss' | 'dispute'; readonly peerId: number }
   | LateReport;
 
-export function encodeAsk(ask: Ask): Message {
+function encodeAsk(ask: Ask): Message {
   const out = new ByteWriter(16).u32(ask.peerId);
   if (ask.kind === 'avatar') return { kind: 'ask', slot: ask.slot, body: out.take() };
   if (ask.kind === 'resource') {
@@ -58,25 +58,24 @@ export function decodeAsk({ kind, slot, body }: Message): Ask | 'hello' | undefi
   const reader = new ByteReader(body);
   const peerId = reader.u32() | 0;
   let ask: Ask | undefined;
-  if (kind === 'ask-resource')
+  if (kind === 'ask-resource') {
+    // A rig's hash takes four bytes. A clip's is a varint, and always longer.
     ask = { kind: 'resource', peerId, hash: body.length === 8 ? reader.u32() : reader.varint() };
-  else if (body.length === 4) ask = { kind: 'avatar', peerId, slot };
-  else {
-    const notice = NOTICES[reader.u8()];
-    if (notice !== 'late') ask = notice && { kind: notice, peerId };
-    else
-      ask = {
-        kind: notice,
-        peerId,
-        lateMs: reader.varint(),
-        bytesPerSecond: reader.varint(),
-        wireTime: reader.varint(),
-      };
-  }
+  } else if (body.length === 4) ask = { kind: 'avatar', peerId, slot };
+  else ask = readNotice(reader, peerId);
   return reader.finished ? ask : undefined;
 }
 
-/** An ask that insists goes with the packets that follow too, for a channel on which each overwrites the last. */
+function readNotice(reader: ByteReader, peerId: number): Ask | undefined {
+  const kind = NOTICES[reader.u8()];
+  if (kind !== 'late') return kind && { kind, peerId };
+  return { kind, peerId, lateMs: reader.varint(), bytesPerSecond: reader.varint(), wireTime: reader.varint() };
+}
+
+/**
+ * An ask that insists is also added to the packets that follow it. Some channels keep only a sender's latest packet,
+ * and there an ask that went once may be overwritten before anybody reads it.
+ */
 export type Urgency = 'once' | 'insist' | 'insist-if-repeated';
 
 /** The asks that wait for the next packet, each once, and those that went lately. */

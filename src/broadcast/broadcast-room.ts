@@ -151,12 +151,12 @@ export function createBroadcastRoom(options: BroadcastRoomOptions): BroadcastRoo
     isLossy,
     send,
     onSent: (bytes, resourceBytes) => congestion.onPacketSent(bytes, resourceBytes),
+    // A hello that was not sent goes again, and a pose is made up for with a keyframe.
     onUnsent(message) {
       if (message === HELLO) greeted = false;
       else if (message.kind === 'pose' || message.kind === 'part') refresh(message.slot);
     },
   });
-  // A sealed packet is the one kind that every version can recognise, so a hello tells the other version too.
   const inbox = new Inbox({
     core,
     traffic,
@@ -164,6 +164,7 @@ export function createBroadcastRoom(options: BroadcastRoomOptions): BroadcastRoo
     peerId,
     onAsk,
     onResource: (hash, nowMs) => pacer.onPart(hash, nowMs),
+    // A hello goes in a sealed packet, which every version recognises, so the other player learns of the mismatch too.
     onOtherVersion: () => (greeted = false),
   });
 
@@ -181,7 +182,7 @@ export function createBroadcastRoom(options: BroadcastRoomOptions): BroadcastRoo
     if (ask.kind === 'resource') pacer.onAsked(ask.hash, nowMs);
     if (ask.peerId !== peerId) {
       const other = table.peers.get(ask.peerId);
-      // One notice serves for all who hear it.
+      // Somebody else has told that peer of loss, so this room need not for a while.
       if (other && ask.kind === 'loss') other.toldOfLossAtMs = uptime.ms;
     } else if (ask.kind === 'loss') toldOfLossAtMs = nowMs;
     else if (ask.kind === 'avatar') refresh(ask.slot);

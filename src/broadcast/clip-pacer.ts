@@ -14,8 +14,9 @@ const MAX_QUIET_MS = 3000;
 export class ClipPacer {
   readonly #publisher: () => Publisher;
   readonly #isLossy: () => boolean;
-  /** The last clip that this room listed, until somebody asks for it, and the longest that such an ask has taken. */
+  /** The last clip that this room listed, until somebody asks for it. */
   #listed: { readonly hash: number; readonly atMs: number } | undefined;
+  /** The longest that it has taken from listing a clip to the first ask for it. */
   #slowestAskMs = 0;
 
   constructor(publisher: () => Publisher, isLossy: () => boolean) {

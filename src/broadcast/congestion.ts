@@ -1,22 +1,35 @@
 import { SendBudget, STREAM } from '../net/index.js';
 import type { AskQueue, LateReport } from './asks.js';
-import { remember } from './departures.js';
 import type { PeerLink } from './peer-link.js';
+import { remember } from './remember.js';
 
-/** A peer whose own downlink is slow is not listened to for this long, and is then doubted for a while more. */
+/** After one of a peer's reports is disputed, its reports are ignored for the first time, and doubtful for the second. */
 const DISPUTED_MS = 8000;
 const DOUBTED_MS = 60_000;
-/** A doubtful report waits this long for others to dispute it. One of a delay this long is doubtful too. */
+/** A doubtful report waits this long for others to dispute it. A report of a delay longer than this is doubtful too. */
 const DISPUTE_WAIT_MS = 600;
-/** Reports of one queue come about four a second, and stop when it is gone. */
+/** Reports of one queue come about four a second. One that follows another sooner than this adds nothing. */
 const REPORT_GAP_MS = 150;
+/** With no report for this long, and half the last delay more, the queue is gone. */
 const SILENCE_MS = 500;
-/** Reports that one room makes at a time, so that a slow downlink, to which everybody looks late, says little. */
+/** The most peers that a room reports at a time. Behind a slow downlink they all look late, and reports would flood. */
 const MAX_REPORTS = 2;
 /** How many of its own stamps a room remembers sending. */
 const LOGGED_STAMPS = 512;
 
-/** Another room, as far as its queue goes. */
+/** Reports about this room that have followed each other with no silence between. */
+interface ReportRun {
+  firstMs: number;
+  lastMs: number;
+  /** The delay in the last of them. */
+  lateMs: number;
+  /** Whose report was last believed. */
+  reporter: number;
+}
+
+const createRun = (): ReportRun => ({ firstMs: -Infinity, lastMs: -Infinity, lateMs: 0, reporter: 0 });
+
+/** What is kept of another room, in order to report that its poses are late. */
 export interface WatchedPeer {
   readonly id: number;
   readonly link: PeerLink;
@@ -34,14 +47,14 @@ export class Congestion {
   readonly #peerId: number;
   readonly #asks: AskQueue;
   readonly #disputedAtMs = new Map<number, number>();
-  /** Each stamp that was sent, and when. */
+  /** A ring of pairs: each stamp that was sent, and when. `#logged` is the place of the newest. */
   readonly #log = new Float64Array(2 * LOGGED_STAMPS).fill(-1);
   #logged = 0;
-  /** The present run of reports about this room. */
-  #run = { firstMs: -Infinity, lastMs: -Infinity, lateMs: 0, reporter: 0 };
-  /** The last reading, and what has been sent since. */
+  #run = createRun();
+  /** When the estimate was last given a reading, and how much has been sent since. */
   #readAtMs = -Infinity;
   #sentBytes = 0;
+  /** The part of the reported delay that the estimate has found to be the route's own, and no queue's. */
   #routeMs = 0;
 
   constructor(peerId: number, asks: AskQueue) {
@@ -49,8 +62,8 @@ export class Congestion {
     this.#asks = asks;
   }
 
-  /** Whether the others have lately found this room's own downlink slow. */
-  isBehind(nowMs: number, peerId = this.#peerId): boolean {
+  /** Whether a peer's own downlink has lately been found slow. */
+  #isBehind(peerId: number, nowMs: number): boolean {
     return nowMs - (this.#disputedAtMs.get(peerId) ?? -Infinity) < DISPUTED_MS;
   }
 
@@ -69,24 +82,28 @@ export class Congestion {
 
   /** Takes a report from `reporter`, about this room or about `subject`. */
   onReport(reporter: number, report: LateReport, subject: WatchedPeer | undefined, nowMs: number): void {
-    if (this.isBehind(nowMs, reporter)) return;
+    if (this.#isBehind(reporter, nowMs)) return;
     if (report.peerId === this.#peerId) return this.#read(reporter, report, nowMs);
     if (subject?.link.contradicts(report.lateMs, nowMs)) {
       this.#asks.add({ kind: 'dispute', peerId: reporter });
       this.onDispute(reporter, nowMs);
-    } else if (subject && reporter < this.#peerId) subject.reportedAtMs = nowMs + REPORT_GAP_MS;
+    } else if (subject && reporter < this.#peerId) {
+      // Of the rooms that see the same delay, only the one with the lowest id goes on reporting it.
+      subject.reportedAtMs = nowMs + REPORT_GAP_MS;
+    }
   }
 
+  /** Notes that a peer's report was disputed. If this room has slowed down on that peer's word, it starts afresh. */
   onDispute(peerId: number, nowMs: number): void {
     remember(this.#disputedAtMs, peerId, nowMs);
     if (peerId !== this.#run.reporter) return;
-    this.#run = { firstMs: -Infinity, lastMs: -Infinity, lateMs: 0, reporter: 0 };
+    this.#run = createRun();
     this.budget.estimate.reset();
   }
 
-  /** Reports the peers that are late, and notes that nobody has reported this room. Call it a few times a second. */
+  /** Reports the peers that are late, and tells the estimate if nobody finds this room so. Call it a few times a second. */
   update(peers: Iterable<WatchedPeer>, nowMs: number): void {
-    const isBehind = this.isBehind(nowMs);
+    const isBehind = this.#isBehind(this.#peerId, nowMs);
     const late: WatchedPeer[] = [];
     for (const peer of peers) {
       if (peer.link.update(nowMs, isBehind) && !isBehind && nowMs - peer.reportedAtMs > REPORT_GAP_MS) late.push(peer);
@@ -100,6 +117,7 @@ export class Congestion {
     this.#take(0, (1000 * this.#sentBytes) / (nowMs - this.#readAtMs || 1), nowMs, nowMs);
   }
 
+  /** Turns a report about this room into a reading for the estimate. */
   #read(reporter: number, { lateMs, bytesPerSecond, wireTime }: LateReport, nowMs: number): void {
     const index = this.#log.findIndex((value, at) => at % 2 === 0 && value === wireTime);
     const sentAtMs = index < 0 ? nowMs - lateMs - SILENCE_MS : this.#log[index + 1]!;
@@ -119,6 +137,7 @@ export class Congestion {
     if (this.#take(queuedMs - this.#routeMs, bytesPerSecond, sentAtMs, nowMs, earlierMs)) this.#routeMs = queuedMs;
   }
 
+  /** Gives the estimate a reading. True if it finds that the delay is the route's own. */
   #take(queuedMs: number, deliveredPerSecond: number, sentAtMs: number, nowMs: number, earlierMs?: number): boolean {
     const elapsedMs = Math.min(nowMs - this.#readAtMs, 60_000);
     this.#readAtMs = nowMs;

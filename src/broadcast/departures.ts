@@ -1,11 +1,10 @@
 import type { Uptime } from '../base/index.js';
 import { unwrapTime } from '../playout/index.js';
 import { EVERY_SLOT } from './packet-format.js';
+import { remember } from './remember.js';
 
-/** How long the last pose of an avatar that went without a goodbye is remembered. Wire times tell little beyond it. */
+/** How long a departed avatar's last pose is remembered. Stamps wrap on the wire, so much older ones cannot be compared. */
 const REPLAY_MS = 600_000;
-/** Goodbyes, last poses, and first holders of ids, that are remembered. */
-export const MAX_REMEMBERED = 8192;
 
 /** A peer's id, and the transport's word on who sends it. */
 export interface Address {
@@ -17,12 +16,6 @@ export interface Address {
 export interface LastPose {
   readonly stream: number;
   readonly timeMs: number;
-}
-
-/** Adds to a table that forgets its oldest entry when it is full. */
-export function remember<Key, Value>(table: Map<Key, Value>, key: Key, value: Value): void {
-  table.set(key, value);
-  if (table.size > MAX_REMEMBERED) table.delete(table.keys().next().value!);
 }
 
 const keyOf = ({ id, from }: Address, slot: number): string => `${id} ${slot} ${from}`;

@@ -7,9 +7,11 @@ import type { TrafficMeter } from './traffic-meter.js';
 
 /** Where packets get lost, a message that is sent only once is sent again after each of these waits. */
 const REPEAT_WAITS_MS = [30, 60, 150, 400];
+/** Messages that wait to be repeated. Past this, the oldest is given up. */
 const MAX_REPEATING = 4096;
 /** The tag and length of a part. */
 export const PART_OVERHEAD_BYTES = 4;
+/** How much of `failureShare` is left after each packet. */
 const FAILURE_DECAY = 0.98;
 
 /** What an outbox needs from its room. */
@@ -39,6 +41,7 @@ export class Outbox {
   readonly #settings: OutboxSettings;
   readonly #capacity: number;
   readonly #writer = new ByteWriter();
+  /** Extended messages go in packets of their own, which the first release drops whole. */
   readonly #extended: Batch = { packets: [], spareBytes: 0 };
   readonly #usual: Batch = { packets: [], spareBytes: 0 };
   #repeating: { readonly message: Message; dueMs: number; repeats: number }[] = [];
@@ -95,6 +98,7 @@ export class Outbox {
     }
   }
 
+  /** Queues again the news whose wait has passed. */
   addRepeats(nowMs: number): void {
     if (this.#repeating.length === 0) return;
     this.#repeating = this.#repeating.filter((entry) => {

@@ -9,13 +9,17 @@ const SETTLE_MS = 4000;
 const MAX_ROUTE_MS = 1000;
 /** Poses this late have waited in a queue that drops what it cannot hold. Sending them twice would only make it worse. */
 const BACKLOG_MS = 300;
-/** After a backlog or an outage, what is missing counts as theirs for this long. */
+/** After a backlog or an outage, missing poses are put down to it for this long, and not reported as loss. */
 const EXCUSED_MS = 2000;
 /** A second outage within this time is loss like any other. */
 const RECURRING_MS = 5000;
 
+/** A gap between packets is a silence once it is this much longer than three of the gap before it. */
 const SILENCE_MS = 200;
+/** A peer must have been heard for this long before another's report about it is disputed. */
 const LEARNING_MS = 1000;
+/** A shorter window says too little about a rate. */
+const MIN_WINDOW_MS = 100;
 const RECENT_WINDOWS = 5;
 
 /** How a peer's poses have arrived over a short while. */
@@ -35,8 +39,11 @@ export class PeerLink {
   /** How late the last few windows were. A report that disagrees may be of any of them. */
   readonly #recentMs: number[] = [];
   #firstHeardMs = Infinity;
+  /** The last gap between two packets. */
   #gapMs = 0;
+  /** The part of the delay that is the route's own, and no queue's. */
   #routeMs = 0;
+  /** The level at which the delay has been steady, and since when. */
   #steady = { lateMs: 0, sinceMs: 0 };
   #excusedUntilMs = -Infinity;
   #outageAtMs = -Infinity;
@@ -86,18 +93,21 @@ export class PeerLink {
     this.#outageAtMs = nowMs;
   }
 
-  /** Ends a window, and says whether it was late enough to report. While this room `isBehind`, no delay is a route's. */
+  /**
+   * Ends a window, and says whether it was late enough to report. `isBehind` says that this room's own downlink is
+   * slow, so that a steady delay is not to be taken for the route's.
+   */
   update(nowMs: number, isBehind: boolean): boolean {
     const { startMs, endMs, bytes, leastMs, firstMs, wireTime } = this.#window;
     if (this.#lateness.at(nowMs) === undefined) this.arrivals = undefined;
     if (isBehind) this.#excusedUntilMs = Math.max(this.#excusedUntilMs, nowMs + EXCUSED_MS);
-    if (leastMs === Infinity || !(endMs - startMs > 100)) return false;
+    if (leastMs === Infinity || !(endMs - startMs > MIN_WINDOW_MS)) return false;
     this.#window = { startMs: endMs, endMs, bytes: 0, leastMs: Infinity, firstMs, wireTime };
     if (Math.abs(leastMs - this.#steady.lateMs) > STEADY_MS) this.#steady = { lateMs: leastMs, sinceMs: nowMs };
     const isRoute = nowMs - this.#steady.sinceMs > SETTLE_MS && leastMs < MAX_ROUTE_MS && !isBehind;
     this.#routeMs = isRoute ? leastMs : Math.min(this.#routeMs, leastMs);
     this.arrivals = { lateMs: leastMs - this.#routeMs, bytesPerSecond: (1000 * bytes) / (endMs - startMs), wireTime };
-    // A stream that has lost a packet is late once, and then catches up. A queue grows, or stays.
+    // An ordered link that has lost a packet is late once and then catches up. Only a delay that grows or stays is a queue.
     const persists = this.lateAt(nowMs) > firstMs + STEADY_MS || Math.min(...this.#recentMs.slice(-2)) > LATE_MS;
     if (this.#recentMs.push(this.arrivals.lateMs) > RECENT_WINDOWS) this.#recentMs.shift();
     return this.arrivals.lateMs > LATE_MS && persists;

@@ -1,6 +1,7 @@
-import { type Address, remember } from './departures.js';
+import type { Address } from './departures.js';
 import { EVERY_SLOT } from './packet-format.js';
 import { Peer, type PeerServices } from './peer.js';
+import { remember } from './remember.js';
 
 /** After the game's word that a peer has gone, its packets count as stragglers for this long. */
 const DISCONNECTED_MS = 1000;
@@ -9,6 +10,7 @@ const DISCONNECTED_MS = 1000;
 export class PeerTable {
   readonly peers = new Map<number, Peer>();
   readonly #services: PeerServices;
+  /** For each id, the `from` that it was first heard with. */
   readonly #firstHolders = new Map<number, string | undefined>();
 
   constructor(services: PeerServices) {
@@ -36,7 +38,7 @@ export class PeerTable {
   keep(peer: Peer): void {
     if (!peer.isPresent || this.peers.has(peer.id)) return;
     this.peers.set(peer.id, peer);
-    // One that comes back after a time-out says no hello, and has forgotten this room's props.
+    // A peer that comes back after a time-out says no hello, and has forgotten this room's props, so they are sent again.
     this.#services.core.props.refresh();
     if (!this.#firstHolders.has(peer.id)) remember(this.#firstHolders, peer.id, peer.from);
   }
@@ -63,7 +65,8 @@ export class PeerTable {
     const { core, requests, uptime } = this.#services;
     const cutOffMs = uptime.ms - timeoutMs;
     requests.sweep(nowMs, core.library);
-    // The first user of a missing rig or clip is asked for it. They take turns, in case one has stopped answering.
+    // A missing rig or clip is asked of the first peer here that uses it. Sorting by when each was last asked makes
+    // them take turns, in case one has stopped answering.
     for (const peer of [...this.peers.values()].sort((a, b) => a.fetchedAtMs - b.fetchedAtMs)) {
       if (peer.heardAtMs < cutOffMs) this.#remove(peer);
       else peer.update(nowMs, cutOffMs);

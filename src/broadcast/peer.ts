@@ -26,9 +26,9 @@ export const MAX_PARTED_BYTES = 262_144;
 const RETRY_MS = 400;
 /** While a peer's poses get lost, it is told so this often. */
 const LOSS_NOTICE_MS = 2000;
-/** A pose that this many others wait for is lost, not overtaken. */
+/** Once this many poses are waiting for an earlier one, that one counts as lost, and not merely overtaken. */
 const OVERTAKING_POSES = 4;
-/** One missing pose may only have been overtaken. */
+/** A sender is told of loss once this many poses are missing, since a single one may only have been overtaken. */
 const NOTABLE_LOSSES = 2;
 /** An answer that has to get through a backlog is waited for up to this much longer. */
 const MAX_BACKLOG_MS = 2000;
@@ -64,9 +64,11 @@ export class Peer implements Address, ReceiverPolicy<PeerAvatar> {
   readonly receiver: Receiver<PeerAvatar>;
   readonly link = new PeerLink();
   reportedAtMs = -Infinity;
-  /** All three are on the room's uptime. It may have been told of loss by anyone. */
+  /** On the room's uptime, as are the next two. */
   heardAtMs: number;
+  /** When it was last told of loss, by this room or another. */
   toldOfLossAtMs = -Infinity;
+  /** When it was last asked for a rig or clip. */
   fetchedAtMs = 0;
 
   readonly key: string;
@@ -191,7 +193,7 @@ export class Peer implements Address, ReceiverPolicy<PeerAvatar> {
     this.#services.asks.add({ kind: 'resource', peerId: this.id, hash }, this.#urgency);
   }
 
-  /** Behind a backlog, an answer is slow to come though the ask was heard. */
+  /** Behind a backlog an answer is slow though the ask was heard, so having to ask again is no reason to insist. */
   get #urgency(): Urgency {
     return this.askAgainMs < 2 * RETRY_MS ? 'insist-if-repeated' : 'once';
   }

@@ -6,10 +6,13 @@ import { packetCapacity } from './packet-format.js';
 
 /** Small enough that parts fill the room which poses leave in a packet. */
 const PART_BYTES = 280;
-/** Requests this soon after a resource's last part crossed with it on the way. */
+/** A request this soon after a resource's last part was made before that part arrived, and is ignored. */
 const REST_MS = 300;
 /** A request this soon after that shows that the answer was lost. */
 const REPEAT_MS = 1000;
+/** The pause before a repeated answer moves on by this step each time, and wraps within this range. */
+const PAUSE_STEP_MS = 53;
+const PAUSE_RANGE_MS = 160;
 /** When poses have left no room for this long, parts get a packet of their own. */
 const PATIENCE_MS = 100;
 /** Resources in the queue. Whoever wants another asks again. */
@@ -34,8 +37,11 @@ export class ResourceSender {
   request(resource: Resource, nowMs: number): void {
     const restedMs = nowMs - (this.#restsUntilMs.get(resource) ?? -Infinity);
     if (restedMs < 0 || this.#sending.has(resource) || this.#sending.size >= MAX_SENDING) return;
-    // An answer that always follows its ask by the same time can always be the one that a channel overwrites.
-    if (restedMs < REPEAT_MS && this.#sending.size === 0) this.#pausedUntilMs = nowMs + ((53 * ++this.#repeats) % 160);
+    // A channel that keeps only the latest packet can lose every answer that follows its ask by the same time, so each
+    // repeated answer waits for a different one.
+    if (restedMs < REPEAT_MS && this.#sending.size === 0) {
+      this.#pausedUntilMs = nowMs + ((PAUSE_STEP_MS * ++this.#repeats) % PAUSE_RANGE_MS);
+    }
     this.#sending.set(resource, splitPayload(resource.hash, bytesOf(resource), this.#partBytes).reverse());
   }
 

@@ -6,7 +6,7 @@ import { encodeRig, MAX_RIG_BYTES } from '../../src/pose/index.js';
 import { encodeDescription, encodeEvent } from '../../src/avatar/messages.js';
 import { MAX_PARTED_BYTES } from '../../src/broadcast/peer.js';
 import { encodePacket, type Kind } from '../../src/broadcast/packet-format.js';
-import { MAX_REMEMBERED } from '../../src/broadcast/departures.js';
+import { MAX_REMEMBERED } from '../../src/broadcast/remember.js';
 import { MAX_OPEN_REQUESTS } from '../../src/broadcast/asks.js';
 import { HeldPoses } from '../../src/avatar/receive/held-poses.js';
 import { createBroadcastRoom, ROOM_LIMITS } from '../../src/room/index.js';
