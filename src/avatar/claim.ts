@@ -3,7 +3,7 @@
 import type { ByteReader, ByteWriter } from '../bits/index.js';
 import { ROOM_LIMITS } from './limits.js';
 
-/** What riders and recordings call a prop, whoever sends it, is its name after this. */
+/** Riders and recordings know a prop by one id, whoever sends it: this prefix and then its name. */
 const PREFIX = 'prop:';
 const FLAGS = ['weak', 'locked', 'vacant', 'removed'] as const;
 

@@ -1,5 +1,5 @@
 export { type CellAnchor, cellOf, isCell, placeOf } from './cell.js';
-export { avatarIdOfProp, beats, type Bid, type Claim, MAX_CLAIM_COUNT, propOfAvatarId, winnerOf } from './claim.js';
+export { avatarIdOfProp, type Bid, type Claim, MAX_CLAIM_COUNT, propOfAvatarId, winnerOf } from './claim.js';
 export { bytesOf, isClip, Library, type Resource } from './library.js';
 export { HEARTBEAT_MS, ROOM_LIMITS } from './limits.js';
 export {
@@ -20,7 +20,7 @@ export { type PropLink, type PropNews, type PropSource, SILENT_OWNER_MS } from '
 export type { PropListener, PropTable } from './props/prop-table.js';
 export type { PropForm, SharedProp } from './props/shared-prop.js';
 export { carryProps, propsOf, type RoomProps } from './props/room-props.js';
-export type { AvatarStream, ReceiverRoom, StreamSink } from './receive/avatar-stream.js';
+export type { AvatarStream, StreamSink } from './receive/avatar-stream.js';
 export { type AvatarIdentity, type Candidate, Receiver, type ReceiverPolicy, type Work } from './receive/receiver.js';
 export { Requests } from './receive/requests.js';
 export { RoomCore } from './room-core.js';

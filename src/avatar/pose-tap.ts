@@ -13,7 +13,7 @@ export class PoseTap {
 
   /** Whether anyone listens. */
   get isOpen(): boolean {
-    return this.#core.events.has('pose');
+    return this.#core.isRecorded;
   }
 
   /** A pose to fill for the next record. */

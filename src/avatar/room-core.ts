@@ -24,6 +24,7 @@ export class RoomCore {
   clockSkewMs = 0;
   readonly #reported = new Set<string>();
 
+  /** Whether anyone listens for `pose` records. */
   get isRecorded(): boolean {
     return this.events.has('pose');
   }
@@ -55,7 +56,10 @@ export class RoomCore {
     this.refused[code] = (this.refused[code] ?? 0) + 1;
   }
 
-  /** Emits an `error` the first time for each code and `variant`, of which there must be few. Says whether it did. */
+  /**
+   * Emits an `error` the first time for each code and `variant`, and says whether it did. Each pair is remembered for
+   * good, so neither may be a value that a peer can vary freely.
+   */
   report(code: string, message: string, cause?: unknown, variant: string | number = ''): boolean {
     const key = `${code} ${variant}`;
     if (this.#reported.has(key)) return false;

@@ -5,7 +5,7 @@ const SETTLE_MS = 400;
 /** With no frames, the room is served this often. */
 const IDLE_MS = 50;
 
-/** What a replay has, and other rooms lack. It sends no poses to wake on. */
+/** What only a replay has. A replay fires no `pose` events, so these say when it needs a frame. */
 interface Playhead {
   readonly paused?: boolean;
   readonly timeMs?: number;

@@ -50,6 +50,7 @@ function Slot({ avatar, session, render }: SlotProps): ReactNode {
   // A layout effect, so that the group is posed before it can be drawn, and let go while Suspense hides it.
   useLayoutEffect(() => {
     const group = ref.current!;
+    // These helpers skip the subtrees of other avatars, and none is mounted inside this group.
     const others = { has: () => false };
     const skeletons = ownSkeletons(group, others);
     group.visible = true;

@@ -19,6 +19,7 @@ export function useProp(id: string, target: Target, options: PublishOptions = {}
   const latest = useRef(options);
   useLayoutEffect(() => void (latest.current = options));
 
+  // This player's own `lock` and `setMeta` fire no event, so the prop is also looked at in every frame.
   const look = useRef<() => void>(undefined);
   useFrame(() => look.current?.());
   useEffect(() => {

@@ -19,7 +19,8 @@ export function useTarget(
   // `useFrame` subscribes in a layout effect, so it goes to the back of the line each time that Suspense reveals it.
   useLayoutEffect(() => session?.updateLast(), [session]);
 
-  // Suspense undoes layout effects as it hides their objects.
+  // Suspense hides an object, and undoes its layout effects as it does. Other players are then told that it is as
+  // visible as it was in the last frame, so that a fallback on this screen does not hide it on theirs.
   const wasVisible = useRef(true);
   useFrame(() => (wasVisible.current = shown?.visible ?? true));
   useLayoutEffect(() => {

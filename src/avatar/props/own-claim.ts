@@ -19,8 +19,9 @@ export class OwnClaim implements Bid {
   isWon = false;
   /** Whether it took the prop from an owner that it had not heard of, and so has no meta of the prop's own yet. */
   isBlind: boolean;
-  /** Since when others have been able to hear of it, and when it counts as won if nothing beats it. */
+  /** Since when others have been able to hear of it. */
   sinceMs = Infinity;
+  /** When it counts as won, if nothing beats it first. */
   wonAtMs = Infinity;
   /** When it was found beaten. The game goes on moving the prop until the winner's poses can be shown. */
   lostAtMs = Infinity;

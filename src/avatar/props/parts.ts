@@ -40,7 +40,7 @@ export interface PropLink {
   readonly delivery: Delivery;
   /** Whether others can hear this player now. */
   readonly isOpen: boolean;
-  /** Whether a host judges claims, and answers each. */
+  /** Whether a host decides between claims and answers each. Such a host is called the judge. */
   readonly isJudged: boolean;
   readonly isLossy: boolean;
   /** How many other players there are. */
@@ -61,5 +61,5 @@ export type PropNews =
   | { readonly kind: 'owner' | 'meta' | 'removed' }
   | { readonly kind: 'event'; readonly name: string; readonly data: Json | undefined };
 
-/** An owner beats once a second, and four times where packets get lost. */
+/** An owner that is silent for this long has gone. One that is there sends a pose at least once a second. */
 export const SILENT_OWNER_MS = 2500;

@@ -7,9 +7,12 @@ import { checkPublishOptions } from '../send/publish-options.js';
 import { type PropLink, type PropNews, type Rival, SILENT_OWNER_MS } from './parts.js';
 import { type PropForm, type PropScreen, SharedProp } from './shared-prop.js';
 
-/** A newcomer listens for an owner before it names a prop. The wait starts at this, and so ends after 400 ms at first. */
+/**
+ * A newcomer listens for an owner before it claims a prop that seems free. The wait starts at this and shrinks, so for
+ * a prop that is named as the room opens it ends after 400 ms.
+ */
 const LISTEN_MS = 600;
-/** Players take their turns to take a prop over within this long for each of them, and this long in all. */
+/** Players wait different times before taking a prop over. The range is the first for each player, up to the second. */
 const TURN_MS = 80;
 const MAX_TURN_MS = 800;
 /** A game that has not captured for this long has stopped. */
@@ -42,6 +45,7 @@ export class PropTable implements PropScreen {
   /** The props that the game has named or been told of. */
   readonly #found = new WeakSet<SharedProp>();
   #capturedAtMs = -Infinity;
+  /** Whether the game has captured since the last update. */
   #hasCaptured = false;
   #beatAtMs = -Infinity;
   #beats = 0;
@@ -65,7 +69,7 @@ export class PropTable implements PropScreen {
     return this.nowMs - this.#capturedAtMs < IDLE_MS;
   }
 
-  /** It falls at half the pace of time, so that of two newcomers the first to name a prop is still the first to claim. */
+  /** It shrinks by half of the time that passes, so that the first of two newcomers to name a prop still claims first. */
   get listenMs(): number {
     return Math.max(0, LISTEN_MS - Math.max(0, this.nowMs - this.openedAtMs) / 2);
   }
@@ -200,14 +204,14 @@ export class PropTable implements PropScreen {
     }
   }
 
-  /** Props at rest have no heartbeats of their own. One beats for them all, each in its turn. */
+  /** Props at rest send no heartbeats. To show that this player is still here, they take turns to repeat their poses. */
   #beat(): void {
     const owned = [...this.#props.values()].filter(({ own }) => own);
     this.#beatAtMs = this.nowMs;
     owned[this.#beats++ % owned.length]?.own!.publication.beat();
   }
 
-  /** A recorder may have started at any time, or keep only the last few seconds. */
+  /** Tells recorders again where resting props are, since one may have just started, or keep only the last few seconds. */
   #restate(): void {
     this.#restatedAtMs = this.nowMs;
     for (const prop of this.#props.values()) (prop.mine ? prop.publication : prop.holder)?.restate(this.nowMs);

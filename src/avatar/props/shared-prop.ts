@@ -8,13 +8,13 @@ import type { ClaimedPublication, PropLink, PropNews, Rival } from './parts.js';
 
 /** With no judge, a claim counts as won once it has stood for this long, or twice that where packets get lost. */
 const SETTLE_MS = 400;
-/** A claim that has stood for this long is older than any that raced it, and outbids a weak one. */
+/** A claim that has stood for this long was not part of a race. If a weak one beats it, its owner raises its count. */
 const SENIOR_MS = 600;
 /** An onlooker gives an owner this long to outbid a weak claim, before it believes that claim. */
 const DOUBT_MS = 1500;
 /** A loser waits this long at most for the winner's first pose. */
 const HAND_OVER_MS = 600;
-/** The next owner's claim may be this far behind the last one's goodbye. */
+/** Nobody takes a prop over for this long, since the next owner's claim may arrive just after the last one's goodbye. */
 const ORPHAN_MS = 100;
 /** A weak claim that a host has refused is not made again for this long. */
 const RETRY_MS = 3000;
@@ -23,7 +23,7 @@ const TOMBSTONE_MS = 10_000;
 /** A prop that this screen has not named is forgotten once nobody has sent it for this long. */
 const FORGET_MS = 5000;
 
-/** What the props of one room share. */
+/** What the props of one room share. The room's `PropTable` provides it. */
 export interface PropScreen {
   readonly link: PropLink;
   /** Undefined in a room that fetches no rigs, such as a replay. */
@@ -33,8 +33,9 @@ export interface PropScreen {
   readonly openedAtMs: number;
   /** Whether the game is capturing, so that it could move a prop. */
   readonly isActive: boolean;
-  /** How long to listen for an owner before naming a prop, and to let others go first before taking one over. */
+  /** How long to listen for an owner before claiming a prop that seems free. */
   readonly listenMs: number;
+  /** How long to let other players go first before taking a prop over. */
   readonly turnMs: number;
   /** Whether one more claim can be sent. If a limit is why not, the game is told. */
   mayBid(): boolean;
@@ -64,10 +65,12 @@ export class SharedProp {
   readonly #screen: PropScreen;
   /** Each with the time at which it was first heard. */
   readonly #rivals = new Map<Rival, number>();
-  /** The best bid that there has been, this player's too. */
+  /** The best bid that this screen has heard of or made, whether or not it still stands. */
   #top: Bid | undefined;
   #namedAtMs = 0;
+  /** When it last had an owner. */
   #heldAtMs: number;
+  /** After a refusal, when this screen may make a weak claim again. */
   #retryAtMs = -Infinity;
   #keptRig: Rig | undefined;
   /** What the game was last told, beside `owner`. */
@@ -75,7 +78,7 @@ export class SharedProp {
   #wasLocked = false;
   /** Whether this screen has seen the prop with an owner, or has removed it. */
   #hasLived = false;
-  /** Tries to send word of a removal, until it has. */
+  /** Set while word of a removal has yet to go. It tries to send that, and says whether it did. */
   #sendTombstone: (() => boolean) | undefined;
 
   constructor(name: string, screen: PropScreen) {
@@ -118,10 +121,10 @@ export class SharedProp {
     this.#note(rival);
     this.#retryAtMs = -Infinity;
     if (!own || !beats(own, rival)) return;
-    // Its sender may have missed this player's claim.
+    // A rival that bids lower may have missed this player's claim.
     if (!this.#screen.link.isJudged) own.publication.refresh();
     if (!own.isBlind || own.isWon) return;
-    // A newcomer has claimed the prop before it could hear what the meta was.
+    // This player claimed the prop before hearing of its owner, and so takes over the owner's meta now.
     this.#showMeta(rival.newestMeta);
     this.setMeta(this.meta);
   }
@@ -130,7 +133,7 @@ export class SharedProp {
     this.#rivals.delete(rival);
   }
 
-  /** Makes this screen one that can own the prop. One that it has seen alive and then removed is made anew. */
+  /** Lets this screen own the prop. If this screen has seen it alive and then removed, naming it makes it anew. */
   take(form: PropForm): void {
     const isRemoved = this.#hasLived && this.#top?.claim.removed;
     this.form = form;
@@ -203,7 +206,7 @@ export class SharedProp {
     if (!this.own && !this.#screen.mayBid()) return false;
     const { rig } = this.form;
     const { publication } = this.#bid({ count: countAfter(this.#top, 2), removed: true }, false);
-    // A description travels with a pose. Nobody shows this one.
+    // A claim is in a description, and that goes out only with a pose. Nobody shows this pose.
     this.#sendTombstone = () => publication.isDue(timeMs) && (publication.send(rig.rest, timeMs), true);
     this.#hasLived = true;
     this.#defend(this.own!, undefined);
@@ -278,6 +281,7 @@ export class SharedProp {
     } else {
       if (nowMs >= own.wonAtMs) own.win();
       this.#hasLived ||= own.isWon;
+      // The claim is vacant for as long as the game is not capturing.
       if (vacant === isActive) own.revise({ vacant: !isActive });
     }
   }
@@ -291,13 +295,12 @@ export class SharedProp {
     const freeMs = top ? this.#heldAtMs + ORPHAN_MS + this.#screen.turnMs : this.#namedAtMs;
     if (nowMs < Math.max(freeMs, openedAtMs) + listenMs || nowMs < this.#retryAtMs) return;
     if (!this.#screen.mayBid()) return void (this.#retryAtMs = nowMs + RETRY_MS);
-    // Only a hostile player takes the count so high, and it has gone.
+    // Only a hostile player takes the count so high. Once that player has gone, counting starts again.
     if (top && top.claim.count >= MAX_CLAIM_COUNT / 2 && !this.holder) this.#top = undefined;
-    // A judge may know of an owner that it hides from this player.
-    this.#bid(
-      { count: this.#top ? countAfter(top) : 0, weak: true },
-      !link.isJudged || (!top && this.#retryAtMs === -Infinity),
-    );
+    // A judge may know of an owner that it hides from this player. So the game waits for the verdict before it moves
+    // the prop, unless this is the first try and nobody is known to have claimed it.
+    const movesAtOnce = !link.isJudged || (!top && this.#retryAtMs === -Infinity);
+    this.#bid({ count: this.#top ? countAfter(top) : 0, weak: true }, movesAtOnce);
   }
 
   /** Shows the holder's poses once they are due. */
@@ -316,6 +319,7 @@ export class SharedProp {
     if (isChanged) this.#screen.tell(this, { kind: 'meta' });
   }
 
+  /** Publishes a claim in place of this player's last. If it `moves`, the prop is `mine` before the claim is won. */
   #bid(terms: Partial<Claim> & Pick<Claim, 'count'>, moves: boolean): OwnClaim {
     const { rig, options } = this.form!;
     const claim = { prop: this.name, weak: false, locked: false, vacant: false, removed: false, ...terms };
@@ -332,11 +336,12 @@ export class SharedProp {
     const { own } = this;
     if (this.mine) this.source = undefined;
     this.own = this.#sendTombstone = undefined;
-    // What a judge has refused has not happened.
+    // A claim that was lost without ever being won no longer counts as the best bid.
     if (own?.isLost && !own.isWon && this.#top?.id === own.id) this.#top = own.outbid;
     own?.end();
   }
 
+  /** Tells the game that the prop has been removed. */
   #vanish(): void {
     this.form = this.source = undefined;
     this.owner = undefined;
@@ -344,6 +349,7 @@ export class SharedProp {
     this.#screen.tell(this, { kind: 'removed' });
   }
 
+  /** Keeps `#top` up to date. It takes a copy, since a bid's claim changes. */
   #note({ id, claim }: Bid): void {
     if (!this.#top || this.#top.id === id || beats({ id, claim }, this.#top)) this.#top = { id, claim };
   }

@@ -7,7 +7,7 @@ const IDLE_MS = 250;
 const REWIND_MS = 250;
 /** A heartbeat may go this early, or a timer of one second that fired a little soon would skip a beat. */
 const SLACK_MS = 10;
-/** A prop at rest repeats its pose this seldom. A stamp much older could not be told from one yet to come. */
+/** The longest that a prop at rest stays quiet. Stamps wrap on the wire, so a much older one would look like a new one. */
 const RESTING_MS = 256_000;
 
 /** Stamps an avatar's messages, and says when one that stands still must repeat its pose. */
@@ -31,8 +31,9 @@ export class Heartbeat {
     this.#intervalMs = intervalMs;
   }
 
+  /** Whether a pose with this stamp means that the game's clock has started again. */
   isRewind(timeMs: number): boolean {
-    // A clock that is merely paused falls behind the heartbeats too.
+    // A paused clock also falls behind the heartbeats' stamps, but it repeats the stamp of its last pose.
     return timeMs < this.#sentMs - REWIND_MS && timeMs !== this.poseMs;
   }
 
@@ -64,6 +65,7 @@ export class Heartbeat {
   /** Notes a message, and gives its stamp, which is later than any before. */
   stamp(timeMs: number, still: boolean, mayBeLost: boolean): number {
     // Where packets get lost, the final pose is repeated at growing intervals, until they reach the heartbeat's.
+    // A room may have hundreds of props, so their intervals grow faster once the first few repeats have gone.
     const longestMs = this.#isProp ? RESTING_MS : HEARTBEAT_MS;
     const growth = this.#quietMs < HEARTBEAT_MS / 4 || !this.#isProp ? 2 : 8;
     const backOffMs = Math.min(longestMs, growth * this.#quietMs || this.#intervalMs / 2);

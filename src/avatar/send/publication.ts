@@ -81,7 +81,7 @@ export class PublishedAvatar implements MixedPublication, ClaimedPublication, Li
   #nextMove: 'glide' | 'teleport' = 'glide';
   #teleports = 0;
   #eventSequence = 0;
-  /** The room's clock less the poses'. */
+  /** What to add to a pose's stamp to get the same moment on the room's clock. */
   #toRoomMs = 0;
   #isAtRest = false;
 
@@ -241,7 +241,7 @@ export class PublishedAvatar implements MixedPublication, ClaimedPublication, Li
     if (teleported) this.#teleports++;
     if (packet || teleported || newParent !== undefined) this.#queuePose(packet, timeMs, false, teleported);
     else if (!this.#standStill(timeMs) && stream.mixEncoder?.runsOn) this.#record(timeMs, RUNNING_ON);
-    // Another player with the same skeleton or clips need not be asked for them.
+    // If another player uses the same rig or clips, this room now has them and need not ask.
     for (const resource of resources) this.#carriage.core.library.supply(resource);
   }
 
@@ -312,7 +312,7 @@ export class PublishedAvatar implements MixedPublication, ClaimedPublication, Li
     if (this.#tap.isOpen) this.#record(stampMs, { first, teleported, still: this.#isAtRest }, packet);
   }
 
-  /** Tells `pose` listeners of a packet, or without one of the game's pose, which the clips have run on to. */
+  /** Tells `pose` listeners of the pose that `packet` decodes to. With no packet, they get the game's own last pose. */
   #record(timeMs: number, flags: Pick<PoseRecord, keyof typeof RUNNING_ON>, packet?: Uint8Array): void {
     if (!this.#tap.isOpen) return;
     const { rig, encoder, pose: source } = this.#stream!;

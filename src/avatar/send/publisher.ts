@@ -35,6 +35,7 @@ interface Slot {
   readonly avatar: PublishedAvatar;
   /** What receivers have been told. Nothing else is sent before it. */
   told: Description | undefined;
+  /** After a host has refused the avatar, nothing of it is sent until this. */
   silentUntilMs: number;
 }
 
@@ -83,7 +84,7 @@ export class Publisher {
     this.#slots.get(slot)?.avatar.refresh();
   }
 
-  /** It does its work once between sends, so that a flood of hellos costs the same however many avatars there are. */
+  /** Refreshes every avatar. Further calls before the next send do nothing, so a flood of hellos costs little. */
   refreshAll(): void {
     if (!this.#isRefreshingAll) for (const { avatar } of this.#slots.values()) avatar.refresh();
     this.#isRefreshingAll = true;
@@ -152,7 +153,7 @@ export class Publisher {
     if (message.kind === 'description') {
       const { description, isNew } = message;
       const rig = entry.avatar.rig!;
-      // A later description, with the rig now in use, is next in the queue.
+      // The rig has changed since this was queued. A later description, with the new rig, follows it.
       if (rig.hash !== description.rigHash) return;
       outlet.describe(slot, { description, bytes: encodeDescription(description), isNew, rig, replaces: told });
       entry.told = description;

@@ -21,7 +21,8 @@ export class SendSchedule {
     if (!this.isDue(timeMs)) return;
     const lateMs = timeMs - this.#dueMs;
     if (lateMs >= this.intervalMs) return this.restart(timeMs);
-    // Leaning towards a display that nearly fits the rate keeps it from drifting to where gaps turn uneven.
+    // When the display's rate is nearly a multiple of this one, the schedule leans a little towards its frames.
+    // Otherwise due times would drift between two frames, and the gaps between poses would turn uneven.
     this.#dueMs += this.intervalMs + (lateMs <= this.#toleranceMs ? lateMs / 16 : 0);
   }
 
