@@ -2,7 +2,7 @@ import type { PlayoutClock } from './playout-clock.js';
 import { STALL_MS } from './sender-clock.js';
 import { EXTRAPOLATION_MS, placeInSpan, type Span, startOfMove, type Timed } from './span.js';
 
-/** Stale frames that are still coming after this long are no burst. */
+/** Stale frames that keep coming for longer than this are a slow link, and not one burst after a stall. */
 const TRICKLE_MS = 30;
 
 /** What a jitter buffer uses of a clock. Buffers that are filled together can leave the observing to one of them. */

@@ -1,17 +1,29 @@
 import { ROUTE_CHANGE_MS, SenderClock, STALL_MS } from './sender-clock.js';
 
+/** How many buckets' longest waits are remembered: about eight seconds' worth. */
 const WAIT_BUCKETS = 32;
 /** The delay covers all but this many of the recent buckets' waits: a lone hiccup is not worth lasting lag. */
 const IGNORED_WAITS = 2;
-/** So much delay takes seconds to gain and a skip to shed, so it is kept while even one recent wait needed it. */
+/**
+ * A delay that is this far above the usual wait takes seconds to build up and a visible skip to shed. So it is kept for
+ * as long as even one recent wait needed it.
+ */
 const KEPT_MS = 120;
-/** For this many buckets a link is new, and a wait of up to this many intervals is short. */
+/**
+ * A link counts as new for this many buckets. Meanwhile a wait of up to this many intervals raises the delay at once.
+ */
 const LEARNING_BUCKETS = 12;
 const LEARNT_INTERVALS = 4;
-/** On top of the measured wait: a little always, and a share of the jitter, since a few seconds miss its worst. */
+/**
+ * The delay is the measured wait plus this margin, plus this share of the jitter, since a few seconds of arrivals do
+ * not show the jitter at its worst.
+ */
 const MARGIN_MS = 3;
 const JITTER_MARGIN = 0.5;
-/** An error above this is cut at once, since steering would take seconds. */
+/**
+ * The clock jumps when the delay is this much too long, or twice this much too short, since steering would take
+ * seconds.
+ */
 const SNAP_MS = 250;
 
 /** Two gaps in a row that are this long, and within this factor of each other, are the stream's pace and no outage. */
@@ -53,11 +65,14 @@ export class PlayoutClock extends SenderClock {
   readonly #minGapMs: number;
   readonly #leader: PlayoutClock | undefined;
   readonly #waits: number[] = [];
+  /** The wait that the delay is meant to cover. */
   #waitMs = 0;
+  /** The longest short wait in the buckets that have been closed. */
   #earlyWaitMs = 0;
 
-  /** The time between frames while a host or a narrow link thins them, or 0. Then the last gap, and where it ended. */
+  /** The time between frames while a host or a narrow link thins them, or else 0. */
   #paceMs = 0;
+  /** The last gap between two frames, and the sender's time at which it ended. */
   #gapMs = 0;
   #gapEndMs = -Infinity;
 
@@ -66,8 +81,10 @@ export class PlayoutClock extends SenderClock {
   #bucketCount = 0;
 
   #steeredAtMs = -Infinity;
+  /** The local time less the moment to show. It is steered towards `#targetMs`. */
   #shownOffsetMs = 0;
   #arrivalOffsetMs = 0;
+  /** How much further back the leader's moment lay than this clock's own, when it was last asked. */
   #heldBackMs = 0;
 
   constructor(intervalMs: number, { minGapMs = 0, leader }: PlayoutOptions = {}) {
@@ -93,7 +110,8 @@ export class PlayoutClock extends SenderClock {
 
   /** Notes an arrival. `gapMs` is the time since the stream's newest frame, or 0 if nothing was waiting for this one. */
   override observe(stampMs: number, nowMs: number, gapMs: number): void {
-    // A host's frame that nothing waited for may be an old one, of an avatar that has long stood still.
+    // A frame that nothing waited for may be the old pose of an avatar that has long stood still, which a host passes
+    // on. Its age says nothing about the link.
     const sentMs = this.#leader && gapMs === 0 ? Math.max(stampMs, this.latestAt(nowMs) - this.intervalMs) : stampMs;
     super.observe(sentMs, nowMs);
     // Until waits are measured, allow for a display whose frames do not divide the interval.
@@ -158,13 +176,17 @@ export class PlayoutClock extends SenderClock {
     return this.floorMs + Math.max(waitMs, this.#paceMs) + MARGIN_MS + JITTER_MARGIN * this.jitterMs;
   }
 
-  /** The longest short wait so far. On a new link it counts at once, with nothing yet to call it a lone hiccup by. */
+  /**
+   * The longest short wait so far. A new link has too few waits to tell a lone hiccup from the rule, so it covers this.
+   */
   get #shortWaitMs(): number {
     const waitMs = this.#bucketWaitMs - this.floorMs;
     return Math.max(this.#earlyWaitMs, waitMs <= LEARNT_INTERVALS * this.intervalMs ? waitMs : 0);
   }
 
-  /** Streams that share the clock have the same gap, which counts once. */
+  /**
+   * Learns the stream's pace from its gaps. Streams that share the clock have the same gap, which counts only once.
+   */
   #noteGap(gapMs: number, endMs: number): void {
     const [shorterMs, longerMs] = [Math.min(gapMs, this.#gapMs), Math.max(gapMs, this.#gapMs)];
     const isPace = shorterMs > SLOW_GAP_MS && longerMs < Math.min(PACE_FACTOR * shorterMs, SLOWEST_PACE_MS);

@@ -9,7 +9,10 @@ export const ROUTE_CHANGE_MS = 30;
 const BUCKET_MS = 250;
 /** The fastest transit of this many buckets stands for the link's latency plus the offset between the clocks. */
 const FLOOR_BUCKETS = 4;
-/** How fast `toLocal` follows a sender's drift, and a new route. */
+/**
+ * How fast `toLocal` follows a rise in the floor, as a share of the time that passes: slowly for drift between the
+ * clocks, and faster for a new route.
+ */
 const DRIFT_SHARE = 0.002;
 const CATCH_UP_SHARE = 0.05;
 

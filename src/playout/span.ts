@@ -28,7 +28,10 @@ export function startOfMove(from: Timed, toMs: number, intervalMs: number): numb
   return from.still ? Math.max(from.timeMs, toMs - intervalMs) : from.timeMs;
 }
 
-/** How long the clips of a still frame have run on by `timeMs`, before any move to the frame `to`. */
+/**
+ * A sender goes quiet after a still frame even while its clips play, since receivers can play them on. This is how long
+ * they have played on by `timeMs`, stopping where the move to the frame `to` begins.
+ */
 export function runOnTime(from: Timed, to: Timed, timeMs: number, intervalMs: number): number {
   const untilMs = from === to ? timeMs : Math.min(timeMs, startOfMove(from, to.timeMs, intervalMs));
   return from.still ? Math.max(0, untilMs - from.timeMs) : 0;

@@ -34,7 +34,7 @@ export function matchBones(
   match(...roots);
   // What wraps the model at one end has no match at the other.
   for (let node = tree.parents[roots[1]]!; node >= 0; node = tree.parents[node]!) taken.add(node);
-  // Nor has the model inside a hand, when each joint is sent once: its bones move with the joints.
+  // The model inside a hand has no match either when each joint is sent once, since its bones move with the joints.
   for (const node of rig.names.some(isLink) ? tree.handModels : []) taken.add(tree.bones.get(node)!);
 
   for (const key of [String, plainName, stem]) {
@@ -75,7 +75,7 @@ export function matchBones(
     const home = (homes[bone] = matches[bone]! >= 0 ? matches[bone]! : (homes[rig.parents[bone]!] ?? 0));
     const twin = tree.bones.get(tree.twins.get(tree.nodes[home]!)!);
     const near = [...nodeTree.children[home]!, ...(nodeTree.children[twin!] ?? [])];
-    // Further down too, past any wrappers that only this end has.
+    // It also looks further down, past any wrappers that only this end has.
     const inside = (node: number): number[] => (taken.has(node) ? [] : nodeTree.children[node]!);
     const below = near.flatMap(inside);
     for (const node of below) if (inside(node).length === 1 || below.length === 1) below.push(...inside(node));

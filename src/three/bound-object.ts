@@ -20,7 +20,10 @@ export class BoundObject {
   writer: PoseWriter | undefined;
   readonly #stage: Stage;
   #model: Model;
-  /** Listeners are where games change a tree, so after they have had the object it is compared at once. */
+  /**
+   * When to look for changes to the tree. Games change it in their listeners, so it is checked at once after those, and
+   * otherwise only now and then.
+   */
   #treeCheck: 'now' | 'in-turn' = 'in-turn';
   /** Whether the object is hidden because there is nowhere to put it yet. */
   #isWaiting = false;
@@ -32,8 +35,8 @@ export class BoundObject {
   }
 
   /**
-   * The writer for `rig` and the tree as it is now. While `isOutdated`, a new rig is that of a model on its way, and
-   * would mangle this one, which then only keeps its place.
+   * The writer for `rig` and the tree as it is now. `isOutdated` says that a new model is being spawned. A new rig then
+   * belongs to that model and would mangle this one, so this one only follows the root.
    */
   bind(rig: Rig, mask: Mask | undefined, isOutdated: boolean): PoseWriter {
     if (this.#model.isStale(this.#treeCheck === 'now' || Boolean(this.writer?.unmatched.length))) this.readTree();

@@ -288,7 +288,8 @@ function remember(properties: readonly Property[]): () => void {
       turn: [_x, _y, _z, _w],
     } of saved) {
       binding.setValue(value, 0);
-      // Each of the two sets the other, and neither gives it back to the bit: an angle of 4 would come back as -2.28.
+      // Setting `rotation` or `quaternion` changes the other, and not exactly: an angle of 4 would come back as -2.28.
+      // So the fields behind both are written.
       Object.assign(node.rotation, { _x: angles.x, _y: angles.y, _z: angles.z });
       Object.assign(node.quaternion, { _x, _y, _z, _w });
     }

@@ -21,11 +21,14 @@ export class Culler {
   /** The writer of the last frame, and its sample if the bones were skipped. */
   #writer: PoseWriter | undefined;
   #skipped: Sample | undefined;
-  /** Whether something has asked for the bones since the last frame, as a rider will again in this one. */
+  /**
+   * Whether something has asked for the bones since the last frame. A rider does so in every frame, so they are then
+   * written even out of view.
+   */
   #isWanted = false;
   /** How much further this screen's model reaches than the sender's, once that has been measured. */
   #extraMetres: number | undefined;
-  /** How far the bones reach as they were left. Undefined if they were last written in view. */
+  /** How far the bones reached when they were last written. Undefined if the avatar was in view then. */
   #leftMetres: number | undefined;
 
   constructor(view: View, rootOf: RootOf) {
@@ -61,7 +64,7 @@ export class Culler {
     writer.write(sample, this.#rootOf);
   }
 
-  /** Whether neither this sample nor the bones as they were left would show. */
+  /** Whether the avatar is out of view both as this sample has it and as its bones were last written. */
   #isOutOfView(writer: PoseWriter, object: Object3D, sample: Sample): boolean {
     const leftMetres = this.#leftMetres;
     this.#leftMetres = undefined;

@@ -62,7 +62,7 @@ export class CurvedPaths {
     return fromParent === toParent || this.#rig.parents[bone]! >= 0;
   }
 
-  /** Turns by the count, and spreads what is left, such as steering, over the same time. */
+  /** Turns a bone by its counted turns, and spreads any other rotation, such as steering, over the same time. */
   #spin(bone: number, at: number, { from, to, amount }: Sample): void {
     const turned = (axis: number): number => wrapTurns(to[at + axis]! - from[at + axis]!);
     const angle = 2 * Math.PI * point.set(turned(0), turned(1), turned(2)).length();
@@ -74,7 +74,7 @@ export class CurvedPaths {
     this.#fix(start, turnAt);
   }
 
-  /** It is the pivot that moves in a straight line. */
+  /** Swings a node about its pivot, so that the pivot is what moves in a straight line. */
   #swing(bone: number, pivot: Vector3, { from, to, amount }: Sample): void {
     const { scales, scaleOffset } = this.#rig;
     const at = BONE_LENGTH * bone;

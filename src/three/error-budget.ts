@@ -4,7 +4,10 @@ import { repeatedTargets } from './shared-shapes.js';
 
 /** The share of `maxError` that is kept back for noise in scales, and at least as much again for steps in morph weights. */
 const NOISE_SHARE = 0.02;
-/** Shared morph targets pay twice for steps finer than the codec's own, so they may have this much instead. */
+/**
+ * A shared morph target needs a second weight for steps finer than the codec's own. To spare that, morph weights may
+ * have up to this share instead.
+ */
 const SHARED_MORPH_SHARE = 0.17;
 /** The least `maxError` that the codec takes. */
 const FINEST_ERROR = 0.0001;

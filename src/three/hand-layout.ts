@@ -1,6 +1,7 @@
-// A tracked hand's joints lie side by side, so each one moves in every pose, and costs a position as well as a rotation.
-// Nested as fingers they only turn. But a receiver looks for a joint's match among the children of its parent's match,
-// and would find none. So the nesting is done by links, which match nothing, and each joint is a still leaf on its link.
+// three lays a tracked hand's joints side by side, so each one moves in every pose and costs a position as well as a
+// rotation. Nested as fingers, they would only turn. But a receiver looks for a joint's match among the children of its
+// parent's match, and would find none. So the nesting is done by extra nodes called links, which match nothing, and
+// each joint hangs on its link without moving.
 import { Object3D, Quaternion, Vector3 } from 'three';
 import { BONE_LENGTH, type Pose, type Rig } from '../pose/index.js';
 import { originals } from './adapter.js';
@@ -28,10 +29,11 @@ export class HandLayout {
   constructor(hands: readonly Hand[], root: Object3D) {
     for (const hand of hands) {
       const { node, joints, copies } = hand;
-      // Two hands repeat each other's names, so a released page that has only their meshes needs the way to their bones.
+      // Two hands repeat each other's joint names. To tell them apart, posewire 0.1.0 needs the named armature above
+      // them when it has only the hands' meshes.
       const armature = hands.length > 1 ? copies[0]?.parent : undefined;
       const holder = armature?.name ? armature : node;
-      // Where names do not repeat, a released page would take a link for a hand that has no name to say otherwise.
+      // A single hand with no name is not nested, since posewire 0.1.0 would match a link to the hand itself.
       const isKnown = hands.length > 1 || node === root || node.name !== '';
       // A copy of a hand has lost its joints' names, and has only their order to go by.
       const isInOrder = node.children

@@ -7,7 +7,10 @@ export const INBOX_LIMITS = { messages: 4096, bytes: 16 * 2 ** 20 } as const;
 
 type From = string | number | undefined;
 
-/** Takes whatever a socket delivers, and hands on the bytes in it, in the order in which they came. `deliver` returns false for bytes that are not ours. */
+/**
+ * Makes `sync.receive`. It takes whatever a socket delivers, and hands on the bytes in it, in the order in which they
+ * came. `deliver` returns false for bytes that are not a posewire packet.
+ */
 export function createInbox(
   deliver: (bytes: Uint8Array, from: From) => unknown,
   report: Report,
@@ -23,7 +26,7 @@ export function createInbox(
   };
   return (data, given) => {
     const from = typeof given === 'string' || typeof given === 'number' ? given : undefined;
-    // Passed straight to `ws`, this is called with a flag in that place.
+    // If `receive` is itself a `ws` listener, its second argument is the `isBinary` flag, which is no mistake.
     if (given && given !== from && given !== true) {
       reportOnce('bad-from', `from must be a string or a number, so this ${typeof given} protects nobody's avatars`);
     }
@@ -42,7 +45,7 @@ export function createInbox(
     }
     messages++;
     bytes += size;
-    // Read at once, beside those ahead of it. A view is copied, since the socket may reuse its buffer.
+    // A Blob is read at once, without waiting for those ahead. A view is copied, since the socket may reuse its buffer.
     const read = blob ? blob.arrayBuffer().then(viewOf, onUnread) : new Uint8Array(view!);
     last = last.then(async () => {
       const ready = await read;

@@ -19,7 +19,7 @@ export function createMixerReader(
   return {
     rig: reader.rig,
     read() {
-      // No moment equals NaN, so each call may bake afresh.
+      // Baking has a budget for each moment. NaN equals no moment, so each call gets a new budget.
       while (source.update(subject, NaN));
       reader.read(toParent);
       return { pose: reader.pose, mix: source.read() };

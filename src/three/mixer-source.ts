@@ -20,7 +20,7 @@ import { type Action, activeActions, isNodeNumber, originalValue, type Property 
 const VALUES_PER_FRAME = 25_000;
 /** A mixer's fallback values change when it is stopped and started, and each set takes a place in the list of clips. */
 const MOST_FILLS = 8;
-/** Weights that come to this leave nothing to see of the fallback. */
+/** Once the weights on a property add up to this, nothing of its fallback value shows. */
 const FULL = 0.9999;
 
 const budget = { timeMs: NaN, values: 0 };
@@ -41,11 +41,11 @@ export function checkMixer(
 /** Tells a publication what an `AnimationMixer` is playing, in clips that it bakes as they are first played. */
 export class MixerSource implements MixSource {
   readonly mixer: AnimationMixer;
-  /** The bones that some baked clip turns. However fast, receivers get the way round from the clip. */
+  /** The bones that some baked clip turns. They need no counting of spins, since the clip says which way they go. */
   readonly turned = new Set<number>();
   readonly #onUnsendable: (clipName: string) => void;
   #mix: Mix = { time: 0, entries: [] };
-  /** All that has been baked for the subject's rig. */
+  /** The object that the clips were baked for. They are all baked again when its rig changes. */
   #subject: Subject | undefined;
   #bakes = new WeakMap<Action, ClipBake>();
   #fills: ClipBake[] = [];

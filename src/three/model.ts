@@ -8,7 +8,10 @@ import { type Roots, walk } from './tree-walk.js';
 /** Frames between full comparisons of a tree with its remembered shape. */
 const CHECK_INTERVAL = 128;
 
-/** A spawned object's tree at one time, with its skinned meshes' bounds made to follow their bones. */
+/**
+ * What a spawned object's tree looked like when it was last read. It also makes the bounds of the tree's skinned meshes
+ * follow their bones.
+ */
 export class Model {
   readonly skeletons: readonly Skeleton[];
   /** Whether a skinned mesh here is moved by another model's bones. */

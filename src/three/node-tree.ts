@@ -41,7 +41,10 @@ export function checkObject(name: string, value: Object3D): Object3D {
   throw new TypeError(`${name} must be an Object3D, such as gltf.scene, got ${describe(value)}`);
 }
 
-/** A node that was read from reactive state is a Proxy, and equals no node of the scene. Its neighbours know better. */
+/**
+ * Finds the real node behind a Proxy. A node that was read from reactive state is one, and equals no node of the scene,
+ * but its parent and children still refer to the real node.
+ */
 function unwrap(node: Object3D): Object3D {
   const { parent, children } = Object.getOwnPropertyDescriptors(node);
   const near = [children?.value?.[0]?.parent, ...(parent?.value?.children ?? [])];
@@ -112,7 +115,10 @@ export function listTree(root: Object3D, roots: Roots, isMasked?: (node: Object3
   return { nodes, names: nodes.map(nameOf), parents, bones, adapters: found, models, skins, hands, twins, handModels };
 }
 
-/** The bone that a rider of `node` names. A node that only the sender's own model has leaves that to the bones above it. */
+/**
+ * The bone to name as the parent of something that rides `node`. Undefined for a node that only the sender's own model
+ * has, so that the rider looks further up.
+ */
 export function riddenBone(tree: NodeTree, node: Object3D): number | undefined {
   const bone = tree.bones.get(node);
   return tree.names[bone!]?.startsWith(OWN_NODE_MARK) && tree.nodes[bone!] !== node ? undefined : bone;

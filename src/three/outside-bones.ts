@@ -4,7 +4,10 @@ import type { Bone, Object3D, SkinnedMesh } from 'three';
 import { isSkinned } from './mesh-reach.js';
 import { type Roots, walk } from './tree-walk.js';
 
-/** The root that last took each outside bone. Copies of a model may share their bones, which one avatar can move. */
+/**
+ * The root of the avatar that last took each outside bone. Copies of a model may share their bones, and only one avatar
+ * can move them.
+ */
 const takers = /* @__PURE__ */ new WeakMap<Object3D, Object3D>();
 
 /**

@@ -7,13 +7,19 @@ const stretches = /* @__PURE__ */ new Float64Array(RIG_LIMITS.bones);
 
 /** How far from its root an avatar's vertices can be, however its bones are turned. */
 export class PoseReach {
-  /** The reach of the two newest poses. Only a sample's second pose is measured, since its first was one before. */
+  /**
+   * The reach of the last two poses that were measured. Only a sample's `to` needs measuring, since its `from` was the
+   * `to` of an earlier sample.
+   */
   #olderMetres = 0;
   #newerMetres = 0;
-  /** The pose that the last frame measured, if it did. It serves for one more, since some rooms rewrite theirs in place. */
+  /**
+   * The pose that the last frame measured, if it measured one. The result is reused for one frame only, because clips
+   * and replays write new values into the same array.
+   */
   #measured: Pose | undefined;
 
-  /** `isNext` says that the frame before was asked about too. */
+  /** The reach of a sample, in metres. `isNext` says that it was also asked for in the frame before. */
   of(rig: Rig, { from, to, jumped }: Sample, isNext: boolean): number {
     const isFresh = jumped || !isNext;
     if (to === this.#measured && !isFresh) this.#measured = undefined;

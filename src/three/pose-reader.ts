@@ -33,8 +33,9 @@ export class PoseReader {
   readonly sentScales = new Map<Object3D, Vector3>();
 
   readonly #space: RoomSpace;
-  /** Each node's static scale, and the product of those down to it: its metres per unit. */
+  /** Each node's static scale, which is folded into its children's positions so that poses are in metres. */
   readonly #folds: number[];
+  /** The product of the static scales down to each node: its metres per unit. */
   readonly #units: number[];
   /** Each node's scale over its static scale, now and when the rig was made. */
   readonly #scales: Float32Array;
@@ -48,7 +49,10 @@ export class PoseReader {
   readonly #spins: SpinMeter[];
   readonly #spinning: number;
 
-  /** `previous` is the reader that this one replaces. What that one had to carry stays carried. */
+  /**
+   * `previous` is the reader that this one replaces. Any scales, flags and spins that its rig carried stay in the new
+   * rig.
+   */
   constructor(
     object: Object3D,
     stage: Stage,
@@ -71,7 +75,8 @@ export class PoseReader {
     const isUnscaled = maskTest(options.unscaled, object);
     nodes.forEach((node, bone) => {
       if (!isUnscaled(node)) return;
-      // The topmost may have been shrunk already. What hangs on it still has the scale that it was made with.
+      // The topmost unscaled node may have been shrunk already, so it is sent with a scale of 1. The unscaled nodes
+      // below it still have the scales that they were made with.
       const scale = this.sentScales.has(nodes[parents[bone]!]!)
         ? localTransform(node).scale.clone()
         : new Vector3(1, 1, 1);
@@ -103,7 +108,8 @@ export class PoseReader {
       this.#levers[parents[bone]!] = Math.max(this.#levers[parents[bone]!]!, offset + this.#levers[bone]!);
     }
     this.#drifts = new Float64Array(nodes.length);
-    // Noise that is in the model's file is on the receiver's copy too, so it is given more room than a change is.
+    // Slightly uneven scales that come from the model's file are on the receiver's copy too. So they are allowed more
+    // error than a later change is, before the rig has to carry scales.
     const scales = Boolean(carriedScales) || this.#scaleDrift() > options.maxError / 4;
     this.#firstScales.set(this.#scales);
 
@@ -158,7 +164,10 @@ export class PoseReader {
     return this.pose;
   }
 
-  /** Looks for spins, which takes every frame and not only those that are sent. `ignored` bones have none. */
+  /**
+   * Looks for spinning bones, other than the `ignored` ones. Call it in every frame, and not only in those that are
+   * sent.
+   */
   watch(toParent: Matrix4, elapsedMs: number, ignored?: ReadonlySet<number>): void {
     const { nodes, adapters } = this.tree;
     for (const adapter of adapters) adapter.read();

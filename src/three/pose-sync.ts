@@ -126,8 +126,9 @@ export function createPoseSync(options: PoseSyncOptions): PoseSync {
     room.update(nowMs);
   };
   const apply = (): void => {
-    // A game that captures after each step goes quiet when it is paused, and others would see its motion run on.
-    // The last frame is the judge, since this one's step may be yet to come.
+    // A game that captures after each step stops capturing when it is paused, and other players would see its motion
+    // run on. So its last pose is sent again. The pause is judged by the time of the last frame, because this frame's
+    // step may be yet to come.
     const hasJustPaused = stamps.isOverdue(frame.nowMs) && clock() - capturedMs <= IDLE_MS;
     show(() => isDisposed || (hasJustPaused ? send(stamps.stampMs, frame.nowMs) : keepAlive()));
   };
@@ -173,11 +174,14 @@ export function createPoseSync(options: PoseSyncOptions): PoseSync {
       emitter.clear();
     },
   };
-  // Tagged for the same reason as a handle is.
+  // The tag keeps Vue from wrapping it in a Proxy, as handles.ts explains.
   return tagged('PoseSync', sync);
 }
 
-/** `Date.now` and a level's timer can be set back, and every wait in the room would then last that much longer. */
+/**
+ * Makes a clock that never goes back. `Date.now` and a level's timer can be set back, and every wait in the room would
+ * then last that much longer.
+ */
 function forwardOnly(clock: () => number): () => number {
   let lastMs = -Infinity;
   let lostMs = 0;

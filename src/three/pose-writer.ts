@@ -32,7 +32,10 @@ export class PoseWriter {
   /** The root bones whose places it will ask for. */
   readonly roots: readonly number[];
   readonly #nodes: (Object3D | undefined)[];
-  /** What follows the first bone, when one end has wrapped the model: the wrapper here, or a node of our own. */
+  /**
+   * The node that the first bone moves when only one end has wrapped the model in a group. It is this screen's wrapper,
+   * or a spare node if the wrapper is the sender's.
+   */
   readonly #wrapper: Object3D | undefined;
   readonly #driven = new Set<Object3D>();
   readonly #paths: CurvedPaths | undefined;
@@ -83,9 +86,10 @@ export class PoseWriter {
     };
     const drive = (node: Object3D, bone: number): void => {
       this.#driven.add(node);
-      // A copy of a model whose world matrices the game writes has nothing to write them.
+      // The game may write the original model's world matrices itself, but nothing does that for this copy.
       node.matrixWorldAutoUpdate = true;
-      // A bone with no flag is visible, though a pooled object may come with it hidden by its last avatar.
+      // A bone for which the rig has no visibility flag is visible. A pooled object may still have it hidden from its
+      // last avatar.
       if (carriesVisibility && 'isBone' in node) node.visible = true;
       if (node.pivot) pivots.push([bone, node.pivot.clone().multiplyScalar(units[bone]!)]);
       const parent = rig.parents[bone]!;
@@ -128,7 +132,7 @@ export class PoseWriter {
     );
   }
 
-  /** Puts right what a blend of the sample's poses would get wrong. Everything else here takes the result. */
+  /** Corrects a sample for motion that is not a straight line. Give the result to the methods that write. */
   follow(sample: Sample): Sample {
     return this.#paths?.follow(sample) ?? sample;
   }
@@ -137,7 +141,7 @@ export class PoseWriter {
     this.#weights.writeVisibility(sample);
   }
 
-  /** Shows a sample, but for its visibility. */
+  /** Writes all of a sample except its visibility. */
   write(sample: Sample, rootOf: RootOf): void {
     const { rig } = this;
     this.#direct.write(sample.from, sample.to, sample.amount, rig.scales ? rig.scaleOffset : undefined);

@@ -26,7 +26,10 @@ export interface PropHost {
   onForget(prop: PropObject): void;
 }
 
-/** One publication for as long as a prop is named. What it is given goes out under whichever claim is this player's. */
+/**
+ * The publication that a prop's object has for as long as the prop is named. Each claim has its own real publication,
+ * and this passes everything on to the current one, if this player has one.
+ */
 class PropPublication implements Publication {
   readonly id: string;
   readonly form: PropForm;
@@ -180,7 +183,7 @@ export class PropObject extends PublishedObject {
     super.unpublish();
   }
 
-  /** Takes the news of another owner. A parent that was chosen is for one spell of ownership. */
+  /** Hears that the owner has changed. A parent that was set with `setParent` is forgotten when the prop is lost. */
   noteOwner(): void {
     if (this.mine) this.#shown.letGo();
     else super.setParent(undefined);

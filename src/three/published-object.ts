@@ -162,7 +162,8 @@ export class PublishedObject implements LocalAvatar, Actor {
   capture(): void {
     const { stage, stamps } = this.#sender;
     const timeMs = stamps.momentMs + stamps.sentOffsetMs;
-    // A step that is captured twice has not stood still.
+    // If the game captures the same step twice, the second pose is not sent, since it would say that the object had
+    // stopped.
     const isDue = timeMs > this.#sentMs && this.#publication.isDue(timeMs);
     const lastParent = this.#parent;
     const parent = isDue ? this.#findParent() : lastParent;
@@ -214,7 +215,10 @@ export class PublishedObject implements LocalAvatar, Actor {
     );
   }
 
-  /** What it rides, or else its cell, the world or a new cell: the first that is here and in reach. */
+  /**
+   * Chooses what the pose is sent relative to. That is the first of these which is on this screen and near enough: what
+   * the object rides, its present cell, and the world. Failing those, it is a new cell.
+   */
   #findParent(): Parent {
     const { stage } = this.#sender;
     const serves = (parent: Parent): boolean => {

@@ -19,7 +19,7 @@ export class RoomSpace {
     this.fromWorld.copy(this.toWorld).invert();
   }
 
-  /** Catches up with the origin. One that is shrunk to nothing has no inside, and leaves the space as it was. */
+  /** Follows the origin to where it is now. An origin that is scaled to nothing leaves the space as it was. */
   update(): void {
     if (!this.#origin) return;
     worldMatrix(this.#origin, matrix).multiply(this.#unitsPerMetre);

@@ -81,7 +81,7 @@ export class RootMotion {
       this.#velocity.setScalar(0);
     } else {
       if (!isChanging) this.#changeMs = Infinity;
-      // What the same player sends shares this timeline, so there is no gap to close.
+      // A parent that the same player sends is shown at the same moment as this avatar, so it leaves no gap.
       else if (!stage.isOnTimeline(this.#parent, peer) || !stage.isOnTimeline(toParent, peer))
         this.#coast(elapsedMs, nowMs);
       this.#glide?.apply(this.place, nowMs);

@@ -33,7 +33,10 @@ export class SharedShapes {
   readonly #targets: Map<string, Target[]>;
   readonly #apart: Set<Object3D>;
 
-  /** A released page would move an `unsent` mesh with the others, so the names that those have are not shared. */
+  /**
+   * `unsent` are the meshes that are left out of the rig. posewire 0.1.0 would move them along with the others, so the
+   * names that they have are not shared.
+   */
   constructor(meshes: readonly Object3D[], unsent: readonly Object3D[], previous?: SharedShapes) {
     const apart = (this.#apart = new Set(previous && previous.#apart));
     const together = (): Map<string, Target[]> => repeatedTargets(meshes.filter((mesh) => !apart.has(mesh)));

@@ -96,7 +96,7 @@ export class ShownAvatar implements Avatar, Actor, SpawnTarget {
     if (this.#bound) this.#pose(this.#bound, sample);
   }
 
-  /** Makes up for skipped bones, for something that is about to look at them. */
+  /** Writes the bones if they were skipped in this frame, because something is about to look at them. */
   writeBones(): void {
     this.#culler.catchUp(this.#bound?.writer);
   }
@@ -134,6 +134,7 @@ export class ShownAvatar implements Avatar, Actor, SpawnTarget {
     this.#spawner.despawn(bound.object, bound.release());
   }
 
+  /** Places the avatar and writes a sample to its object. */
   #pose(bound: BoundObject, sampled: Sample): void {
     // Sampling and placing call the game's listeners, which may take the object back.
     if (this.#bound !== bound) return;

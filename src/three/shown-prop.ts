@@ -14,6 +14,7 @@ import { copyTransform, createTransform, isSheared, placeUnder, type Transform, 
 const RECENT_MS = 300;
 /** A prop whose owner has fallen silent keeps its speed for whoever takes over, for this long. */
 const KEPT_MOTION_MS = 4000;
+/** A prop whose poses have run out for this long has stalled. */
 const STALL_MS = 80;
 /** Between one owner's last pose and the next one's first, a prop goes on as it was for up to this long. */
 const COAST_MS = 600;
@@ -79,7 +80,8 @@ export class ShownProp {
     const wasNowhere = placement.state === 'nowhere';
     placement.update(writer, sample, nowMs);
     if (source !== this.#source || placement.state === 'nowhere') return;
-    // A mask can leave the object's own place to the game, and a glide must not pile up on it.
+    // The last frame's glide is undone first. If a mask keeps poses from moving the object, glides would otherwise add
+    // up.
     if (this.#isGliding) this.#moveTo(this.#truePlace);
     writer.write(sample, placement.rootOf);
     writer.writeVisibility(sample);
@@ -147,7 +149,10 @@ export class ShownProp {
     return this.#last;
   }
 
-  /** Poses that were made up, or that are being put right after a stall, say nothing of how the prop moves. */
+  /**
+   * Measures the prop's motion. It leaves out poses that are extrapolated, or are being corrected after a stall, since
+   * those say nothing of how the prop really moves.
+   */
   #measure({ starved, timeMs }: Sample, nowMs: number): void {
     if (starved && nowMs - this.#fedAtMs > STALL_MS) this.#stalledAtMs = nowMs;
     const isStalled = this.#stalledAtMs > this.#fedAtMs;

@@ -7,11 +7,14 @@ import { isAboutFace } from '../pose/index.js';
 const TURN = 2 * Math.PI;
 /** Counts wrap at this many turns, which keeps them exact in either codec. Half of it may lie between two poses. */
 const COUNT_PERIOD = 16;
-/** Faster than a dancer or a tumbler, and slow enough for a relay that sends only one pose in four. */
+/**
+ * A node spins if it turns faster than this. It is faster than a dancer or a tumbler, and slow enough for a relay that
+ * sends only one pose in four.
+ */
 const SPIN_RADIANS_PER_SECOND = 15;
 /** How far a step may be from what the last one's speed gives, to count as more of the same. */
 const STEADY_RADIANS = 0.6;
-/** Over a longer step, a speed that fits is chance. */
+/** No step counts as more turns than this, since a longer one would fit the last speed only by chance. */
 const MAX_STEP_TURNS = 2;
 
 const change = /* @__PURE__ */ new Quaternion();
@@ -24,7 +27,10 @@ export const wrapTurns = (turns: number): number => turns - COUNT_PERIOD * Math.
 /** Follows one node's rotation from frame to frame, notices when it spins, and from then on counts its turns. */
 export class SpinMeter {
   isSpinning = false;
-  /** About the node's own axes. Before it spins, only what it has lately turned beyond the speed of a spin. */
+  /**
+   * The turns about each of the node's own axes. Until it spins, this has only what it has lately turned in excess of
+   * the least speed of a spin.
+   */
   readonly turns = new Vector3();
   readonly #last = new Quaternion(NaN);
   /** In radians a millisecond. */

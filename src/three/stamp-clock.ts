@@ -1,20 +1,26 @@
 /** Stamps that go back by this much have started again. One this far from its expected moment has leapt. */
 const LEAP_MS = 250;
-/** A fixed step is captured up to a frame after its moment. This frame is assumed, or up to twice it if they are slow. */
+/**
+ * A fixed step is captured up to one frame after its moment. A frame is taken to last this long, or up to twice as long
+ * when frames are slow.
+ */
 const FRAME_MS = 17;
-/** Captures closer than this, and than half of a step, are steps of one frame. */
+/** Two captures belong to one frame if they are closer together than this, and than half of a step. */
 const SAME_FRAME_MS = 4;
-/** A step is overdue after this many times the usual wait. The longest recent wait fades by this share at each. */
+/** A step is overdue after this many times the longest recent wait between steps. */
 const OVERDUE_WAITS = 1.25;
+/** In each frame, the longest recent wait shrinks to this share of itself. */
 const WAIT_FADE = 0.9;
-/** The pace is fitted to at most this many frames. After this many, one within this share of real speed is that. */
+/** The game's pace is fitted to at most this many frames, which are called the memory. */
 const MAX_MEMORY = 180;
+/** Once the memory has this many frames, a pace within `REAL_SPEED_SHARE` of real speed is taken to be real speed. */
 const SURE_MEMORY = 40;
 const REAL_SPEED_SHARE = 0.01;
-/** The memory that is left after an error of one frame. */
+/** An error of one frame cuts the memory down to this many frames, and a larger error cuts it further. */
 const ONE_FRAME_MEMORY = 24;
-/** Real speed holds through an error of this many frames. Of what is beyond one, this share is taken up at each. */
+/** A game at real speed is still taken to be so after an error of up to this many frames. */
 const REAL_SPEED_FRAMES = 1.3;
+/** The part of such an error that is beyond one frame is drift. Each frame makes up this share of it. */
 const DRIFT_SHARE = 0.05;
 
 /**
@@ -30,8 +36,9 @@ export class StampClock {
   /** What is added to a moment to send it. The first stamp sets it, so at real speed stamps travel as they are. */
   sentOffsetMs = 0;
 
-  /** Milliseconds of the clock for one of the stamps, and how many frames that is fitted to. */
+  /** How many milliseconds pass on the room's clock for each one of the game's stamps. */
   #slowness = 1;
+  /** How many frames `#slowness` is fitted to. */
   #memory = MAX_MEMORY;
   /** The clock at the last capture, and at the last one that brought a new stamp. */
   #nowMs = NaN;
@@ -74,6 +81,7 @@ export class StampClock {
     return nowMs + (this.momentMs - this.#nowMs || 0);
   }
 
+  /** The moment for a new stamp that lies `stepMs` from the last one. */
   #step(stampMs: number, stepMs: number, nowMs: number): number {
     const waitMs = nowMs - this.#stepNowMs;
     const slackMs = Math.max(Math.min(this.#waitMs, stepMs * this.#slowness, 2 * FRAME_MS), FRAME_MS);

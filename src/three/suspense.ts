@@ -1,4 +1,5 @@
-// While Suspense shows a fallback, React Three Fiber hides what it stands in for. That is this screen's affair.
+// While Suspense shows a fallback, React Three Fiber hides the objects that it stands in for. Other players should
+// still see them.
 
 import type { Object3D } from 'three';
 

@@ -48,7 +48,10 @@ export function worldMatrix(
   return out;
 }
 
-/** A flattened matrix has no rotation to find, and three's versions differ in what they make of one: it gets `turn`. */
+/**
+ * Splits a matrix into `out`. A matrix with a scale of zero has no rotation to find, and three's versions differ in
+ * what they make of it, so its rotation is taken to be `turn`.
+ */
 function decompose(source: Matrix4, turn: Quaternion, out: Transform): Transform {
   if (source.determinant() === 0) {
     out.position.setFromMatrixPosition(source);
@@ -98,7 +101,10 @@ export function isSheared(source: Matrix4): boolean {
 
 const isSkew = (a: Vector3, b: Vector3): boolean => Math.abs(a.dot(b)) > SHEAR_COSINE * a.length() * b.length();
 
-/** Moves a node to `place`, whatever its parent's matrix in that space is, short of flat. That matrix is used up. */
+/**
+ * Moves a node to `place`. `parent` is the matrix of its parent in the same space, and is overwritten. Under a parent
+ * that is scaled to nothing, the node stays as it is.
+ */
 export function placeUnder(parent: Matrix4, node: Object3D, place: Transform, keepsScale: boolean): void {
   if (parent.determinant() === 0) return;
   const local = parent.equals(IDENTITY) ? place : transformBy(parent.invert(), place, scratch);

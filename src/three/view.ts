@@ -63,7 +63,7 @@ export class View {
     else if (wasKnown && !position) this.#onViewpoint(undefined);
   }
 
-  /** Whether any of a ball may be seen. What is not a number may be. */
+  /** Whether any part of a ball may be seen. A ball with NaN in it counts as seen. */
   sees(centre: Vector3, radius: number): boolean {
     for (const { frustum, position, margin, hasFar } of this.#eyes) {
       const reach = radius + margin * centre.distanceTo(position);
@@ -74,7 +74,7 @@ export class View {
     return false;
   }
 
-  /** `toWorld` is used up. */
+  /** Works out what one camera sees. This overwrites `toWorld`. */
   #look(index: number, camera: Camera, toWorld: Matrix4): void {
     const eye = (this.#eyes[index] ??= { frustum: new Frustum(), position: new Vector3(), margin: 0, hasFar: true });
     const { projectionMatrix, coordinateSystem, reversedDepth } = camera;

@@ -22,7 +22,7 @@ export class WeightReader {
   /** The weights that are right only if the codec's steps for them start from zero. */
   readonly #stepped: number[] = [];
 
-  /** `gains` has each mesh's, sent or not. */
+  /** `gains` has the gain of every mesh's morph weights, including meshes that are not sent. */
   constructor(tree: NodeTree, gains: ReadonlyMap<Object3D, number>, previous: WeightReader | undefined) {
     this.#tree = tree;
     this.#gains = gains;
@@ -37,7 +37,7 @@ export class WeightReader {
     this.#sources.push(source);
   }
 
-  /** A bone that `previous` had to carry the flag of keeps it. */
+  /** Adds a node's visibility flag. A bone gets one only if it is hidden now, or had one in `previous`. */
   addVisibility(bone: number, previous: WeightReader | undefined): void {
     const listed = this.#tree.nodes[bone]!;
     if (isLink(listed.name)) return;
@@ -86,8 +86,9 @@ export class WeightReader {
   }
 
   /**
-   * A released page gives a weight with a plain name to every mesh that has it, so these come before any mesh's own. That
-   * page knows no gain for one, so finer steps travel apart.
+   * Adds the morph targets that several meshes share. posewire 0.1.0 gives a weight with a plain name to every mesh
+   * that has such a target, so these must come before any mesh's own. It knows no gain for such a weight, so any finer
+   * steps travel in a second weight.
    */
   #addShared(meshes: readonly Object3D[]): void {
     const shared = this.#shared;

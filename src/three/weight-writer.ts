@@ -7,7 +7,10 @@ import { influenceIn, type Morph, morphNames, readMorphs, type Trait } from './r
 export class WeightWriter {
   /** A node has several weights when it is hidden by wrappers that only the sender has. */
   readonly #flags: { node: Object3D; weights: number[]; shown: boolean | undefined }[] = [];
-  /** Where each of those weights is, or its complement while it hides. Nearly every frame needs no more than this. */
+  /**
+   * The index in a pose of each visibility weight, stored as `~index` while that weight hides its node. Checking these
+   * is enough to see that nothing has changed, as in nearly every frame.
+   */
   readonly #flagWeights: number[];
   #isNew = true;
   readonly #morphs: { mesh: Mesh; index: number; morph: Morph }[] = [];

@@ -8,7 +8,7 @@ const RATE_WINDOW_MS = 1000;
 export class ArrivalMeter {
   bytes = 0;
   bytesPerSecond = 0;
-  /** How many poses have not come, in all. It falls again when one that was overtaken does. */
+  /** How many poses have not come, in all. It falls again when a pose that was overtaken arrives. */
   missing = 0;
   /** The run of sequence numbers that is being counted, and the highest of them. */
   #run: object | undefined;

@@ -9,7 +9,7 @@ type Source = RemoteAvatar & Pick<Rival, 'isDue' | 'restate' | 'beginsWithJump'>
 
 /** Who hears what happens to a remote avatar: the room's listeners, or its table of props. */
 export interface Audience {
-  /** What recorders call it. Undefined while they are not to hear of it. */
+  /** The id and peer under which the avatar is recorded. Undefined while it is not to be recorded. */
   readonly recordedAs: Pick<PoseRecord, 'id' | 'peer'> | undefined;
   describe(description: Description): void;
   join(): void;
@@ -62,7 +62,10 @@ class RoomAudience implements Audience {
   }
 }
 
-/** A prop looks at its rivals at each update, so it needs no word of their joining or changing. */
+/**
+ * Tells the table of props about a remote claim. A prop looks at its claims in each update, so it need not hear that
+ * one has joined or changed.
+ */
 class PropAudience implements Audience, Rival {
   readonly id: string;
   readonly avatar: Source;

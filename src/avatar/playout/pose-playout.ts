@@ -40,7 +40,7 @@ export class PosePlayout {
   readonly #spares: TimedPose[] = [];
   readonly #sample: { -readonly [Key in keyof Sample]: Sample[Key] };
   readonly #blend: Blend;
-  /** What the clips gave, for each end. While a clip is lacking they keep the last limbs. */
+  /** The two poses that the clips last gave. While a clip has not come, the limbs stay as they are in these. */
   #evaluated: readonly [Pose, Pose] | undefined;
   /** Made at the first gap, so that a clean link never pays for it. */
   #correction: PoseCorrection | undefined;
@@ -114,7 +114,7 @@ export class PosePlayout {
     return sample;
   }
 
-  /** The two whole poses to blend for the moment `timeMs`. They agree wherever a clip has a say. */
+  /** The two whole poses to blend for the moment `timeMs`. Whatever a clip moves has the same value in both. */
   #resolve(from: TimedPose, { to, amount }: Span<TimedPose>, timeMs: number): Blend {
     const { rig } = this;
     const blend = this.#blend;
@@ -125,7 +125,7 @@ export class PosePlayout {
     }
     const runOnMs = runOnTime(from, to, timeMs, this.#intervalMs);
     const [start, end] = (this.#evaluated ??= [rig.rest.slice(), rig.rest.slice()]);
-    // The limbs to keep may be those of plain poses.
+    // If the last sample had no clips, its limbs are the ones to keep while a clip is lacking.
     if (blend.from !== start) start.set(blend.to);
     evaluateSpan(rig, this.clips, from.layers, to.layers, amount, runOnMs, start, end);
     blend.from = start;
@@ -139,6 +139,7 @@ export class PosePlayout {
     return from.cut === this.#shownCut && fromParent === toParent && from.parent === toParent && to.parent === toParent;
   }
 
+  /** Notes the pose on screen before new data or a skip changes it, so that a correction can start from there. */
   #rememberShown(nowMs: number): void {
     if (this.#correctionMs > 0 || nowMs - this.#shownAtMs > MAX_CORRECTION_MS) return;
     const span = this.buffer.seek(this.#sample.timeMs)!;

@@ -20,6 +20,7 @@ import { PoseRecorder } from './pose-recorder.js';
 const DECODER_FRAMES = 32;
 /** Before it joins, an avatar waits this long for the clips that are not playing, which its next pose may need. */
 const OTHER_CLIPS_MS = 1000;
+/** If nothing samples an avatar, a change of its meta is shown this long after its moment. */
 const UNSAMPLED_MS = 100;
 
 /** Changes of meta that may wait for their moment. Beyond it the oldest is shown early. */
@@ -53,6 +54,7 @@ export class ReceivedAvatar implements RemoteAvatar, StreamSink {
   #audience!: Audience;
   /** Changes of meta that wait for the moments of their poses. */
   readonly #metas: { readonly meta: Meta; readonly timeMs: number }[] = [];
+  /** The time of the earliest pose that has come. */
   #firstMs = Infinity;
   #intake: Intake | undefined;
   /** What is shown, once it has joined. */
@@ -61,7 +63,7 @@ export class ReceivedAvatar implements RemoteAvatar, StreamSink {
   #next: { readonly playout: PosePlayout; readonly startMs: number; readonly sinceMs: number; meta: Meta } | undefined;
   #events: EventQueue | undefined;
   #teleports = 0;
-  /** The last time that it was given. */
+  /** The time at which `#next` was last tried. `onClips` tries again, and is given no time of its own. */
   #nowMs = 0;
   #fixedDelayMs: number | undefined;
 
@@ -107,7 +109,7 @@ export class ReceivedAvatar implements RemoteAvatar, StreamSink {
     if (this.state !== 'joined') return;
     const timeMs = this.#playout.buffer.timeAt(nowMs);
     this.#recorder.runOn(timeMs);
-    // For a game that does not sample it. One that does has shown them by now.
+    // This is for a game that does not sample the avatar. In one that does, `sample` has shown these changes by now.
     if (this.#metas.length > 0) this.#showMetas(timeMs - UNSAMPLED_MS);
   }
 
@@ -204,11 +206,12 @@ export class ReceivedAvatar implements RemoteAvatar, StreamSink {
     return sentMs + this.clock.arrivalOffsetMs + this.#core.clockSkewMs;
   }
 
+  /** Takes the first pose of a new stream, whose playout waits in `#next` unless the last one can go on. */
   #queuePlayout(intake: Intake, timeMs: number, nowMs: number): void {
     const { playout } = intake;
     const rewound = timeMs < (this.#playout?.buffer.newest!.timeMs ?? -Infinity);
     const last = this.#next?.playout ?? this.#playout;
-    // With only the encoder new, the motion goes on through the same buffer, and shows no seam.
+    // If only the sender's encoder is new, the motion goes on through the same buffer, so that no seam shows.
     if (last?.rig === playout.rig && last.clips === playout.clips && !rewound) return void (intake.playout = last);
     playout.setDelay(this.#fixedDelayMs);
     if (rewound && timeMs < this.clock.latestAt(nowMs) - STALL_MS / 2) this.clock.reset();
