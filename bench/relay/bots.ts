@@ -1,20 +1,13 @@
 import type { Socket } from 'node:net';
 import { WebSocket } from 'ws';
 import type { Rig } from 'posewire/codec';
-import { createConnection } from 'posewire/net';
 import { connectRoom, type PeerConnectionClass } from 'posewire/transport';
-import { wrapTime } from '../../src/playout/index.js';
-import { encodeDescription } from '../../src/avatar/messages.js';
-import { BundleWriter, encodeEntry } from '../../src/hosted/bundle.js';
-import { attemptOf, encodeRecord, HOSTED_VERSION, resourceRecords, SECRET_BYTES } from '../../src/hosted/records.js';
-import { RoomLanes } from '../../src/hosted/room-lanes.js';
 import { DataChannelLink } from '../../src/transport/data-channel-link.js';
 import { WebSocketLink } from '../../src/transport/websocket-link.js';
 import type { Inspector } from './inspector.js';
 import { MAX_ERROR, RATE, type ServerLoad } from './scenario.js';
 import type { Tape } from './tape.js';
-
-const PATIENCE_MS = 600_000;
+import { TapePlayer } from './tape-player.js';
 
 /** One player of a load test. */
 export interface Bot {
@@ -51,47 +44,17 @@ class MeteredSocket extends WebSocket {
   }
 }
 
-/** A real connection, with its pings and acks, that sends its tape and throws away what it receives. */
+/** Sends its tape, and throws away what it receives. */
 export function createCheapBot({ url, index, rig, tape, RTCPeerConnection }: Casting): Bot {
   const socket = new MeteredSocket(url);
   const link = new WebSocketLink(socket);
-  const secret = crypto.getRandomValues(new Uint8Array(SECRET_BYTES));
-  const hello = Uint8Array.of(
-    HOSTED_VERSION,
-    ...encodeRecord('hello', { secret, attempt: attemptOf(1), room: 'lobby', name: `bot ${index}` }),
-  );
-  const limits = { maxPacketBytes: 65_000, timeoutMs: Infinity };
-  // A tape cannot skip poses as an encoder does, so this connection puts up with any delay and never backs off.
-  const connection = createConnection({ role: 'client', link, hello, ...limits, ownDelayMs: () => PATIENCE_MS });
-  const ignore = (): true => true;
-  const lanes = new RoomLanes(connection, {
-    onBundle: ignore,
-    onDelivered: ignore,
-    onRecord(record) {
-      if (record.kind === 'askResource')
-        for (const part of tape.clips?.resources.get(record.hash) ?? []) lanes.sendRecord(part);
-    },
-    onAsset: ignore,
-    refuse: ignore,
-  });
-  const bundles = new BundleWriter();
+  const player = new TapePlayer(link, index, rig, tape);
+  const { connection } = player;
   let channelBytes = 0;
 
   link.on('packet', (packet) => connection.receive(packet, performance.now()));
   link.on('close', ({ reason }) => connection.abort(reason));
   connection.on('open', () => {
-    const description = encodeDescription({
-      revision: 1,
-      stream: 1,
-      rigHash: rig.hash,
-      rate: RATE,
-      parent: null,
-      meta: { index },
-    });
-    if (!tape.clips) {
-      for (const record of resourceRecords(rig)) lanes.sendRecord(record);
-      lanes.sendRecord(encodeRecord('describe', { slot: 0, description }));
-    }
     if (!RTCPeerConnection) return;
     const channel = new DataChannelLink(link, { RTCPeerConnection });
     channel.on('packet', (packet) => {
@@ -109,17 +72,7 @@ export function createCheapBot({ url, index, rig, tape, RTCPeerConnection }: Cas
       connection.flush(performance.now());
       return connection.state === 'open' && connection.ordered === !RTCPeerConnection;
     },
-    send(frame, nowMs) {
-      bundles.begin(lanes, nowMs);
-      for (const sent of tape.clips?.ticks[frame] ?? [
-        { still: false, teleports: 0, revision: 1, packet: tape.packets[frame]! },
-      ]) {
-        if (sent instanceof Uint8Array) lanes.sendRecord(sent);
-        else bundles.add(encodeEntry(0, { ...sent, wireTime: wrapTime(nowMs) }, sent.packet));
-      }
-      bundles.end();
-      connection.flush(nowMs);
-    },
+    send: (frame, nowMs) => player.send(frame, nowMs),
   };
 }
 

@@ -20,7 +20,7 @@ export class Inspector {
     this.#meter = createErrorMeter(rig);
     this.#source = new Float32Array(rig.poseLength);
     this.#counts = Array.from({ length: checkers }, (_, own) =>
-      tapes.map(({ clips }, bot) => (bot === own || clips?.idles ? Infinity : 0)),
+      tapes.map((_tape, bot) => (bot === own ? Infinity : 0)),
     );
   }
 
@@ -28,7 +28,6 @@ export class Inspector {
   inspect(checker: number, sender: number, pose: Pose, arrivedMs: number): void {
     if (!this.open) return;
     const tape = this.#tapes[sender]!;
-    if (tape.clips) return void this.#counts[checker]![sender]!++;
     const frame = tape.fingerprints.lastIndexOf(fingerprint(pose), tape.sentAtMs.length - 1);
     if (frame < 0) return void this.#unknown++;
     this.#maxErrorMetres = Math.max(this.#maxErrorMetres, this.#meter.measure(tape.source(frame, this.#source), pose));
@@ -41,7 +40,9 @@ export class Inspector {
     this.#counts[checker]![sender]!++;
   }
 
-  findings(seconds: number): Pick<Outcome, 'delayMs' | 'checked' | 'unknown' | 'maxErrorMetres' | 'slowestHz'> {
+  findings(
+    seconds: number,
+  ): Required<Pick<Outcome, 'delayMs' | 'checked' | 'unknown' | 'maxErrorMetres' | 'slowestHz'>> {
     return {
       delayMs: { p50: percentile(this.#delaysMs, 0.5), p99: percentile(this.#delaysMs, 0.99) },
       checked: this.#delaysMs.length,

@@ -1,8 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { networkInterfaces } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { loadFixtures } from '../../fixtures/index.js';
-import { createRandom } from '../../src/base/index.js';
 import { mean } from '../statistics.js';
 import {
   type Bot,
@@ -12,12 +10,11 @@ import {
   createFloorBot,
   createForwardingBot,
 } from './bots.js';
-import { loadClipTapes } from './clip-tape.js';
 import { Inspector } from './inspector.js';
 import { startNats } from './nats-process.js';
 import { type Outcome, RATE, type Scenario, type ServerLoad, TICK_MS } from './scenario.js';
 import { type ServerProcess, startServer } from './server-process.js';
-import { recordTape, type Tape } from './tape.js';
+import { prepareTapes, type Tape } from './tape.js';
 
 const JOINING_AT_ONCE = 25;
 const JOIN_TIMEOUT_MS = 30_000;
@@ -56,17 +53,8 @@ async function play(bots: readonly Bot[], tapes: readonly Tape[], frames: number
 
 /** Starts a server, fills it with bots, and measures both sides over the same seconds. */
 export async function runLoad(scenario: Scenario): Promise<Outcome> {
-  const { players, checkers, warmUpSeconds, seconds, fieldMetres, nodes = 1 } = scenario;
-  const clips = loadFixtures();
-  const { rig } = clips[0]!;
-  const random = createRandom(1);
-  const frames = (warmUpSeconds + seconds + 1) * RATE;
-  const clipTapes = scenario.clipTapes && !scenario.traffic ? await loadClipTapes(scenario, frames) : [];
-  const tapes = Array.from({ length: players }, (_, i) => {
-    const replayed = i < checkers ? undefined : clipTapes[i];
-    const tape = recordTape(clips[i % clips.length]!, replayed || scenario.traffic ? 0 : frames, fieldMetres, random);
-    return { ...tape, clips: replayed };
-  });
+  const { players, checkers, warmUpSeconds, seconds, nodes = 1 } = scenario;
+  const { rig, tapes, frames } = await prepareTapes(scenario);
   const inspector = new Inspector(rig, tapes, checkers);
   const { RTCPeerConnection } = scenario.carrier === 'webrtc' ? await import('node-datachannel/polyfill') : {};
   const nats = nodes > 1 ? await startNats() : undefined;

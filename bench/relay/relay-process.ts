@@ -2,17 +2,16 @@
 import { createRelayServer } from 'posewire/server';
 import { takeCensus } from '../heap-census.js';
 import { LoadWindow, type WindowRequest } from './load-window.js';
-import { BUDGET_BYTES_PER_SECOND, RATE, type Scenario } from './scenario.js';
+import { hostOptionsOf, totalsOf } from './relay-setup.js';
+import type { Scenario } from './scenario.js';
 
-const { carrier, players, tiered, relayRate = RATE } = JSON.parse(process.argv[2]!) as Scenario;
+const scenario = JSON.parse(process.argv[2]!) as Scenario;
 const nats = process.argv[3];
 const { host, url } = await createRelayServer({
+  ...hostOptionsOf(scenario),
   port: 0,
-  rate: relayRate,
-  capacity: players,
+  webrtc: scenario.carrier === 'webrtc',
   ...(nats && { nats }),
-  webrtc: carrier === 'webrtc',
-  ...(tiered ? { bytesPerSecond: BUDGET_BYTES_PER_SECOND } : { fullRateMetres: Infinity }),
 });
 let rounds = 0;
 let mostStrain = 0;
@@ -24,22 +23,10 @@ host.update = (nowMs) => {
 // Strain lasts for seconds, so this misses none.
 setInterval(() => (mostStrain = Math.max(mostStrain, host.stats.strain)), 1000);
 const load = new LoadWindow(() => {
-  const { poses, packets, bytes, busBytes, players, strain } = host.stats;
-  const most = Math.max(mostStrain, strain);
-  mostStrain = strain;
-  return {
-    rounds,
-    posesSent: poses.sent,
-    posesReceived: poses.received,
-    posesEncoded: poses.encoded,
-    packetsSent: packets.sent,
-    packetsReceived: packets.received,
-    bytesSent: bytes.sent,
-    bytesReceived: bytes.received,
-    busBytesSent: busBytes.sent,
-    players,
-    strain: most,
-  };
+  const { stats } = host;
+  const strain = Math.max(mostStrain, stats.strain);
+  mostStrain = stats.strain;
+  return { ...totalsOf(stats, rounds), players: stats.players, strain };
 });
 process.on('message', (request: WindowRequest | 'memory') => {
   if (request !== 'memory') return load.open(request);

@@ -1,8 +1,8 @@
 /**
  * What stands between the bots. The two that forward are a plain `ws` server, given coded or raw poses. The floor is
- * one that only takes and sends as many packets as a relay did.
+ * one that only takes and sends as many packets as a relay did. A replay is the relay's logic with no sockets.
  */
-export type Carrier = 'websocket' | 'webrtc' | 'forward-coded' | 'forward-raw' | 'floor';
+export type Carrier = 'websocket' | 'webrtc' | 'forward-coded' | 'forward-raw' | 'floor' | 'replay';
 
 /** One room under load. */
 export interface Scenario {
@@ -12,7 +12,7 @@ export interface Scenario {
   readonly fieldMetres: number;
   /** Distance tiers, and 100 KB/s for each player. Without it, every avatar goes at full rate. */
   readonly tiered: boolean;
-  /** The bots play clips through a mixer at 15 Hz, and half of them idle. What they send is recorded in this file once. */
+  /** For a replay: the bots play clips through a mixer at 15 Hz, and half of them idle. What they send is recorded in this file once. */
   readonly clipTapes?: string;
   /** The relay's ticks a second, if not `RATE`. */
   readonly relayRate?: number;
@@ -49,32 +49,32 @@ export interface ServerLoad extends Readonly<Totals> {
   readonly players: number;
   /** The relay's highest `stats.strain`. */
   readonly strain?: number;
-  readonly residentBytes: number;
+  readonly residentBytes?: number;
 }
 
-/** What came of a scenario. */
+/** What came of a scenario. A replay has no figures for delay, decoding or the bots. */
 export interface Outcome {
   /** Of several relays, the busiest. */
   readonly server: ServerLoad;
   /** What NATS took, where `/proc` tells. */
-  readonly natsCores: number | undefined;
+  readonly natsCores?: number;
   /** What each player received in a second: on a WebSocket its framing too, and on a data channel only the messages. */
   readonly meanBytesPerSecond: number;
   readonly maxBytesPerSecond: number;
   /** For each player, both ways and with IP headers. Undefined where loopback is shared with other programs. */
-  readonly loopbackBytesPerSecond: number | undefined;
-  readonly delayMs: { readonly p50: number; readonly p99: number };
+  readonly loopbackBytesPerSecond?: number;
+  readonly delayMs?: { readonly p50: number; readonly p99: number };
   /** Bots that were still in at the end, on the transport that they were asked to use. */
   readonly ready: number;
-  readonly checked: number;
+  readonly checked?: number;
   /** Poses that were none of those that their sender had sent. */
-  readonly unknown: number;
-  readonly maxErrorMetres: number;
+  readonly unknown?: number;
+  readonly maxErrorMetres?: number;
   /** The fewest poses a second that a checker got of any one avatar that is not idling. */
   readonly slowestHz: number;
   /** The share of the poses due that the bots managed to send. */
-  readonly offered: number;
-  readonly botCores: number;
+  readonly offered?: number;
+  readonly botCores?: number;
 }
 
 export const RATE = 30;

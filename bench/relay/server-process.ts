@@ -2,7 +2,7 @@ import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import type { Scenario } from './scenario.js';
 
-const PROGRAMS = {
+const PROGRAMS: Partial<Record<Scenario['carrier'], string>> = {
   websocket: 'relay',
   webrtc: 'relay',
   'forward-coded': 'forwarding',

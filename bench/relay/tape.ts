@@ -1,14 +1,16 @@
-import { createEncoder, type Pose } from 'posewire/codec';
+import { createEncoder, type Pose, type Rig } from 'posewire/codec';
 import type { PoseClip } from 'posewire/recording';
-import type { ClipTape } from './clip-tape.js';
-import { MAX_ERROR } from './scenario.js';
+import { loadFixtures } from '../../fixtures/index.js';
+import { createRandom } from '../../src/base/index.js';
+import { type ClipTape, loadClipTapes } from './clip-tape.js';
+import { MAX_ERROR, RATE, type Scenario } from './scenario.js';
 
 /** All that one bot will send, encoded beforehand so that the bots leave the machine to the server. */
 export interface Tape {
   readonly packets: readonly Uint8Array[];
   /** The fingerprint of the pose that a receiver rebuilds from each packet. */
   readonly fingerprints: Int32Array;
-  /** Set for a bot that sends these in place of `packets`. Its poses are counted, but not compared. */
+  /** Set for a bot that sends these in place of `packets`. */
   readonly clips?: ClipTape;
   /** When each packet was sent, for as many as have been. */
   readonly sentAtMs: number[];
@@ -25,7 +27,7 @@ export function fingerprint(pose: Pose): number {
 }
 
 /** `frames` of a clip, from a random moment and at a random place. At either end the clip turns round, so it never jumps. */
-export function recordTape(clip: PoseClip, frames: number, fieldMetres: number, random: () => number): Tape {
+function recordTape(clip: PoseClip, frames: number, fieldMetres: number, random: () => number): Tape {
   const last = clip.frames.length - 1;
   const start = Math.floor(random() * last);
   const [x, z] = [(random() - 0.5) * fieldMetres, (random() - 0.5) * fieldMetres];
@@ -45,4 +47,18 @@ export function recordTape(clip: PoseClip, frames: number, fieldMetres: number, 
     return packet;
   });
   return { packets, fingerprints, sentAtMs: [], source };
+}
+
+/** A tape for each of a scenario's players, and how many frames they have. The floor's are empty. */
+export async function prepareTapes(scenario: Scenario): Promise<{ rig: Rig; tapes: Tape[]; frames: number }> {
+  const { players, warmUpSeconds, seconds, fieldMetres, traffic } = scenario;
+  const clips = loadFixtures();
+  const random = createRandom(1);
+  const frames = (warmUpSeconds + seconds + 1) * RATE;
+  const clipTapes = scenario.clipTapes && !traffic ? await loadClipTapes(scenario, frames) : undefined;
+  const tapes = Array.from({ length: players }, (_, i) => ({
+    ...recordTape(clips[i % clips.length]!, clipTapes || traffic ? 0 : frames, fieldMetres, random),
+    clips: clipTapes?.[i],
+  }));
+  return { rig: clips[0]!.rig, tapes, frames };
 }

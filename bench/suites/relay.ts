@@ -16,16 +16,19 @@ const ROOM = { carrier: 'websocket', tiered: false, checkers: 2, seconds: 4 } as
 const SMALL = { ...ROOM, players: 10, fieldMetres: 20, warmUpSeconds: 3 };
 const MEDIUM = { ...ROOM, players: 100, fieldMetres: 40, warmUpSeconds: 7 };
 const LARGE = { ...ROOM, players: 500, fieldMetres: 300, tiered: true, warmUpSeconds: 10 };
+const CROWD = { ...LARGE, carrier: 'replay', players: 1000 } as const;
 const FLOOR = { carrier: 'floor', warmUpSeconds: 3, seconds: 3 } as const;
 const [WARM_UP_VISITS, VISITS] = [1000, 2000];
 const SCENARIO_TIMEOUT_MS = 600_000;
 
-/** The rows, by the names that `--rows` takes. Those named by a number alone have targets and a floor. */
+/** The rows, by the names that `--rows` takes. Those named by a number alone have targets. Those and the replays have a floor. */
 const scenariosIn = (folder: string): Record<string, Scenario> => ({
   10: SMALL,
   100: MEDIUM,
   500: LARGE,
-  1000: { ...LARGE, players: 1000, clipTapes: join(folder, 'tapes') },
+  'replay-500': { ...LARGE, carrier: 'replay' },
+  1000: { ...CROWD, clipTapes: join(folder, 'tapes') },
+  '1000-at-15': { ...CROWD, clipTapes: join(folder, 'tapes'), relayRate: 15 },
   'nats-100': { ...MEDIUM, nodes: 2 },
   'webrtc-10': { ...SMALL, carrier: 'webrtc' },
   'webrtc-100': { ...MEDIUM, carrier: 'webrtc' },
@@ -39,7 +42,9 @@ const NOTE =
   'Bots play the 72-bone fixtures in turn, at 30 Hz and 1 mm, each from its own moment and at its own phase of the tick. ' +
   'Rooms of 10 and 100 go at full rate; the others stand in a 300 m square, with distance tiers and 100 KB/s each. The 1,000 ' +
   'play clips at 15 Hz, and half of them idle. Two bots are real clients, and the rest replay packets encoded beforehand over a ' +
-  'real connection. Each pose without clips that the two decode must equal, bit for bit, one that its sender encoded. ' +
+  'real connection. Each pose that the two decode must equal, bit for bit, one that its sender encoded. ' +
+  'One core of bots cannot keep up with 1,000 players, so those rows and replay-500 replay the traffic with no sockets, on a virtual ' +
+  "clock. The relay is then never late, and so never strained. Their cores are the time in its calls plus the floor's. " +
   'The floor is a bare ws server that then takes and sends as many packets and bytes as the relay did, in as many rounds. ' +
   'Strain is how often the relay has halved the rates of distant avatars to keep its ticks, at its highest. The slowest avatar ' +
   'is of those that move. "Down" counts our headers and WebSocket framing; "on the wire" is all that loopback carried for a ' +
@@ -58,7 +63,7 @@ async function runScenario(scenario: Scenario): Promise<Outcome | string> {
     return JSON.parse((await promisify(execFile)(command, words, { timeout: SCENARIO_TIMEOUT_MS })).stdout) as Outcome;
   } catch (error) {
     // The targets rest on the WebSocket runs. The others may be more than the machine can do.
-    if (scenario.carrier === 'websocket' || scenario.traffic) throw error;
+    if (scenario.carrier === 'websocket' || scenario.carrier === 'replay' || scenario.traffic) throw error;
     return /Error: (.*)/.exec((error as { stderr: string }).stderr)?.[1] ?? 'did not finish';
   }
 }
@@ -70,7 +75,7 @@ async function runRow(scenario: Scenario, count: number, hasFloor: boolean): Pro
     const outcome = await runScenario(scenario);
     if (typeof outcome === 'string') return outcome;
     const floor = hasFloor ? await runScenario({ ...scenario, ...FLOOR, traffic: outcome.server }) : undefined;
-    runs.push({ outcome, floor: floor as Outcome | undefined });
+    runs.push({ outcome, floor: floor as Outcome | undefined, isReplay: scenario.carrier === 'replay' });
   }
   return runs;
 }
@@ -86,14 +91,14 @@ async function reportRooms(
   for (const [name, scenario] of scenarios) {
     progress(name);
     const isJudged = name === String(scenario.players);
-    const runs = await runRow(scenario, count, isJudged);
+    const runs = await runRow(scenario, count, isJudged || scenario.carrier === 'replay');
     if (typeof runs === 'string') {
       byRoom[name] = { 'not measured': runs };
       continue;
     }
     byRoom[name] = medianFigures(runs);
     if (isJudged) targets.push(...roomTargets(scenario.players, byRoom[name]));
-    if (scenario.carrier === 'websocket' && !scenario.clipTapes) checked.push(...runs.map(({ outcome }) => outcome));
+    if (scenario.carrier === 'websocket') checked.push(...runs.map(({ outcome }) => outcome));
   }
   const rows = Object.entries(byRoom).map(([room, figures]) => ({ room, ...figures }));
   return {
