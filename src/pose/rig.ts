@@ -57,8 +57,13 @@ export function defineRig(definition: RigDefinition): Rig {
     perBone('radii', definition.radii ?? names.map(() => DEFAULT_RADIUS), boneCount),
     (radius, bone) => checkNumber(`radii[${bone}]`, radius, 0, RIG_LIMITS.radiusMetres) + 0,
   );
-  const unhashed = { ...layout, parents, radii, rest: copyRest(layout, definition.rest) };
-  return Object.freeze({ ...unhashed, hash: crc32(rigBytes(unhashed)) });
+  const rest = copyRest(layout, definition.rest);
+  const hash = crc32(rigBytes({ ...layout, parents, radii, rest }));
+  // Every field is named, because V8 gives each frozen copy of a spread its own shape, and code that sees many is slow.
+  // oxfmt-ignore
+  return Object.freeze({
+    boneCount, names, scales, weights, scaleOffset, weightOffset, poseLength, parents, radii, rest, hash,
+  });
 }
 
 /** Throws unless `rig` came from `defineRig`. */
