@@ -3,8 +3,8 @@ import { FORECAST_ROW } from '../../src/codec/predictive/forecast.js';
 import {
   EVEN_ODDS,
   FLAG_CONTEXTS,
+  MODEL,
   NEARBY_LEVELS,
-  nearbyLevel,
   nextNearby,
   PAST_LEVELS,
   RESIDUAL_CONTEXTS,
@@ -121,17 +121,16 @@ export function trainProbabilities(
     };
     for (const part of lattice.parts) {
       if (!differs(part.from, part.to)) continue;
-      forecast.beginPart(part);
+      const flagContext = forecast.beginPart(part);
       const recent = [0, 0, 0, 0];
       for (let k = part.from, nearby = 0; k < part.to; k += 3) {
-        const flagContext = forecast.predict(k);
+        const past = forecast.predict(k);
         const changed = differs(k, k + 3) ? 1 : 0;
-        const past = (flagContext >> 2) & 3;
-        flags[flagContext + recent[past]!]![changed]! += weight;
+        flags[flagContext + 4 * past + recent[past]!]![changed]! += weight;
         recent[past] = (2 * recent[past]! + changed) & 3;
         for (let axis = 0; axis < 3 * changed; axis++) {
           const magnitude = Math.abs(frame[k + axis]! - FORECAST_ROW[axis]!);
-          residuals[FORECAST_ROW[axis + 3]! + nearbyLevel(nearby)]![sizeOf(magnitude)]! += weight;
+          residuals[FORECAST_ROW[axis + 3]! + MODEL.nearbyLevels[nearby >> 3]!]![sizeOf(magnitude)]! += weight;
           nearby = nextNearby(nearby, magnitude);
         }
       }

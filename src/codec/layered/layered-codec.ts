@@ -66,7 +66,12 @@ export class LayeredCodec implements FrameCodec {
     this.maxBodyBytes = 19 * (lattice.refinementAt / 3) + 12 + MAX_MIX_BYTES;
     const rest = (this.restFrame = new Int32Array(this.frameLength));
     this.#forecast = new Forecast(lattice, TRAINED.weights, rest);
-    const afterRoot = lattice.parts.map((part, i) => ({ ...part, from: part.from + (i < 2 ? 3 : 0) }));
+    const afterRoot = lattice.parts.map(({ kind, from, to, sameChance }, i) => ({
+      kind,
+      from: from + (i < 2 ? 3 : 0),
+      to,
+      sameChance,
+    }));
     this.#parts = afterRoot.filter(({ from, to }) => from < to);
     this.#layout = { ...lattice, parts: this.#parts };
     this.#mix = this.createMix();
@@ -85,6 +90,7 @@ export class LayeredCodec implements FrameCodec {
   }
 
   write(frame: Frame, references: References, out: Uint8Array, at: number): number {
+    writer.begin();
     this.#codeMix(writing, references, this.mixOf(frame, this.#mix));
     writeFrame(writer, this.#layout, this.#forecast, this.#prepare(references), frame);
     codeRoot(writing, this.lattice, references, frame);

@@ -68,11 +68,12 @@ export class BoneFitter {
     pose.set(given);
     values.set(previous);
     const order = this.#order;
+    // The masks change nothing, but spare V8 its checks for overflow.
+    const movesAt = this.#lattice.movesAt & 4095;
     for (let i = 0; i < order.length; i++) {
-      // The masks change nothing, but show V8 that every index is in range.
       const bone = order[i]! & 1023;
       const turnAt = 3 * bone;
-      const moveAt = (this.#lattice.movesAt & 4095) + turnAt;
+      const moveAt = movesAt + turnAt;
       const joint = joints[bone]!;
       const grid = grids[bone]!;
       if (!aim(joint, 7 * bone, scaled)) return bone;
@@ -163,10 +164,14 @@ function moveToNearest({ restX, restY, restZ, moveStep }: BoneGrid, at: number):
  * Whether the true rotation is as in the last pose, but for float noise and the sign of its quaternion. Only such a
  * bone may hold on to a lattice point that is not its nearest: a slowly turning one would move in jumps.
  */
-function isResting(lastPose: Pose, at: number): boolean {
-  for (let k = at; k < at + 4; k++) if (!(Math.abs(Math.abs(pose[k]!) - Math.abs(lastPose[k]!)) < 1e-5)) return false;
-  return true;
-}
+const isResting = (lastPose: Pose, at: number): boolean =>
+  isAsBefore(lastPose, at) &&
+  isAsBefore(lastPose, at + 1) &&
+  isAsBefore(lastPose, at + 2) &&
+  isAsBefore(lastPose, at + 3);
+
+const isAsBefore = (lastPose: Pose, at: number): boolean =>
+  Math.abs(Math.abs(pose[at]!) - Math.abs(lastPose[at]!)) < 1e-5;
 
 /**
  * Rounds the target's swing and twist. With `lean`, the target is first turned
@@ -186,11 +191,12 @@ function turn(joint: Joint, grid: BoneGrid, at: number, lean: boolean): void {
     qz += qw * lz + x * ly - y * lx;
     qw -= x * lx + y * ly + z * lz;
   }
-  const x = grid.xx * qx + grid.yx * qy + grid.zx * qz + grid.wx * qw;
-  const y = grid.xy * qx + grid.yy * qy + grid.zy * qz + grid.wy * qw;
-  const z = grid.xz * qx + grid.yz * qy + grid.zz * qz + grid.wz * qw;
+  const m = grid.basis;
+  const x = m[0]! * qx + m[4]! * qy + m[8]! * qz + m[12]! * qw;
+  const y = m[1]! * qx + m[5]! * qy + m[9]! * qz + m[13]! * qw;
+  const z = m[2]! * qx + m[6]! * qy + m[10]! * qz + m[14]! * qw;
   // The nudge gives a swing of exactly half a turn, which has no twist of its own, one to go by.
-  const w = grid.xw * qx + grid.yw * qy + grid.zw * qz + grid.ww * qw + 1e-12;
+  const w = m[3]! * qx + m[7]! * qy + m[11]! * qz + m[15]! * qw + 1e-12;
 
   const { swingStep, twistStep } = grid;
   const slack = lean ? STICKY_STEPS : 0.5;

@@ -1,15 +1,17 @@
 import type { BoneShape } from './bone-shape.js';
 import type { BoneSteps } from './bone-steps.js';
 
-type Axis = 'x' | 'y' | 'z' | 'w';
-
-/**
- * What turns one bone's six integers into its position and rotation. `xy` is the basis matrix's entry in row x and
- * column y. These are fields, not a typed array, because the hot loops then need no index and no bounds check.
- */
-export type BoneGrid = Readonly<
-  Record<`${Axis}${Axis}` | 'restX' | 'restY' | 'restZ' | 'moveStep' | 'swingStep' | 'twistStep', number>
->;
+/** What turns one bone's six integers into its position and rotation. */
+export interface BoneGrid {
+  /** The 4 × 4 basis matrix, row by row. V8 keeps a plain array's doubles side by side, and scatters those in fields. */
+  basis: number[];
+  restX: number;
+  restY: number;
+  restZ: number;
+  moveStep: number;
+  swingStep: number;
+  twistStep: number;
+}
 
 /** `factor` shrinks the steps. A root may be far out, so the step of its move shrinks only eightfold. */
 export function createBoneGrid(
@@ -25,9 +27,14 @@ export function createBoneGrid(
   const twistStep = (steps.twist / 4) * factor;
   // oxfmt-ignore
   return {
-    xx, xy, xz, xw, yx, yy, yz, yw, zx, zy, zz, zw, wx, wy, wz, ww,
+    basis: [xx, xy, xz, xw, yx, yy, yz, yw, zx, zy, zz, zw, wx, wy, wz, ww],
     restX, restY, restZ, moveStep, swingStep, twistStep,
   };
+}
+
+/** Every field is named, because a spread would give the copy another shape, and slow the code that sees both. */
+export function copyGrid({ basis, restX, restY, restZ, moveStep, swingStep, twistStep }: BoneGrid): BoneGrid {
+  return { basis: basis.slice(), restX, restY, restZ, moveStep, swingStep, twistStep };
 }
 
 /**
@@ -53,8 +60,9 @@ export function restoreRotation(
   const y = 2 * (b * cosine - a * sine);
   const z = (1 - swing) * sine;
   const w = (1 - swing) * cosine;
-  out[at] = (grid.xx * x + grid.xy * y + (grid.xz * z + grid.xw * w)) * unit;
-  out[at + 1] = (grid.yx * x + grid.yy * y + (grid.yz * z + grid.yw * w)) * unit;
-  out[at + 2] = (grid.zx * x + grid.zy * y + (grid.zz * z + grid.zw * w)) * unit;
-  out[at + 3] = (grid.wx * x + grid.wy * y + (grid.wz * z + grid.ww * w)) * unit;
+  const m = grid.basis;
+  out[at] = (m[0]! * x + m[1]! * y + (m[2]! * z + m[3]! * w)) * unit;
+  out[at + 1] = (m[4]! * x + m[5]! * y + (m[6]! * z + m[7]! * w)) * unit;
+  out[at + 2] = (m[8]! * x + m[9]! * y + (m[10]! * z + m[11]! * w)) * unit;
+  out[at + 3] = (m[12]! * x + m[13]! * y + (m[14]! * z + m[15]! * w)) * unit;
 }

@@ -51,13 +51,15 @@ export class Forecast {
   mode = MODE_KEYFRAME;
   /** What an unchanged triple equals. */
   base: Frame;
+  /** The start of `FORECAST_BASE`, as long as a frame. A reader turns it into the new frame, triple by triple. */
+  readonly copyOfBase: Frame;
   readonly #refinementAt: number;
   readonly #weights: readonly number[];
   readonly #restFrame: Frame;
   /** Per value: the level of how many steps a typical motion takes. */
   readonly #fineness: Uint8Array;
-  #hasThird = false;
-  #flagContext = 0;
+  /** How many references are in use. */
+  #count = 0;
   #context = 0;
   #perAxis = 0;
   /** With several references: how many gaps ahead the frame is, in 16ths. With one: the level of its age. */
@@ -66,6 +68,7 @@ export class Forecast {
   constructor(lattice: Lattice, weights: readonly number[], restFrame: Frame) {
     this.#refinementAt = lattice.refinementAt;
     this.#weights = weights;
+    this.copyOfBase = a.subarray(0, restFrame.length);
     this.base = this.#restFrame = restFrame;
     this.#fineness = new Uint8Array(lattice.refinementAt).fill(EXTRA_FINENESS);
     gridsAt(lattice, 0).forEach(({ moveStep, swingStep, twistStep }, bone) => {
@@ -80,6 +83,7 @@ export class Forecast {
   begin({ count, age, gap, frames }: References, refinement: number): void {
     let usable = 0;
     while (usable < count && frames[usable]![this.#refinementAt] === refinement) usable++;
+    this.#count = usable;
     this.base = usable > 0 ? frames[0] : this.#restFrame;
     a.set(this.base);
     if (usable < 2) {
@@ -87,7 +91,6 @@ export class Forecast {
       this.#stretch = usable === 0 ? 0 : Math.min(levelOf(age), 7);
       return;
     }
-    this.#hasThird = usable > 2;
     b.set(frames[1]);
     c.set(frames[usable > 2 ? 2 : 1]);
     this.mode = age < 2 * gap ? MODE_NEAR : age < 4 * gap ? MODE_MID : MODE_FAR;
@@ -101,20 +104,21 @@ export class Forecast {
     for (let i = 0; i < 2 * TRUSTS; i++) stretched[i] = (stretchedFrom[first + i]! * stretchedBy) >> 4;
   }
 
-  /** Says which kind of triples the next calls of `predict` are for. */
-  beginPart({ kind }: Part): void {
+  /** Says which kind of triples the next calls of `predict` are for. Returns the first context of their flags. */
+  beginPart({ kind }: Part): number {
     const plane = PAST_LEVELS * NEARBY_LEVELS;
-    this.#flagContext = 16 * (4 * this.mode + kind);
     this.#context = plane * (SLOTS * this.mode + (kind === KIND_TURN ? 1 : 0));
     this.#perAxis = kind === KIND_TURN ? plane : 0;
+    return 16 * (4 * this.mode + kind);
   }
 
-  /**
-   * Fills `FORECAST_ROW` for the triple at `k`. Returns its flag's context, less the last two flags of its class.
-   * One triple at a time lets the processor do this while it waits on the range coder.
-   */
-  predict(k: number): number {
-    return this.mode >= MODE_NEAR ? this.#extrapolate(k) : this.#standStill(k);
+  /** Whether the triple is the same in several references. Its past is then of class 0, and it seldom needs `predict`. */
+  rests(k: number): boolean {
+    return (
+      ((a[k]! ^ b[k]!) | (a[k + 1]! ^ b[k + 1]!) | (a[k + 2]! ^ b[k + 2]!)) === 0 &&
+      ((c[k]! ^ b[k]!) | (c[k + 1]! ^ b[k + 1]!) | (c[k + 2]! ^ b[k + 2]!)) === 0 &&
+      this.#count > 1
+    );
   }
 
   /** With no motion to go by, the guess is the base, and the steps say how far off that will be. */
@@ -125,38 +129,48 @@ export class Forecast {
       row[3 + axis] = this.#context + axis * this.#perAxis + NEARBY_LEVELS * (fineness[k + axis]! + this.#stretch);
     }
     const awayFromRest = (a[k]! | a[k + 1]! | a[k + 2]!) === 0 ? 0 : 2;
-    return this.#flagContext + 4 * (awayFromRest + (fineness[k]! > fineness[k + 2]! ? 1 : 0));
+    return awayFromRest + (fineness[k]! > fineness[k + 2]! ? 1 : 0);
   }
 
-  /** guess = a + velocity × weight + acceleration × weight, for references a, b and c. Two alone imply half of a - b. */
+  /**
+   * Fills `FORECAST_ROW` for the triple at `at`, and returns the class of its past, from 0 to 3. With references a, b
+   * and c, guess = a + velocity × weight + acceleration × weight. Two alone imply an acceleration of half of a - b.
+   * Working on one triple at a time lets the processor do this while it waits on the range coder.
+   */
   // oxfmt-ignore
-  #extrapolate(at: number): number {
-    // The mask changes nothing, but shows V8 that every index is in range.
+  predict(at: number): number {
+    if (this.#count < 2) return this.#standStill(at);
+    // The mask changes nothing, but spares V8 its checks for overflow.
     const k = at & 16_383;
-    const context0 = this.#context, context1 = context0 + this.#perAxis, context2 = context1 + this.#perAxis;
-    const a0 = a[k]!, a1 = a[k + 1]!, a2 = a[k + 2]!, b0 = b[k]!, b1 = b[k + 1]!, b2 = b[k + 2]!;
-    const v0 = (a0 - b0) | 0, v1 = (a1 - b1) | 0, v2 = (a2 - b2) | 0;
-    let d0 = (v0 - b0 + c[k]!) | 0, d1 = (v1 - b1 + c[k + 1]!) | 0, d2 = (v2 - b2 + c[k + 2]!) | 0;
-    if ((v0 | v1 | v2 | d0 | d1 | d2) === 0) {
-      const resting = restingContext(this.#fineness[k]!);
-      row[0] = a0; row[1] = a1; row[2] = a2;
-      row[3] = context0 + resting; row[4] = context1 + resting; row[5] = context2 + resting;
-      return this.#flagContext;
-    }
-    if (!this.#hasThird) { d0 >>= 1; d1 >>= 1; d2 >>= 1; }
-    const stretch = this.#stretch;
+    const v0 = (a[k]! - b[k]!) | 0, v1 = (a[k + 1]! - b[k + 1]!) | 0, v2 = (a[k + 2]! - b[k + 2]!) | 0;
+    let d0 = (v0 - b[k]! + c[k]!) | 0, d1 = (v1 - b[k + 1]! + c[k + 1]!) | 0, d2 = (v2 - b[k + 2]! + c[k + 2]!) | 0;
+    if ((v0 | v1 | v2 | d0 | d1 | d2) === 0) return this.#stayAtRest(k);
+    if (this.#count === 2) { d0 >>= 1; d1 >>= 1; d2 >>= 1; }
     const s0 = magnitude(v0), s1 = magnitude(v1), s2 = magnitude(v2), speed = s0 + s1 + s2;
     const e0 = magnitude(d0), e1 = magnitude(d1), e2 = magnitude(d2), bend = e0 + e1 + e2;
+    const shared = speed + 2 * bend, stretch = this.#stretch, context = this.#context, perAxis = this.#perAxis;
+    row[3] = context + movingContext(shared + 3 * (s0 + 2 * e0), stretch);
+    row[4] = context + perAxis + movingContext(shared + 3 * (s1 + 2 * e1), stretch);
+    row[5] = context + perAxis + perAxis + movingContext(shared + 3 * (s2 + 2 * e2), stretch);
     const trust = 2 * trustOf(speed, bend);
     const velocity = stretched[trust]!, acceleration = stretched[trust + 1]!;
-    row[0] = a0 + ((Math.imul(v0, velocity) + Math.imul(d0, acceleration) + 32) >> 6);
-    row[1] = a1 + ((Math.imul(v1, velocity) + Math.imul(d1, acceleration) + 32) >> 6);
-    row[2] = a2 + ((Math.imul(v2, velocity) + Math.imul(d2, acceleration) + 32) >> 6);
-    const shared = speed + 2 * bend;
-    row[3] = context0 + movingContext(shared + 3 * (s0 + 2 * e0), stretch);
-    row[4] = context1 + movingContext(shared + 3 * (s1 + 2 * e1), stretch);
-    row[5] = context2 + movingContext(shared + 3 * (s2 + 2 * e2), stretch);
-    return this.#flagContext + (speed === 0 ? 4 : 8 + (((5 - speed - bend) >> 31) & 4));
+    row[0] = a[k]! + ((Math.imul(v0, velocity) + Math.imul(d0, acceleration) + 32) >> 6);
+    row[1] = a[k + 1]! + ((Math.imul(v1, velocity) + Math.imul(d1, acceleration) + 32) >> 6);
+    row[2] = a[k + 2]! + ((Math.imul(v2, velocity) + Math.imul(d2, acceleration) + 32) >> 6);
+    // The class is 1 with no speed, 2 while speed and bend add up to 5 or less, and 3 above that.
+    return 1 + ((0 - speed) >>> 31) * (1 + ((5 - speed - bend) >>> 31));
+  }
+
+  /** A triple that has not moved is guessed to stay, and its step says how far off that will be. */
+  #stayAtRest(k: number): number {
+    const context = this.#context + RESTING_CONTEXTS[this.#fineness[k]!]!;
+    row[0] = a[k]!;
+    row[1] = a[k + 1]!;
+    row[2] = a[k + 2]!;
+    row[3] = context;
+    row[4] = context + this.#perAxis;
+    row[5] = context + 2 * this.#perAxis;
+    return 0;
   }
 }
 
@@ -173,15 +187,7 @@ function finenessOf(steps: number): number {
 }
 
 /** The low 16 bits of |value|, so that sums of these never overflow. */
-function magnitude(value: number): number {
-  const sign = value >> 31;
-  return ((value ^ sign) - sign) & 0xffff;
-}
+const magnitude = (value: number): number => Math.abs(value) & 0xffff;
 
-function restingContext(fineness: number): number {
-  return RESTING_CONTEXTS[fineness]!;
-}
-
-function movingContext(unrest: number, stretch: number): number {
-  return MOVING_CONTEXTS[Math.min(Math.imul(unrest, stretch) >> 8, MOST_UNREST)]!;
-}
+const movingContext = (unrest: number, stretch: number): number =>
+  MOVING_CONTEXTS[Math.min(Math.imul(unrest, stretch) >> 8, MOST_UNREST)]!;

@@ -1,13 +1,12 @@
 // The mirror of `frame-writer.ts`.
 import type { Frame, References } from '../frame-codec.js';
-import { type Forecast, FORECAST_ROW } from './forecast.js';
+import type { Forecast } from './forecast.js';
 import type { FrameLayout, Part } from './frame-layout.js';
 import { MAX_REFINEMENT } from './lattice.js';
-import { MODEL, nearbyLevel, nextNearby, REFINEMENT_BITS, SAME_REFINEMENT } from './model.js';
+import { MODEL, REFINEMENT_BITS, SAME_REFINEMENT } from './model.js';
 import type { RangeReader } from './range-reader.js';
 
-const { flags, choices } = MODEL;
-const row = FORECAST_ROW;
+const { flags: FLAGS } = MODEL;
 
 /** Fills `out`. False when the frame names a refinement that does not exist. */
 export function readFrame(
@@ -21,34 +20,29 @@ export function readFrame(
   const refinement = reader.flag(SAME_REFINEMENT) ? reader.raw(REFINEMENT_BITS) : expected;
   if (refinement > MAX_REFINEMENT) return false;
   forecast.begin(references, refinement);
-  out.set(forecast.base);
+  for (const part of layout.parts) if (reader.flag(part.sameChance)) readPart(reader, forecast, part);
+  out.set(forecast.copyOfBase);
   out[layout.refinementAt] = refinement;
-  for (const part of layout.parts) if (reader.flag(part.sameChance)) readPart(reader, forecast, part, out);
   return true;
 }
 
-function readPart(reader: RangeReader, forecast: Forecast, part: Part, out: Frame): void {
-  forecast.beginPart(part);
+/** Reads a flag for each triple, and three residuals for each that has changed. It writes those over the base's copy. */
+function readPart(reader: RangeReader, forecast: Forecast, part: Part): void {
+  const flags = FLAGS;
+  // The masks change nothing, but spare V8 its checks for overflow.
+  const flagContext = forecast.beginPart(part) & 1023;
+  const end = part.to & 16_383;
   let recentFlags = 0;
   let nearby = 0;
-  const { from, to } = part;
-  for (let at = from; at < to; at += 3) {
-    // The mask changes nothing, but shows V8 that every index is in range.
-    const k = at & 16_383;
-    const flagContext = forecast.predict(k);
-    const place = (flagContext >> 1) & 6;
-    const recent = (recentFlags >> place) & 3;
-    const changed = reader.flag(flags[flagContext | recent]!);
-    recentFlags ^= (recent ^ (((recent << 1) | changed) & 3)) << place;
+  for (let k = part.from & 16_383; k < end; k = (k + 3) & 16_383) {
+    const rests = forecast.rests(k);
+    const past = rests ? 0 : forecast.predict(k) & 3;
+    const recent = (recentFlags >> (2 * past)) & 3;
+    const changed = reader.flag(flags[flagContext + 4 * past + recent]!);
+    recentFlags ^= (recent ^ ((2 * recent + changed) & 3)) << (2 * past);
     if (changed === 0) continue;
 
-    for (let axis = 0; axis < 3; axis++) {
-      const token = reader.token(choices[row[axis + 3]! + nearbyLevel(nearby)]!);
-      const size = (token + 1) >> 1;
-      const magnitude = size < 16 ? size : (1 << (size - 12)) | reader.raw(size - 12);
-      const sign = (token & 1) - 1;
-      out[k + axis] = row[axis]! + ((magnitude ^ sign) - sign);
-      nearby = nextNearby(nearby, magnitude);
-    }
+    if (rests) forecast.predict(k);
+    nearby = reader.residuals(k, nearby);
   }
 }

@@ -71,20 +71,17 @@ export function restorePose(lattice: Lattice, frame: Frame, out: Pose): void {
 export function restoreExtras(lattice: Lattice, frame: Frame, out: Pose): void {
   const { rig, weightsAt } = lattice;
   if (rig.scales) restoreScales(lattice, frame, out);
-  for (let i = 0; i < rig.weights.length; i++) {
+  for (let i = 0; i < rig.poseLength - rig.weightOffset; i++) {
     const rest = Math.round(rig.rest[rig.weightOffset + i]! / WEIGHT_STEP);
     out[rig.weightOffset + i] = (rest + frame[weightsAt + i]!) * WEIGHT_STEP;
   }
 }
 
 function restoreBones(grids: readonly BoneGrid[], frame: Frame, out: Pose): void {
-  for (
-    let bone = 0, turn = 0, move = 3 * grids.length, at = 0;
-    bone < grids.length;
-    bone++, turn += 3, move += 3, at += 7
-  ) {
-    restoreBone(grids[bone]!, frame, turn, move, out, at);
-  }
+  // The mask changes nothing, but spares V8 its checks for overflow.
+  const count = grids.length & 2047;
+  for (let bone = 0; bone < count; bone++)
+    restoreBone(grids[bone]!, frame, 3 * bone, 3 * (count + bone), out, 7 * bone);
 }
 
 /** Writes the bone whose integers start at `turn` and at `move`. */

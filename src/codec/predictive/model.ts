@@ -26,7 +26,7 @@ const TOKEN_BITS = 15;
 export const SIZES = 44;
 /** Token 0 is zero, 2s - 1 is a positive residual of size s, and 2s a negative one. */
 const TOKENS = 2 * SIZES - 1;
-/** Entries per distribution in `Model.starts`. */
+/** Entries per distribution in `Model.starts` and `Model.shortcuts`. */
 const STARTS_STRIDE = 128;
 
 /** The tables, laid out for the coder. */
@@ -37,13 +37,15 @@ interface Model {
   readonly choices: Uint16Array;
   /** Per distribution, per token: the sum of the frequencies before it. */
   readonly starts: Uint16Array;
-  /** Per distribution, per top 9 bits of a place: the token to start searching from. */
-  readonly shortcuts: Uint8Array;
+  /** Per distribution, per top 7 bits of a place: the entry of `starts` to search from. A finer table is slower. */
+  readonly shortcuts: Uint16Array;
+  /** Per eighth of what `nextNearby` returns: the level that it adds to a residual's context. */
+  readonly nearbyLevels: Uint8Array;
 }
 
 function createModel({ flags, choices, distributions }: Tables): Model {
   const starts = new Uint16Array(STARTS_STRIDE * distributions.length);
-  const shortcuts = new Uint8Array(512 * distributions.length);
+  const shortcuts = new Uint16Array(starts.length);
   distributions.forEach((text, index) => {
     const weights = numbersOf(text).map(weightOf);
     const total = weights.reduce((sum, weight, size) => sum + (size > 0 ? 2 : 1) * weight, 0);
@@ -53,9 +55,9 @@ function createModel({ flags, choices, distributions }: Tables): Model {
     const row = starts.subarray(STARTS_STRIDE * index);
     row[TOKENS] = 2 ** TOKEN_BITS;
     for (let token = TOKENS - 1; token > 0; token--) row[token] = row[token + 1]! - frequency((token + 1) >> 1);
-    for (let top = 0, token = 0; top < 512; top++) {
-      while (row[token + 1]! <= top << (TOKEN_BITS - 9)) token++;
-      shortcuts[512 * index + top] = token;
+    for (let top = 0, token = 0; top < 128; top++) {
+      while (row[token + 1]! <= top << (TOKEN_BITS - 7)) token++;
+      shortcuts[STARTS_STRIDE * index + top] = STARTS_STRIDE * index + token;
     }
   });
   return {
@@ -65,12 +67,16 @@ function createModel({ flags, choices, distributions }: Tables): Model {
     choices: Uint16Array.from(numbersOf(choices), (choice) => STARTS_STRIDE * choice),
     starts,
     shortcuts,
+    nearbyLevels: Uint8Array.from({ length: 129 }, (_, size) => {
+      const level = levelOf(size);
+      return level < 8 ? level : 7 + ((level - 6) >> 1);
+    }),
   };
 }
 
 /**
  * The model of the wire format. Hot files copy its arrays to constants of their own, since V8 compiles in the address
- * and length of those, and not of an import.
+ * and length of those, and not of an import. A function with a loop copies them again to locals, for the same reason.
  */
 export const MODEL: Model = /* @__PURE__ */ createModel(TRAINED);
 
@@ -85,17 +91,7 @@ export function levelOf(value: number): number {
   return 2 * shift + (value >>> shift);
 }
 
-const NEARBY_LEVEL_OF = /* @__PURE__ */ Uint8Array.from({ length: 129 }, (_, size) => {
-  const level = levelOf(size);
-  return level < 8 ? level : 7 + ((level - 6) >> 1);
-});
-
-/** `nearby` comes from `nextNearby`. */
-export function nearbyLevel(nearby: number): number {
-  return NEARBY_LEVEL_OF[nearby >> 3]!;
-}
-
 /** A running mean of the magnitudes of recent residuals, times 16, each counting as at most 64. It starts at 0. */
 export function nextNearby(nearby: number, magnitude: number): number {
-  return (nearby >> 1) + 8 * (magnitude >>> 6 === 0 ? magnitude : 64);
+  return (nearby >> 1) + ((magnitude >>> 6 === 0 ? magnitude : 64) << 3);
 }

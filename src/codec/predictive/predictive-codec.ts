@@ -47,6 +47,7 @@ export class PredictiveCodec implements FrameCodec {
   }
 
   write(frame: Frame, references: References, out: Uint8Array, at: number): number {
+    writer.begin();
     writeFrame(writer, this.lattice, this.forecast, references, frame);
     return writer.finish(out, at);
   }

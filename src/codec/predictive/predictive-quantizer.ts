@@ -64,7 +64,7 @@ export class PredictiveQuantizer implements Quantizer {
 
   #fitWeights(pose: Pose, out: Frame): void {
     const { rig, origin, weightsAt } = this.#lattice;
-    for (let i = 0, at = rig.weightOffset; i < rig.weights.length; i++, at++) {
+    for (let i = 0, at = rig.weightOffset; at < rig.poseLength; i++, at++) {
       if (!(Math.abs(pose[at]! - rig.rest[at]!) <= WEIGHT_RANGE)) {
         checkPose(rig, pose, 'pose');
         throw new RangeError(
