@@ -55,13 +55,14 @@ export function worstErrorMm(clips: readonly PoseClip[], options: EncoderOptions
   return Math.max(...clips.map((clip) => measureClip(clip, options).errorMm.max));
 }
 
-/** Work to time: each function handles the clip's first `count` frames, through the public API. */
+/** Work to time: each function handles the clip's first `count` frames, which are at most `mostFrames`, through the public API. */
 export function timedWork(
   { rig, frames }: PoseClip,
   options: EncoderOptions,
   codec = { createEncoder, createDecoder },
+  mostFrames = TIMED_FRAMES,
 ): { count: number; packets: Uint8Array[]; encode(): void; decode(): void } {
-  const poses = frames.slice(0, TIMED_FRAMES);
+  const poses = frames.slice(0, mostFrames);
   const encoder = codec.createEncoder(rig, options);
   const decoder = codec.createDecoder(rig);
   const packets = poses.map((pose) => encoder.encode(pose));

@@ -13,8 +13,12 @@ export interface Score {
   readonly maxErrorMm: number;
 }
 
-/** Each method's best score on a clip, by name. It is undefined where the method cannot reach the error. */
-export type Scores = Readonly<Record<string, Score | undefined>>;
+/** A score, and the settings that gave it: one of our own codecs' options, or a rival's lattice and coding. */
+export type Entry = Score &
+  ({ readonly options: EncoderOptions } | { readonly lattice: Quantized; readonly coding: Coding });
+
+/** Each method's best entry on a clip, by name. It is undefined where the method cannot reach the error. */
+export type Scores = Readonly<Record<string, Entry | undefined>>;
 
 export const PREDICTIVE = 'posewire predictive';
 export const OFFLINE = 'meshoptimizer (offline)';
@@ -36,7 +40,7 @@ const WIDE_SHAPES: readonly Shape[] = [0.5, 1].map((leverPower) => ({
 const GRIDS = [...Array.from({ length: 16 }, (_, index) => 2 ** (-3 - index)), 0];
 
 /** One of our own codecs' scores. It gives up at the first frame that is over the limit. */
-function ownScore({ rig, frames }: PoseClip, options: EncoderOptions, limitMm: number): Score | undefined {
+function ownScore({ rig, frames }: PoseClip, options: EncoderOptions, limitMm: number): Entry | undefined {
   const encoder = createEncoder(rig, options);
   const decoder = createDecoder(rig);
   const meter = createErrorMeter(rig);
@@ -50,10 +54,10 @@ function ownScore({ rig, frames }: PoseClip, options: EncoderOptions, limitMm: n
     maxErrorMm = Math.max(maxErrorMm, 1000 * meter.measure(pose, shown));
     if (maxErrorMm > limitMm) return undefined;
   }
-  return { bytesPerUpdate: bytes / frames.length, maxErrorMm };
+  return { bytesPerUpdate: bytes / frames.length, maxErrorMm, options };
 }
 
-function deltaScore(clip: PoseClip, limitMm: number): Score | undefined {
+function deltaScore(clip: PoseClip, limitMm: number): Entry | undefined {
   for (const grid of GRIDS) {
     const score = ownScore(clip, { codec: 'delta', grid, keyframeInterval: Infinity }, limitMm);
     if (score) return score;
@@ -73,7 +77,7 @@ function rivalScore(
   { rig, frames: poses }: PoseClip,
   lattices: readonly Quantized[],
   codingsOf: (frames: readonly Frame[]) => Coding[],
-): Score | undefined {
+): Entry | undefined {
   const lattice = smallest(lattices, ({ frames }) => totalBytes(codingsOf(frames)[0]!.encode()));
   if (!lattice) return undefined;
   const runs = codingsOf(lattice.frames).map((coding) => ({ coding, packets: coding.encode() }));
@@ -85,7 +89,7 @@ function rivalScore(
     lattice.restore(received[tick]!, shown);
     return Math.max(largest, meter.measure(pose, shown));
   }, 0);
-  return { bytesPerUpdate: totalBytes(packets) / poses.length, maxErrorMm: 1000 * worst };
+  return { bytesPerUpdate: totalBytes(packets) / poses.length, maxErrorMm: 1000 * worst, lattice, coding };
 }
 
 /** Scores every method on a clip, once for each bound. The rivals may be as far off as predictive was measured to be. */

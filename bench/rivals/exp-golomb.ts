@@ -44,7 +44,9 @@ function residualCoding(frames: readonly Frame[], groups: readonly Group[], inte
   // Each channel has one order for keyframes and one for residuals.
   const keyOrders = rest.slice();
   const residualOrders = rest.slice();
+  let hasOrders = false;
   const chooseOrders = (): void => {
+    hasOrders = true;
     for (const group of groups) {
       const ticks = [...frames.keys()];
       const keys = ticks.filter(isKeyframe);
@@ -60,7 +62,7 @@ function residualCoding(frames: readonly Frame[], groups: readonly Group[], inte
   };
   return {
     encode() {
-      chooseOrders();
+      if (!hasOrders) chooseOrders();
       const out = new BitWriter();
       return frames.map((frame, tick) => {
         const base = baseOf(frames, tick);

@@ -24,6 +24,7 @@ export interface Shape {
 /** A clip on a lattice. */
 export interface Quantized {
   readonly frames: readonly Frame[];
+  quantize(pose: Pose, previous: Frame): Frame;
   restore(frame: Frame, out: Pose): void;
 }
 
@@ -135,7 +136,11 @@ export function coarsestLattice(
       }
       frames.push(frame);
     }
-    return { frames, restore: (frame, out) => lattice.restore(frame, out) };
+    return {
+      frames,
+      quantize: (pose, previous) => lattice.quantize(pose, previous),
+      restore: (frame, out) => lattice.restore(frame, out),
+    };
   };
   // Downwards in steps of 4%, not by bisection: error is not monotonic in the size, and a miss shows within few frames.
   for (let share = 2; share > 1 / 64; share /= 1.04) {

@@ -7,6 +7,7 @@ import { measureAllocation, ROUNDS, UPDATES_PER_ROUND } from '../codec/allocatio
 import { type ClipFigures, summarise } from '../codec/clip-table.js';
 import { bonesOnly, loadCorpus } from '../codec/corpus.js';
 import { TIMED_FRAMES, timedWork } from '../codec/stream-runs.js';
+import { raceRivals } from '../rivals/race.js';
 import type { Report, Suite, Target } from '../suite.js';
 import { fastestMicroseconds } from '../timing.js';
 
@@ -68,11 +69,13 @@ function reportAllocation(): Report {
 }
 
 export const suite: Suite = {
-  about: 'The time and allocation of the predictive codec',
+  about: 'The time and allocation of the predictive codec, and the time that its rivals take',
   async run(context) {
     const { streams } = await loadCorpus(context);
     context.progress('timing');
     const reports = [await reportTimes(streams), reportAllocation()];
+    context.progress('timing the rivals');
+    reports.push({ tables: [raceRivals(loadFixtures())], targets: [] });
     return { tables: reports.flatMap(({ tables }) => tables), targets: reports.flatMap(({ targets }) => targets) };
   },
 };
