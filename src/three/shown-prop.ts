@@ -8,7 +8,15 @@ import { Placement } from './placement.js';
 import type { PoseWriter } from './pose-writer.js';
 import type { Report } from './report.js';
 import type { Stage } from './stage.js';
-import { copyTransform, createTransform, isSheared, placeUnder, type Transform, worldMatrix } from './transforms.js';
+import {
+  copyTransform,
+  createTransform,
+  decompose,
+  isSheared,
+  placeUnder,
+  type Transform,
+  worldMatrix,
+} from './transforms.js';
 
 /** A place older than this is no guide to where a prop should appear. */
 const RECENT_MS = 300;
@@ -179,8 +187,8 @@ export class ShownProp {
     this.#lastMs = nowMs;
   }
 
-  #read({ position, quaternion, scale }: Transform): void {
-    worldMatrix(this.#object, matrix).decompose(position, quaternion, scale);
+  #read(out: Transform): void {
+    decompose(worldMatrix(this.#object, matrix), this.#last.quaternion, out);
     this.#isSheared = isSheared(matrix);
   }
 

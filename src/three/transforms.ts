@@ -52,7 +52,7 @@ export function worldMatrix(
  * Splits a matrix into `out`. A matrix with a scale of zero has no rotation to find, and three's versions differ in
  * what they make of it, so its rotation is taken to be `turn`.
  */
-function decompose(source: Matrix4, turn: Quaternion, out: Transform): Transform {
+export function decompose(source: Matrix4, turn: Quaternion, out: Transform): Transform {
   if (source.determinant() === 0) {
     out.position.setFromMatrixPosition(source);
     out.quaternion.copy(turn);

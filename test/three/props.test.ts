@@ -390,3 +390,13 @@ it('a prop is reported once on each screen where an unevenly scaled parent shear
   game.run(500);
   expect(codes()).toEqual([['sheared-prop'], ['sheared-prop'], []]);
 });
+
+it('a turned prop that is scaled to nothing does not seem to spin', () => {
+  const { game, balls } = start(PROP_ROOMS[0]!);
+  balls[0].object.rotation.y = 1;
+  game.run(500);
+  balls[0].object.scale.setScalar(0);
+  game.run(500, undefined, () => {
+    for (const { angularVelocity } of balls) expect(angularVelocity.length()).toBeLessThan(0.2);
+  });
+});
