@@ -10,7 +10,7 @@ import {
   SkinnedMesh,
   Uint16BufferAttribute,
 } from 'three';
-import { JOINT_NAMES } from '../../src/three/hand-joints.js';
+import { JOINT_NAMES } from '../../src/three/tree/hand-joints.js';
 
 export type TrackedHand = Group & { joints: Record<string, Group> };
 

@@ -11,18 +11,18 @@ import {
   type RoomError,
 } from '../room/index.js';
 import type { PoseSync, PoseSyncEvents, PoseSyncOptions, PublishOptions } from './api.js';
-import { AvatarSet } from './avatar-set.js';
 import { createLocalHandle } from './handles.js';
 import { createInbox } from './inbox.js';
-import { checkMask, checkObject } from './node-tree.js';
-import { PropSet } from './prop-set.js';
-import { PublishedObject, type Sender } from './published-object.js';
+import { PropSet } from './props/prop-set.js';
 import type { Report } from './report.js';
-import { RoomSpace } from './room-space.js';
-import type { Screen } from './screen.js';
-import { Stage } from './stage.js';
-import { StampClock } from './stamp-clock.js';
-import { View } from './view.js';
+import { PublishedObject, type Sender } from './send/published-object.js';
+import { StampClock } from './send/stamp-clock.js';
+import { AvatarSet } from './show/avatar-set.js';
+import type { Screen } from './show/screen.js';
+import { View } from './show/view.js';
+import { RoomSpace } from './space/room-space.js';
+import { Stage } from './space/stage.js';
+import { checkMask, checkObject } from './tree/node-tree.js';
 
 /** When the game has not captured for this long, the room is kept going without it. */
 const IDLE_MS = 250;

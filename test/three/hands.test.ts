@@ -7,7 +7,7 @@ import { XRHandModelFactory } from 'three/addons/webxr/XRHandModelFactory.js';
 import { describe, expect, test } from 'vitest';
 import { worstVertexError } from '../../bench/plugin/vertex-error.js';
 import { createHandMesh, createTrackedHand, trackHand } from '../../bench/tracking/stand-ins.js';
-import { JOINT_NAMES, JOINT_PARENTS } from '../../src/three/hand-joints.js';
+import { JOINT_NAMES, JOINT_PARENTS } from '../../src/three/tree/hand-joints.js';
 import { importVersions } from '../release/release.js';
 import { angleBetween, gapBetween, mirror } from '../support/three-game.js';
 import { createStick, named } from '../support/three-models.js';

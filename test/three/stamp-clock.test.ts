@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { StampClock } from '../../src/three/stamp-clock.js';
+import { StampClock } from '../../src/three/send/stamp-clock.js';
 
 const STEP_MS = 1000 / 60;
 
