@@ -6,6 +6,7 @@ import { launchChromium } from '../support/browser.js';
 import { openCompare, overlap } from '../support/compare-page.js';
 import { addBlendShapes, fbxBinary } from '../support/motion-files.js';
 import { overflowPixels, servePlayground } from '../support/playground.js';
+import { SPARING_ARGS } from '../support/sparing-webgl.js';
 import { mannequinAsVrm, NODDING_BVH } from '../support/visitor-files.js';
 
 let browser: Browser;
@@ -18,7 +19,7 @@ const DEFAULTS = {
 };
 
 beforeAll(async () => {
-  [browser, site] = await Promise.all([launchChromium(), servePlayground(['index.html'])]);
+  [browser, site] = await Promise.all([launchChromium(SPARING_ARGS), servePlayground(['index.html'])]);
   compare = await openCompare(browser, site.url);
 });
 

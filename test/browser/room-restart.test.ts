@@ -5,6 +5,7 @@ import { expect, it, onTestFinished } from 'vitest';
 import { launchChromium } from '../support/browser.js';
 import { freePort } from '../support/ports.js';
 import { openRoom, paintPicture } from '../support/room-page.js';
+import { SPARING_ARGS } from '../support/sparing-webgl.js';
 import { until } from '../support/waiting.js';
 
 /** Runs what `npm start` runs, as a process. */
@@ -21,7 +22,7 @@ async function start(port: number) {
 
 it('brings players back as they were when the playground is stopped and started', { timeout: 480_000 }, async () => {
   const port = await freePort();
-  const [first, browser] = await Promise.all([start(port), launchChromium()]);
+  const [first, browser] = await Promise.all([start(port), launchChromium(SPARING_ARGS)]);
   onTestFinished(() => browser.close());
   const enter = async (name: string) => {
     const tab = await openRoom(browser, `http://127.0.0.1:${port}/room.html`, {}, /ERR_CONNECTION_(REFUSED|RESET)/);
@@ -47,6 +48,7 @@ it('brings players back as they were when the playground is stopped and started'
   await ada.shows('#chat-log p', 'Ada meanwhile waiting to be sent');
   await ada.page.fill('#chat-text', 'half a thou');
   for (const gauge of ['Jitter', 'Loss']) await ada.shows('.gauge', new RegExp(`^${gauge}–`));
+  await ada.shows('.brief', /B\/s\s+–/);
 
   const saved = (tab: typeof ada) =>
     tab.read(`dispatchEvent(new Event('pagehide')), JSON.parse(Object.values(sessionStorage)[0])`);

@@ -3,12 +3,13 @@ import { afterAll, beforeAll, expect, it } from 'vitest';
 import { launchChromium } from '../support/browser.js';
 import { overflowPixels, servePlayground } from '../support/playground.js';
 import { openRoom } from '../support/room-page.js';
+import { SPARING_ARGS } from '../support/sparing-webgl.js';
 import { until } from '../support/waiting.js';
 
 let browser: Browser;
 let site: Awaited<ReturnType<typeof servePlayground>>;
 beforeAll(async () => {
-  [browser, site] = await Promise.all([launchChromium(), servePlayground(['room.html'])]);
+  [browser, site] = await Promise.all([launchChromium(SPARING_ARGS), servePlayground(['room.html'])]);
 });
 afterAll(() => Promise.all([browser?.close(), site?.close()]));
 

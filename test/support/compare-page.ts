@@ -1,11 +1,13 @@
 import type { Browser } from 'playwright-core';
 import { expect } from 'vitest';
 import { watchForFaults } from './playground.js';
+import { spareWebGl } from './sparing-webgl.js';
 
 /** Opens the Compare page on a clock that only the test advances. */
 export async function openCompare(browser: Browser, url: string, viewport = { width: 1000, height: 700 }) {
   const page = await browser.newPage({ viewport });
   const faults = watchForFaults(page, url);
+  await page.addInitScript(spareWebGl);
   await page.addInitScript(() => {
     let waiting: FrameRequestCallback[] = [];
     let nowMs = 0;
@@ -16,13 +18,6 @@ export async function openCompare(browser: Browser, url: string, viewport = { wi
       nowMs += elapsedMs;
       for (const callback of due) callback(nowMs);
     };
-    // Software WebGL is slow, so triangles are drawn only in the frames that a test looks at.
-    for (const method of ['drawElements', 'drawElementsInstanced']) {
-      const draw = WebGL2RenderingContext.prototype[method];
-      WebGL2RenderingContext.prototype[method] = function (...values) {
-        if ((window as any).looking) draw.apply(this, values);
-      };
-    }
   });
   await page.goto(url);
   const waitForSummary = () =>

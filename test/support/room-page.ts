@@ -6,12 +6,12 @@ import { afterAll, beforeAll, expect, onTestFinished, vi } from 'vitest';
 import { type Playground, startPlayground } from '../../scripts/playground-server.js';
 import { launchChromium } from './browser.js';
 import { watchForFaults } from './playground.js';
+import { spareWebGl, SPARING_ARGS } from './sparing-webgl.js';
 import { until } from './waiting.js';
 
-/** Runs in the page. It spares software WebGL all but the frames that a test looks at, and counts what is in use. */
+/** Runs in the page. It gives the page 25 frames a second, and counts what is in use. */
 function instrument() {
   const probe = {
-    looking: false,
     pictures: new Set(),
     textures: new Set(),
     sockets: [] as WebSocket[],
@@ -26,16 +26,6 @@ function instrument() {
     };
   };
   const gl = WebGL2RenderingContext.prototype;
-  wrap(gl, 'clear', (call) => probe.looking && call());
-  for (const method of ['drawElements', 'drawArrays']) {
-    // Even then, shadows are left out.
-    wrap(gl, method, (call, _, context) => probe.looking && !context.getParameter(gl.FRAMEBUFFER_BINDING) && call());
-  }
-  wrap(
-    HTMLCanvasElement.prototype,
-    'getContext',
-    (call, [, settings]) => (Object.assign(settings ?? {}, { antialias: false }), call()),
-  );
   wrap(gl, 'createTexture', (call) => [...probe.textures.add(call())].at(-1));
   wrap(gl, 'deleteTexture', (call, [texture]) => (probe.textures.delete(texture), call()));
   wrap(
@@ -79,6 +69,7 @@ export async function openRoom(
     await page.close();
     expect(faults.filter((fault) => !expected?.test(fault))).toEqual([]);
   });
+  await page.addInitScript(spareWebGl);
   await page.addInitScript(instrument);
   if (visit)
     await page.addInitScript(
@@ -114,14 +105,13 @@ export async function openRoom(
     /** Draws a frame, and counts the pixels of a pure magenta that nothing in the game has. */
     magentaPixels: () =>
       page.evaluate(async () => {
-        const { probe } = window as any;
         const schedule = window.requestAnimationFrame;
-        probe.looking = true;
+        Object.assign(window, { looking: true });
         await new Promise<void>((drawn) => {
           window.requestAnimationFrame = (callback) => (drawn(), schedule(callback));
         });
         window.requestAnimationFrame = schedule;
-        probe.looking = false;
+        Object.assign(window, { looking: false });
         const canvas = document.querySelector('canvas')!;
         const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext('2d')!;
         copy.drawImage(canvas, 0, 0);
@@ -144,7 +134,7 @@ export function usePlayground(chromiumArgs: string[] = []) {
   beforeAll(async () => {
     cacheDir = mkdtempSync(join(tmpdir(), 'posewire-vite-'));
     playground = await startPlayground({ port: 0, watch: null }, cacheDir);
-    browser = await launchChromium(chromiumArgs);
+    browser = await launchChromium([...SPARING_ARGS, ...chromiumArgs]);
   });
   afterAll(async () => {
     await Promise.all([browser?.close(), playground?.relay.close()]);
