@@ -93,11 +93,9 @@ export class LinkEstimate {
     const mayBeHiccup = temper === BULK || spell?.shape === 'unknown';
     if (spell && ((hasVanished && mayBeHiccup) || spell.shape === 'level')) this.#dismiss(spell);
     else if (spell) {
-      this.#capacity = Math.max(
-        spell.capacity,
-        temper === BULK ? 0 : Math.min(spell.rateBefore, deliveredPerSecond),
-        1,
-      );
+      // What has just been delivered may have come bunched, and bulk data would at once fill a link that is overrated.
+      const provenPerSecond = (temper === BULK ? 0.5 : 1) * Math.min(spell.rateBefore, deliveredPerSecond);
+      this.#capacity = Math.max(spell.capacity, provenPerSecond, 1);
       this.#setRate(0.9 * this.#capacity);
       this.#congestion = undefined;
       this.#missingQueueMs = this.#spareMs = 0;

@@ -44,11 +44,11 @@ export class MessageQueue implements Source {
     this.#queuedAtMs.push(state === 'open' ? nowMs : Infinity);
   }
 
-  fill(path: Path): void {
+  fill(path: Path, untilBytes: number): void {
     const { meter, maxPayloadBytes, nowMs } = this.#context;
     // The newest always goes, so that no kind of message starves.
     while (this.#payloads.length > 1 && nowMs - this.#queuedAtMs.at(0)! > MAX_BACKLOG_MS) this.#dropOldest();
-    for (let payload = this.#payloads.at(0); payload; payload = this.#payloads.at(0)) {
+    for (let payload = this.#payloads.at(0); payload && path.frameBytes < untilBytes; payload = this.#payloads.at(0)) {
       // Queued before the handshake, which then made packets smaller.
       if (payload.length > maxPayloadBytes) {
         this.#dropOldest();

@@ -2,6 +2,7 @@ import type { Context } from './context.js';
 import type { Path } from './path.js';
 import { PriorityScheduler, type Scheduled } from './priority-scheduler.js';
 import type { Routes } from './routes.js';
+import { MAX_SEGMENT_BYTES } from './wire.js';
 
 /** A queue with frames to send. */
 export interface Source extends Scheduled {
@@ -11,8 +12,8 @@ export interface Source extends Scheduled {
   readonly ready: boolean;
   /** The packer's own note of when it began to wait; undefined while it is not waiting. */
   waitingSinceMs: number | undefined;
-  /** Writes frames until it has no more, or the next does not fit. It runs none of the user's code. */
-  fill(path: Path): void;
+  /** Writes frames until it has no more, the next does not fit, or the packet has `untilBytes`. It runs none of the user's code. */
+  fill(path: Path, untilBytes: number): void;
 }
 
 /** `messages` leaves transfers out, and `last-messages` the limits too. */
@@ -69,7 +70,9 @@ export class Packer {
         break;
       }
       this.#wrote = false;
-      this.#scheduler.spend(this.#context.maxPacketBytes, this.#serve);
+      // A packet may hold many seconds' worth on a slow link, and every message would wait while that debt was paid.
+      const affordedBytes = mode === 'last-messages' ? Infinity : Math.max(MAX_SEGMENT_BYTES, budget.queues.tokens);
+      this.#scheduler.spend(Math.min(this.#context.maxPacketBytes, affordedBytes), this.#serve);
       for (let path = this.#full.pop(); path; path = this.#full.pop()) if (path.frameBytes > 0) path.seal();
     }
     this.#dropIdle();
@@ -96,12 +99,12 @@ export class Packer {
     return offered;
   }
 
-  readonly #serve = (source: Source): number => {
+  readonly #serve = (source: Source, leftBytes: number): number => {
     const path = this.#pathOf(source);
     // When the most urgent source does not fit, the packet leaves as it is, so that the next is all its own.
     if (!this.#wrote && this.#full.length > 0) return -1;
     const before = path.frameBytes;
-    source.fill(path);
+    source.fill(path, before + leftBytes);
     const spentBytes = path.frameBytes - before;
     if (source.ready && !this.#full.includes(path)) this.#full.push(path);
     if (spentBytes === 0) return -1;

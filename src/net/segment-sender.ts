@@ -81,8 +81,8 @@ export class SegmentSender<S extends Segment> implements Source, Shipper<Slot<S>
     this.#progressAtMs = this.idle ? Infinity : Math.min(this.#progressAtMs, this.#context.nowMs);
   }
 
-  fill(path: Path): void {
-    while (this.ready) {
+  fill(path: Path, untilBytes: number): void {
+    while (this.ready && path.frameBytes < untilBytes) {
       const slot = this.#due.at(0) ?? this.#takeNext();
       if (slot.state === 'due') {
         const { lead, bytes, counter } = slot.segment!;
