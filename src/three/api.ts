@@ -169,7 +169,7 @@ export interface Prop extends Pick<LocalAvatar, 'object' | 'teleport' | 'setMeta
   lock(): void;
   /** Lets other players claim it again. */
   unlock(): void;
-  /** Removes it from every screen. Returns false if another player has locked it. */
+  /** Removes it from every screen. Returns false if another player has locked it, or has it while this one is at `maxAvatarsPerPeer`. */
   remove(): boolean;
   /** Stops following it on this screen alone. If this player owned it, another takes over. */
   forget(): void;
@@ -191,7 +191,7 @@ export interface PoseSyncEvents {
   owner: [prop: Prop];
   /** Another player has a prop that this screen does not have yet. Call `sync.prop` with its id to show it. */
   prop: [id: string, meta: Meta];
-  /** Another player has changed a prop's meta. */
+  /** Another player has changed a prop's meta, or has locked or unlocked it. */
   propChange: [prop: Prop];
   /** A prop's owner called `emit`, and the pose of that moment is being shown. */
   propEvent: [prop: Prop, name: string, data: Json | undefined];
