@@ -44,6 +44,8 @@ export interface LinkReading {
   readonly temper: Temper;
 }
 
+const queuedBytesOf = ({ queuedMs, deliveredPerSecond }: LinkReading): number => (queuedMs * deliveredPerSecond) / 1000;
+
 /** A spell of too much queueing delay. */
 interface Congestion {
   readonly rateBefore: number;
@@ -51,6 +53,7 @@ interface Congestion {
   capacity: number;
   cutAtMs: number;
   queuedMs: number;
+  mostQueuedBytes: number;
   futileCuts: number;
   /** A queue grows from one reading to the next. A delay that steps up and stays level is the route's. */
   shape: 'unknown' | 'level' | 'queue';
@@ -85,13 +88,15 @@ export class LinkEstimate {
     const spell = this.#congestion;
     const excessMs = queuedMs - 2 * noiseMs - retryMs;
     if (excessMs > temper.toleratedMs) {
-      const isOurs = queuedMs > LONG_DELAY_MS || (queuedMs * deliveredPerSecond) / 1000 >= MIN_QUEUE_BYTES;
+      const isOurs = queuedMs > LONG_DELAY_MS || queuedBytesOf(reading) >= MIN_QUEUE_BYTES;
       return (spell !== undefined || isOurs) && this.#slowDown(reading, nowMs);
     }
     // No cut drains a queue this fast, so the delay was a hiccup of the link's. On a stream the two look alike.
     const hasVanished = retryMs === 0 && (spell?.queuedMs ?? 0) - queuedMs > (1 - DEEPEST_CUT) * elapsedMs;
     const mayBeHiccup = temper === BULK || spell?.shape === 'unknown';
-    if (spell && ((hasVanished && mayBeHiccup) || spell.shape === 'level')) this.#dismiss(spell);
+    // A thin stream shows only what it sent. Its delay may have been a frozen page's, unless it was seen to build up.
+    const wasSlight = spell?.shape === 'unknown' && spell.mostQueuedBytes < MIN_QUEUE_BYTES;
+    if (spell && ((hasVanished && mayBeHiccup) || wasSlight || spell.shape === 'level')) this.#dismiss(spell);
     else if (spell) {
       // What has just been delivered may have come bunched, and bulk data would at once fill a link that is overrated.
       const provenPerSecond = (temper === BULK ? 0.5 : 1) * Math.min(spell.rateBefore, deliveredPerSecond);
@@ -125,6 +130,7 @@ export class LinkEstimate {
       capacity: 0,
       cutAtMs: nowMs,
       queuedMs,
+      mostQueuedBytes: 0,
       futileCuts: 0,
       shape: 'unknown',
     });
@@ -138,6 +144,7 @@ export class LinkEstimate {
     if (growthMs > LEVEL_MS + noiseMs / 2 || answersCut) spell.shape = 'queue';
     else if (isLevel && spell.shape === 'unknown' && temper !== BULK) spell.shape = 'level';
     spell.queuedMs = queuedMs;
+    spell.mostQueuedBytes = Math.max(spell.mostQueuedBytes, queuedBytesOf(reading));
     if (isDraining || sentAtMs <= spell.cutAtMs) {
       // The last cut is working, or has not been felt yet. Meanwhile the link is busy, and shows what it can carry.
       const measured = Math.min(spell.rateBefore, deliveredPerSecond);

@@ -60,10 +60,10 @@ export class RoundTripMeter {
     this.#observe(roundTripMs);
     const outwardMs = roundTripMs - this.ownDelayMs();
     this.queueing = outwardMs - this.#baseMs > BULK.toleratedMs + 2 * this.#noiseMs;
-    // One silence after another is no stall, but a link that is very slow or has little to carry.
+    // A second silence before the next reading is no stall, but a link that is very slow or has little to carry.
     const isSilent = nowMs - this.#sampledAtMs > SILENCE_MS;
     const hasStalled = isSilent && !this.#wasSilent;
-    this.#wasSilent = isSilent;
+    this.#wasSilent ||= isSilent;
     this.#sampledAtMs = nowMs;
     if (this.#samples === 1 || hasStalled) return this.#startWindow(nowMs);
     if (this.#windowSamples++ === 0) this.#windowFirstSentAtMs = sentAtMs;
@@ -83,6 +83,7 @@ export class RoundTripMeter {
       temper: nowMs - this.#bulkAtMs < BULK_MS ? BULK : STREAM,
     };
     if (this.#estimate.take(reading, nowMs)) this.#baseMs += queuedMs;
+    this.#wasSilent = isSilent;
     this.#startWindow(nowMs);
   }
 

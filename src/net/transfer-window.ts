@@ -12,8 +12,9 @@ export class TransferWindow {
   #inFlightBytes = 0;
   #mostInFlightBytes = 0;
 
-  get full(): boolean {
-    return this.#inFlightBytes >= this.bytes;
+  /** How many more bytes may go now. It is negative when the last packet went over. */
+  get roomBytes(): number {
+    return this.bytes - this.#inFlightBytes;
   }
 
   onSent(bytes: number): void {

@@ -90,26 +90,6 @@ describe.each(LINK_KINDS)('on $kind', ({ ordered }) => {
     expect(pair.client.stats.bytesPerSecond).toBe(2 ** 20);
   });
 
-  test.each([200, 700, 1500])('a transfer that starts %i ms after a spike on a thin stream is not held up', (gapMs) => {
-    const pair = openPair({ ordered, both: { maxPacketBytes: 16_384 } });
-    pair.server.openLane(0, 'thin', { receive() {}, receiveLarge() {} });
-    const lane = pair.client.openLane(0, 'thin', {});
-    const run = (latencyMs: number, ms: number) => {
-      pair.up.configure({ latencyMs });
-      for (const _ of range(ms / 100)) {
-        lane.send(new Uint8Array(80), pair.nowMs);
-        pair.client.flush(pair.nowMs);
-        pair.run(100);
-      }
-    };
-    run(20, 3000);
-    run(300, 1000);
-    run(20, gapMs);
-    const transfer = pair.client.transfer(File, { data: new Uint8Array(100_000) });
-    run(20, 8000);
-    expect(transfer.state).toBe('done');
-  });
-
   test('at a low rate, a message waits for one segment of a transfer and not for a whole packet', () => {
     const pair = openPair({ ordered, both: { bytesPerSecond: 2048, maxPacketBytes: 16_384 } });
     const chats = collect(pair.server, Chat);

@@ -11,20 +11,23 @@ describe.each(LINK_KINDS)('on $kind', ({ ordered }) => {
     expect(run.bytesPerSecond).toBeGreaterThan(0.75 * conditions.bytesPerSecond);
   });
 
-  test('a transfer sends 8 KiB until it hears back, and chat does not wait with it', () => {
-    const pair = openPair({ ordered, conditions: { latencyMs: 100 } });
-    const chats = collect(pair.server, Chat);
-    const transfer = pair.client.transfer(File, { data: new Uint8Array(200_000) });
-    pair.run(50);
-    pair.client.send(Chat, { n: 1 });
-    pair.run(115);
-    expect(chats).toEqual([{ n: 1 }]);
-    const { sent } = pair.client.stats.channels.large;
-    expect(sent).toBeGreaterThanOrEqual(8192);
-    expect(sent).toBeLessThan(8192 + 2400);
-    pair.run(1200);
-    expect(transfer.state).toBe('done');
-  });
+  test.each([1200, 16_384])(
+    'in packets of %i B, a transfer sends 8 KiB until it hears back, and chat does not wait',
+    (maxPacketBytes) => {
+      const pair = openPair({ ordered, conditions: { latencyMs: 100 }, both: { maxPacketBytes } });
+      const chats = collect(pair.server, Chat);
+      const transfer = pair.client.transfer(File, { data: new Uint8Array(200_000) });
+      pair.run(50);
+      pair.client.send(Chat, { n: 1 });
+      pair.run(115);
+      expect(chats).toEqual([{ n: 1 }]);
+      const { sent } = pair.client.stats.channels.large;
+      expect(sent).toBeGreaterThanOrEqual(8192);
+      expect(sent).toBeLessThan(8192 + 2400);
+      pair.run(1200);
+      expect(transfer.state).toBe('done');
+    },
+  );
 
   test('a transfer sits out an outage of 8 s, and takes up its speed again', () => {
     const pair = openPair({ ordered });
