@@ -1,10 +1,10 @@
 import { it } from 'vitest';
 import { describeOnLoopback, LOOPBACK_WEBRTC_ARGS } from '../support/loopback-only.js';
-import { usePlayground } from '../support/room-page.js';
+import { startLive, usePlayground } from '../support/room-page.js';
 import { until } from '../support/waiting.js';
 
 describeOnLoopback('the Room page over WebRTC', import.meta.url, () => {
-  const createRoom = usePlayground(LOOPBACK_WEBRTC_ARGS);
+  const createRoom = usePlayground(startLive, LOOPBACK_WEBRTC_ARGS);
 
   it('plays on a data channel with a friend who is on a WebSocket', async () => {
     const { enter, playerNamed } = createRoom();

@@ -23,7 +23,7 @@ async function run(cwd: string, command: string, ...args: string[]) {
 }
 
 beforeAll(async () => {
-  // A copy, since packing builds, and other tests are reading the checkout's dist.
+  // A copy, since some versions of npm build whenever they pack, and other tests are reading the checkout's dist.
   const files = (await run(root, 'git', 'ls-files', '-z', '--cached', '--others', '--exclude-standard')).split('\0');
   for (const file of files) if (file && existsSync(join(root, file))) cpSync(join(root, file), join(repository, file));
   await run(repository, 'git', 'init', '-q');
@@ -40,7 +40,9 @@ beforeAll(async () => {
     'Copy',
   );
   symlinkSync(join(root, 'node_modules'), join(repository, 'node_modules'), 'junction');
-  await run(repository, 'npm', 'pack', '--pack-destination', outside);
+  // This packs the checkout's build. The install from a git URL is what shows that packing builds from nothing.
+  cpSync(join(root, 'dist'), join(repository, 'dist'), { recursive: true });
+  await run(repository, 'npm', 'pack', '--ignore-scripts', '--pack-destination', outside);
 });
 afterAll(() => rmSync(outside, { recursive: true, force: true }));
 

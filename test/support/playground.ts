@@ -6,14 +6,15 @@ import { build, preview } from 'vite';
 import { playgroundConfig } from '../../demo/vite.config.js';
 
 /** Builds the playground, or some of its pages, and serves the static files from a sub-path on a free loopback port. */
-export async function servePlayground(pages?: string[]) {
+export async function servePlayground(pages?: string[], define?: Record<string, string>) {
   const outDir = mkdtempSync(join(tmpdir(), 'posewire-playground-'));
   const base = playgroundConfig(pages);
-  const config = { ...base, configFile: false as const, logLevel: 'error' as const };
+  const config = { ...base, define, configFile: false as const, logLevel: 'error' as const };
   await build({ ...config, build: { ...base.build, outDir: join(outDir, 'site'), emptyOutDir: true } });
   const server = await preview({ ...config, build: { outDir }, preview: { host: '127.0.0.1', port: 0 } });
   return {
     url: `${server.resolvedUrls!.local[0]}site/`,
+    httpServer: server.httpServer,
     async close() {
       await server.close();
       rmSync(outDir, { recursive: true, force: true });

@@ -2,10 +2,14 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Browser, BrowserContextOptions } from 'playwright-core';
+import { createRelayServer, type RelayServer } from 'posewire/server';
 import { afterAll, beforeAll, expect, onTestFinished, vi } from 'vitest';
-import { type Playground, startPlayground } from '../../scripts/playground-server.js';
+import { serveGame } from '../../demo/room/game-server.js';
+import { DECLARATIONS } from '../../demo/room/rules.js';
+import { loadFixture } from '../../fixtures/index.js';
+import { startPlayground } from '../../scripts/playground-server.js';
 import { launchChromium } from './browser.js';
-import { watchForFaults } from './playground.js';
+import { servePlayground, watchForFaults } from './playground.js';
 import { spareWebGl, SPARING_ARGS } from './sparing-webgl.js';
 import { until } from './waiting.js';
 
@@ -123,33 +127,55 @@ export async function openRoom(
   return tab;
 }
 
-/** Runs what `npm start` does, and Chromium, for a file's tests. Each test that calls the result has a room of its own. */
-export function usePlayground(chromiumArgs: string[] = []) {
+/** The Room page, and its relay. */
+interface Site {
+  readonly url: string;
+  readonly relay: RelayServer;
+  close(): Promise<void>;
+}
+
+/** Runs what `npm start` does. Its pages are not bundled, so each tab takes seconds to fetch their modules. */
+export async function startLive(): Promise<Site> {
+  const cacheDir = mkdtempSync(join(tmpdir(), 'posewire-vite-'));
+  const { site, relay } = await startPlayground({ port: 0, watch: null }, cacheDir);
+  const close = () => site.close().finally(() => rmSync(cacheDir, { recursive: true, force: true }));
+  return { url: site.resolvedUrls!.local[0]!, relay, close };
+}
+
+/** Serves the same page as a bundle, which a tab opens far sooner, with a relay that takes WebSockets. */
+export async function startBundled(): Promise<Site> {
+  const define = { 'import.meta.env.VITE_RELAY_TRANSPORTS': '"websocket"' };
+  const { url, httpServer, close } = await servePlayground(['room.html'], define);
+  const relay = await createRelayServer({ ...DECLARATIONS, server: httpServer });
+  serveGame(relay.host, { walk: loadFixture('walk'), run: loadFixture('run') });
+  return { url, relay, close };
+}
+
+/** Runs a site and Chromium for a file's tests. Each test that calls the result has a room of its own. */
+export function usePlayground(start: () => Promise<Site>, chromiumArgs: string[] = []) {
   let browser: Browser;
-  let playground: Playground;
-  let cacheDir: string;
+  let playground: Site;
   let rooms = 0;
   // Two pages and a relay take turns on the processor.
   vi.setConfig({ testTimeout: 480_000 });
   beforeAll(async () => {
-    cacheDir = mkdtempSync(join(tmpdir(), 'posewire-vite-'));
-    playground = await startPlayground({ port: 0, watch: null }, cacheDir);
+    playground = await start();
     browser = await launchChromium([...SPARING_ARGS, ...chromiumArgs]);
   });
   afterAll(async () => {
     await Promise.all([browser?.close(), playground?.relay.close()]);
-    await playground?.site.close();
-    rmSync(cacheDir, { recursive: true, force: true });
+    await playground?.close();
   });
 
   return function createRoom() {
     const room = playground.relay.host.open(`test-${++rooms}`);
     onTestFinished(() => room.close());
     const playerNamed = (name: string) => [...room.players.values()].find((player) => player.name === name);
-    async function enter(name: string, visit?: object) {
-      const tab = await openRoom(browser, `${playground.site.resolvedUrls!.local[0]}room.html?room=${room.name}`, {
-        visit,
-      });
+    let entered = 0;
+    // The page would pick a place at random, and then a player might start out of another's view.
+    const nextPlace = () => ({ x: 1.2 * entered, z: 4 + entered++, facing: Math.PI, azimuth: 0 });
+    async function enter(name: string, visit: object = { place: nextPlace() }) {
+      const tab = await openRoom(browser, `${playground.url}room.html?room=${room.name}`, { visit });
       await tab.enter('[name="name"]', name);
       await until(() => playerNamed(name)?.avatars.size);
       return tab;
