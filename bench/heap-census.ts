@@ -1,4 +1,4 @@
-import { json } from 'node:stream/consumers';
+import { buffer } from 'node:stream/consumers';
 import { getHeapSnapshot } from 'node:v8';
 
 interface Snapshot {
@@ -12,7 +12,8 @@ const WEAK_LIST = 'system / WeakArrayList';
 
 /** All that is reachable, native buffers too, and the part that is compiled code. */
 export async function takeCensus(): Promise<{ bytes: number; codeBytes: number }> {
-  const { snapshot, nodes, strings } = (await json(getHeapSnapshot())) as Snapshot;
+  // A fuzzer leaves strings that are not valid UTF-8, which a strict decoder would refuse.
+  const { snapshot, nodes, strings } = JSON.parse(String(await buffer(getHeapSnapshot()))) as Snapshot;
   const { node_fields: fields, node_types: types } = snapshot.meta;
   const [type, size, code] = [fields.indexOf('type'), fields.indexOf('self_size'), types[0].indexOf('code')];
   const [name, hidden, weakList] = [fields.indexOf('name'), types[0].indexOf('hidden'), strings.indexOf(WEAK_LIST)];
