@@ -1,4 +1,5 @@
 import { readdirSync } from 'node:fs';
+import { setImmediate } from 'node:timers/promises';
 import { dataBytes } from '../heap-census.js';
 import type { Suite, Table } from '../suite.js';
 
@@ -22,6 +23,8 @@ async function runFuzzer(fuzz: Fuzzer, onFault: (error: unknown) => void): Promi
       faults++;
       onFault(error);
     }
+    // Promises that wait to settle would keep every scene alive.
+    await setImmediate();
     if (seed === SEEDS / 2) halfwayBytes = await dataBytes();
   }
   const growthKiB = ((await dataBytes()) - halfwayBytes) / 1024;

@@ -3,12 +3,14 @@ import { createRandom } from '../../src/base/index.js';
 import { createMemoryBus, createWorld } from '../support/hosted-world.js';
 import { addTalker, count, messages } from '../support/talkers.js';
 
-function meet(limits: any = {}, isLost = () => false) {
+function meet(limits: any = {}, isLost = (_node: number) => false) {
   const world = createWorld();
   const bus = createMemoryBus(() => world.now);
-  const subscribe = (subject: string, listener: any) =>
-    bus.subscribe(subject, (...args: any[]) => isLost() || listener(...args));
-  const hosts = count(3).map(() => world.addHost({ messages, limits, bus: { ...bus, subscribe } }));
+  const hosts = count(3).map((node) => {
+    const subscribe = (subject: string, listener: any) =>
+      bus.subscribe(subject, (...args: any[]) => isLost(node) || listener(...args));
+    return world.addHost({ messages, limits, bus: { ...bus, subscribe } });
+  });
   const [ann, bo, cy] = ['ann', 'bo', 'cy'].map((name, i) => addTalker(world, hosts[i], { name }));
   world.run(1000);
   return { world, bus, hosts, ann, bo, cy };
@@ -46,6 +48,20 @@ describe('between nodes', () => {
     for (const name of ['ann', 'bo']) {
       for (const player of [ann, bo, cy]) expect(player.from(name)).toEqual(count(40).map((n) => `${name} chat ${n}`));
     }
+  });
+
+  it('a room that closes keeps nothing, though it must tell a player on another node of a loss', () => {
+    let deafNode = -1;
+    const { world, hosts, ann } = meet({}, (node) => node === deafNode);
+    deafNode = 2;
+    ann.room.chat('unheard');
+    world.run(100);
+    ann.cut();
+    ann.peer.abort();
+    ann.connect(hosts[1]);
+    world.run(1000);
+    hosts[0].close();
+    expect(hosts[0].stats.resumeBytes).toBe(0);
   });
 
   it('a line outlasts its speaker, the last player of their node', () => {

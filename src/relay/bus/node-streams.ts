@@ -115,6 +115,8 @@ export class NodeStreams {
   close(): void {
     this.#trim();
     for (const entry of this.#queue.shiftWhile(() => true)) if (this.#isOverdue(entry)) this.#report(entry);
+    // A report to a player on another node is itself a record, which would stay in the host's count for ever.
+    this.#queue.shiftWhile(() => true);
   }
 
   #hear(node: string, session: number): Peer {
