@@ -44,19 +44,28 @@ export interface LinkReading {
   readonly temper: Temper;
 }
 
-const queuedBytesOf = ({ queuedMs, deliveredPerSecond }: LinkReading): number => (queuedMs * deliveredPerSecond) / 1000;
-
 /** A spell of too much queueing delay. */
 interface Congestion {
   readonly rateBefore: number;
+  /** Whether it began with no bulk data on the link. */
+  readonly isOfStream: boolean;
   /** What the link is believed to carry, in bytes a second. */
   capacity: number;
   cutAtMs: number;
   queuedMs: number;
-  mostQueuedBytes: number;
   futileCuts: number;
   /** A queue grows from one reading to the next. A delay that steps up and stays level is the route's. */
   shape: 'unknown' | 'level' | 'queue';
+}
+
+/** Whether a spell that `reading` has ended was the link's own trouble, and says nothing about what it carries. */
+function wasPassing(spell: Congestion, { queuedMs, retryMs, elapsedMs, temper }: LinkReading): boolean {
+  if (spell.shape === 'level') return true;
+  // A stream shows only what it sent. Its delay may have been an outage or a frozen page, unless it was seen to build up.
+  if (spell.shape === 'unknown' && spell.isOfStream) return true;
+  // No cut drains a queue this fast. An ordered link's retries look the same, so there it proves nothing.
+  const hasVanished = retryMs === 0 && spell.queuedMs - queuedMs > (1 - DEEPEST_CUT) * elapsedMs;
+  return hasVanished && (temper === BULK || spell.shape === 'unknown');
 }
 
 /**
@@ -82,21 +91,21 @@ export class LinkEstimate {
     return this.bytesPerSecond < this.#limit;
   }
 
+  /** Whether the last reading showed too much delay, so that the rate is held down until one shows less. */
+  get isCongested(): boolean {
+    return this.#congestion !== undefined;
+  }
+
   /** Takes a reading. Returns true when its delay has proved to be the route's own, and is to be left out from now on. */
   take(reading: LinkReading, nowMs: number): boolean {
-    const { queuedMs, noiseMs, retryMs, deliveredPerSecond, elapsedMs, temper } = reading;
+    const { queuedMs, noiseMs, retryMs, deliveredPerSecond, temper } = reading;
     const spell = this.#congestion;
     const excessMs = queuedMs - 2 * noiseMs - retryMs;
     if (excessMs > temper.toleratedMs) {
-      const isOurs = queuedMs > LONG_DELAY_MS || queuedBytesOf(reading) >= MIN_QUEUE_BYTES;
+      const isOurs = queuedMs > LONG_DELAY_MS || (queuedMs * deliveredPerSecond) / 1000 >= MIN_QUEUE_BYTES;
       return (spell !== undefined || isOurs) && this.#slowDown(reading, nowMs);
     }
-    // No cut drains a queue this fast, so the delay was a hiccup of the link's. On a stream the two look alike.
-    const hasVanished = retryMs === 0 && (spell?.queuedMs ?? 0) - queuedMs > (1 - DEEPEST_CUT) * elapsedMs;
-    const mayBeHiccup = temper === BULK || spell?.shape === 'unknown';
-    // A thin stream shows only what it sent. Its delay may have been a frozen page's, unless it was seen to build up.
-    const wasSlight = spell?.shape === 'unknown' && spell.mostQueuedBytes < MIN_QUEUE_BYTES;
-    if (spell && ((hasVanished && mayBeHiccup) || wasSlight || spell.shape === 'level')) this.#dismiss(spell);
+    if (spell && wasPassing(spell, reading)) this.#dismiss(spell);
     else if (spell) {
       // What has just been delivered may have come bunched, and bulk data would at once fill a link that is overrated.
       const provenPerSecond = (temper === BULK ? 0.5 : 1) * Math.min(spell.rateBefore, deliveredPerSecond);
@@ -127,10 +136,10 @@ export class LinkEstimate {
     const lastMs = this.#congestion?.queuedMs ?? reading.earlierMs ?? NaN;
     const spell = (this.#congestion ??= {
       rateBefore: rate,
+      isOfStream: temper !== BULK,
       capacity: 0,
       cutAtMs: nowMs,
       queuedMs,
-      mostQueuedBytes: 0,
       futileCuts: 0,
       shape: 'unknown',
     });
@@ -144,7 +153,6 @@ export class LinkEstimate {
     if (growthMs > LEVEL_MS + noiseMs / 2 || answersCut) spell.shape = 'queue';
     else if (isLevel && spell.shape === 'unknown' && temper !== BULK) spell.shape = 'level';
     spell.queuedMs = queuedMs;
-    spell.mostQueuedBytes = Math.max(spell.mostQueuedBytes, queuedBytesOf(reading));
     if (isDraining || sentAtMs <= spell.cutAtMs) {
       // The last cut is working, or has not been felt yet. Meanwhile the link is busy, and shows what it can carry.
       const measured = Math.min(spell.rateBefore, deliveredPerSecond);

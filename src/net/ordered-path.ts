@@ -39,7 +39,7 @@ export class OrderedPath extends Path {
   }
 
   get controlDueMs(): number {
-    return Math.min(this.#pingedAtMs + this.keepAliveMs, this.#pongDueMs);
+    return Math.min(this.#pingedAtMs + this.#longestPingGapMs, this.#pongDueMs);
   }
 
   get reportDueMs(): number {
@@ -95,8 +95,13 @@ export class OrderedPath extends Path {
     }
     const busy = this.#bytesSincePing >= BUSY_BYTES;
     const busyMs = this.context.roundTrips.queueing ? BUSY_PING_MS / 2 : BUSY_PING_MS;
-    const due = nowMs >= this.#pingedAtMs + Math.min(this.keepAliveMs, busy ? busyMs : Infinity);
+    const due = nowMs >= this.#pingedAtMs + Math.min(this.#longestPingGapMs, busy ? busyMs : Infinity);
     if (due || this.#transferBytesSincePing >= this.transferWindow.bytes / PINGS_PER_WINDOW) this.#writePing();
+  }
+
+  /** A rate that has been cut leaves few packets for pings to ride in, and only their answers can raise it again. */
+  get #longestPingGapMs(): number {
+    return Math.min(this.keepAliveMs, this.context.budget.estimate.isCongested ? BUSY_PING_MS : Infinity);
   }
 
   #writePing(): void {

@@ -16,7 +16,11 @@ function openStream(ordered: boolean, payloadBytes: number, hertz: number) {
       pair.run(1000 / hertz);
     }
   };
-  return { run, transfer: () => pair.client.transfer(File, { data: new Uint8Array(100_000) }) };
+  return {
+    run,
+    stats: () => pair.client.stats,
+    transfer: () => pair.client.transfer(File, { data: new Uint8Array(100_000) }),
+  };
 }
 
 describe.each(LINK_KINDS)('on $kind', ({ ordered }) => {
@@ -32,6 +36,14 @@ describe.each(LINK_KINDS)('on $kind', ({ ordered }) => {
         expect(sending.state, `after ${latencyMs} ms for ${lastsMs} ms`).toBe('done');
       }
     }
+  });
+
+  test.each([1000, 1500, 2000])('a stream has its whole rate again after a second of %i ms delay', (latencyMs) => {
+    const { run, stats } = openStream(ordered, 600, 5);
+    run(6000);
+    run(1000, { latencyMs });
+    run(latencyMs + 1000);
+    expect(stats().bytesPerSecond).toBe(2 ** 20);
   });
 
   test.each([200, 700, 1500])('a transfer that starts %i ms after a spike is not held up', (gapMs) => {
