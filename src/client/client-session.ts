@@ -116,6 +116,12 @@ export class ClientSession implements LaneListener {
     this.#avatars?.update(nowMs);
   }
 
+  /** The last update. Events that a slow or stalled link was holding back get no later chance, so they go now. */
+  updateLast(nowMs: number): void {
+    this.update(nowMs);
+    this.#uplink.send(nowMs);
+  }
+
   /** Lets everything that came over the closed connection leave. */
   end(nowMs: number): void {
     this.#avatars?.receiver.clear();

@@ -319,7 +319,7 @@ class Client implements HostedClient {
     this.#parts.core.guard.run(() => {
       const connection = this.#session?.lanes.connection;
       if (open) this.#parts.messenger.waiting.sendReady(open.lanes, this.#nowMs, true);
-      if (connection?.state === 'open') open?.update(this.#nowMs);
+      if (connection?.state === 'open') open?.updateLast(this.#nowMs);
       connection?.close(FAREWELL.reason);
       // On a link that loses packets, nobody will be here to wait for the last acks.
       connection?.abort(FAREWELL.reason);

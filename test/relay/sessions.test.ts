@@ -15,6 +15,21 @@ function meet(options: any = {}, link: any = {}, seed = 1) {
   return { world, host, ann, bo, scores, lost, lobby: () => host.rooms.get('lobby') };
 }
 
+it('an event that a stalled link held back still leaves when its player does', () => {
+  const { world, ann, bo } = meet();
+  const { me } = ann.walk();
+  world.run(1000);
+  ann.down.link.configure({ latencyMs: 3000 });
+  world.run(1500);
+  me.emit('wave', undefined, ann.now());
+  world.run(100);
+  const emitted: string[] = [];
+  bo.room.on('emit', ({ name }: any) => emitted.push(name));
+  ann.room.close();
+  world.run(1000);
+  expect(emitted).toEqual(['wave']);
+});
+
 describe('across a reconnection', () => {
   it('every line arrives once when the relay stalls past the time-out, and its room closes', async () => {
     const { world, host, ann, bo } = meet();
