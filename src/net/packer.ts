@@ -88,7 +88,7 @@ export class Packer {
     let offered = false;
     for (const source of this.#waiting) {
       const large = source.kind === 'large';
-      if (large && (mode !== 'all' || this.#routes.main.transferWindow.roomBytes <= 0)) continue;
+      if (large && (mode !== 'all' || this.#routes.main.transferWindow.findRoom(nowMs) <= 0)) continue;
       // Transfers leave half of the link's buffer free, so that they are never the reason that a pose is held.
       const keptBytes = large && limits.maxBufferedBytes < Infinity ? limits.maxBufferedBytes / 2 : 0;
       if (mode !== 'last-messages' && this.#pathOf(source).pollBufferRoom() <= keptBytes) continue;
@@ -104,7 +104,7 @@ export class Packer {
     // When the most urgent source does not fit, the packet leaves as it is, so that the next is all its own.
     if (!this.#wrote && this.#full.length > 0) return -1;
     const before = path.frameBytes;
-    const windowBytes = source.kind === 'large' ? path.transferWindow.roomBytes : Infinity;
+    const windowBytes = source.kind === 'large' ? path.transferWindow.findRoom(this.#context.nowMs) : Infinity;
     source.fill(path, before + Math.min(leftBytes, windowBytes));
     const spentBytes = path.frameBytes - before;
     if (source.ready && !this.#full.includes(path)) this.#full.push(path);

@@ -2,6 +2,8 @@
 const MIN_WINDOW_BYTES = 8192;
 /** How many times larger the window can become in one round trip. */
 const GROWTH = 3;
+/** After a pause this long the link may have narrowed unseen, so the window starts small again. */
+const IDLE_MS = 1000;
 
 /**
  * Slow start for transfers: how many of their bytes may be in the network at once. The send rate can only drop once a
@@ -11,9 +13,15 @@ export class TransferWindow {
   bytes = MIN_WINDOW_BYTES;
   #inFlightBytes = 0;
   #mostInFlightBytes = 0;
+  #usedAtMs = -Infinity;
 
   /** How many more bytes may go now. It is negative when the last packet went over. */
-  get roomBytes(): number {
+  findRoom(nowMs: number): number {
+    if (this.#inFlightBytes === 0 && nowMs - this.#usedAtMs > IDLE_MS) {
+      this.bytes = MIN_WINDOW_BYTES;
+      this.#mostInFlightBytes = 0;
+    }
+    this.#usedAtMs = nowMs;
     return this.bytes - this.#inFlightBytes;
   }
 

@@ -29,6 +29,18 @@ describe.each(LINK_KINDS)('on $kind', ({ ordered }) => {
     },
   );
 
+  test('a transfer after a pause starts as slowly as the first did', () => {
+    const pair = openPair({ ordered, conditions: { latencyMs: 100 } });
+    const sentBytes = () => pair.client.stats.channels.large.sent;
+    pair.client.send(File, { data: new Uint8Array(200_000) });
+    pair.run(5000);
+    const before = sentBytes();
+    pair.client.send(File, { data: new Uint8Array(200_000) });
+    pair.run(165);
+    expect(before).toBeGreaterThan(200_000);
+    expect(sentBytes() - before).toBeLessThan(8192 + 2400);
+  });
+
   test('a transfer sits out an outage of 8 s, and takes up its speed again', () => {
     const pair = openPair({ ordered });
     const files = collect(pair.server, File);
