@@ -42,6 +42,12 @@ export class Departures {
   }
 
   addLastPose(peer: Address, slot: number, last: LastPose): void {
+    for (const [key, { untilMs }] of this.#lastPoses) {
+      if (untilMs >= this.#uptime.ms) break;
+      this.#lastPoses.delete(key);
+    }
+    // Deleted first, so that the table stays in the order in which its entries expire.
+    this.#lastPoses.delete(keyOf(peer, slot));
     remember(this.#lastPoses, keyOf(peer, slot), { ...last, untilMs: this.#uptime.ms + REPLAY_MS });
   }
 
