@@ -102,7 +102,8 @@ export class Receiver<Sink extends StreamSink, Policy extends ReceiverPolicy<Sin
     if (!sink) return this.remove(slot);
     if (stream) stream.describe(description, bytes);
     else this.streams.set(slot, (stream = new AvatarStream(this.room, id, sink, description, bytes)));
-    if (offered) library.supply(offered);
+    // Admitting a claim can end the last other user of the rig, and the library has then let it go.
+    if (typeof rig === 'object') library.supply(rig);
     if (stream.state === 'waiting') this.#fetch(stream, nowMs);
   }
 
