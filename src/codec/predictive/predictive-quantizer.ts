@@ -50,14 +50,15 @@ export class PredictiveQuantizer implements Quantizer {
     const tryCoarser = current > 0 && this.#posesSinceTry >= POSES_BETWEEN_TRIES;
     let refinement = current;
     if (tryCoarser) refinement = scales ? current - 1 - (current >> 2) : 0;
-    for (; ; refinement++) {
+    // Past the finest come the coarser ones, since steps that an earlier pose needed may be too fine to reach this one.
+    for (let tries = 0; ; tries++, refinement = (refinement + 1) % (MAX_REFINEMENT + 1)) {
       const before = refinement === current ? previous : this.#restFrame;
       out[refinementAt] = refinement;
       let failed = scales?.fit(pose, before, out) ?? -1;
       if (failed < 0) failed = this.#bones.fit(pose, lastPose, before, refinement, scales !== undefined, out);
       if (failed < 0 && scales) failed = scales.findBoneOutside(pose, out);
       if (failed < 0) break;
-      this.#throwIfHopeless(pose, failed, refinement === MAX_REFINEMENT, scales !== undefined);
+      this.#throwIfHopeless(pose, failed, tries === MAX_REFINEMENT, scales !== undefined);
     }
     this.#posesSinceTry = tryCoarser || refinement !== current || current === 0 ? 0 : this.#posesSinceTry + 1;
   }
@@ -77,7 +78,7 @@ export class PredictiveQuantizer implements Quantizer {
   }
 
   /** Checking a pose takes a pass of its own, so it waits until fitting has failed, as it does on any bad value. */
-  #throwIfHopeless(pose: Pose, bone: number, atFinest: boolean, scaled: boolean): void {
+  #throwIfHopeless(pose: Pose, bone: number, isLastTry: boolean, scaled: boolean): void {
     const { rig, maxErrorMetres } = this.#lattice;
     checkPose(rig, pose, 'pose');
     const name = `bone ${describe(rig.names[bone])} (index ${bone})`;
@@ -90,7 +91,7 @@ export class PredictiveQuantizer implements Quantizer {
           `only within ${Math.round(range)} m. Raise maxError, or move the origin.`,
       );
     }
-    if (!atFinest) return;
+    if (!isLastTry) return;
     throw new RangeError(
       `${name} is out of range: its radius, scale or distance from its rest position is too large for a maxError ` +
         `of ${maxErrorMetres} m`,
