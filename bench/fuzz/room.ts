@@ -1,5 +1,5 @@
-import { ok, throws } from 'node:assert';
-import { createEncoder, defineRig, type Pose, type Rig } from 'posewire/codec';
+import { ok } from 'node:assert';
+import { defineRig, type Pose, type Rig } from 'posewire/codec';
 import { blendPoses, type Publication } from 'posewire/room';
 import { crc32 } from '../../src/bits/index.js';
 import { mutate } from './support/mutation.js';
@@ -66,13 +66,7 @@ function addActor(
     const parent = deed === 6 ? { anchor: 'lift' } : deed === 7 ? { avatar: me.id, bone: 1 } : null;
     if (!actor.me.isDue(nowMs)) return;
     const pose = poseAt(rig, Math.max(nowMs, stillUntilMs));
-    const played = playsClips ? clips.pose(rig, pose) : pose;
-    try {
-      actor.me.send(played, nowMs, parent);
-    } catch (error) {
-      // Random clips can scale a chain of bones out of the codec's range. Any other refusal is a fault.
-      throws(() => createEncoder(rig).encode(played), RangeError, String(error));
-    }
+    actor.me.send(playsClips ? clips.pose(rig, pose) : pose, nowMs, parent);
   };
   return actor;
 }

@@ -99,6 +99,8 @@ export function samplePlayer(random: () => number): ClipPlayer {
       const frame = mixers.get(rig)!();
       mix = frame.mix;
       frame.pose.set(plain.subarray(0, 7));
+      // Random scales multiply down a chain, and can pass the codec's range, where `send` rightly throws.
+      for (let at = rig.scaleOffset; at < rig.weightOffset; at++) frame.pose[at] = Math.min(frame.pose[at]!, 2);
       return frame.pose;
     },
   };
