@@ -115,6 +115,9 @@ class BoneSearch {
     above('UpperArm', `${side}LowerArm`);
     above('Shoulder', `${side}UpperArm`);
     upper('Foot');
+    // Some CMU captures have an `LHipJoint` in the pelvis, and below it the `LeftHip` that the thigh turns on.
+    const hips = this.#named('UpperLeg', side).filter((node) => this.#names.get(node)!.term === 'hip');
+    if (hips.length === 2 && hips[1]!.parent === hips[0]) this.#names.delete(hips[0]!);
     // A `leg` is the shin, unless it is the only name that the thigh can have.
     above('UpperLeg', `${side}Foot`);
     above('LowerLeg', `${side}Foot`);

@@ -5,6 +5,7 @@ import { AnimationMixer, Bone, Group, type Object3D, Quaternion, Vector3 } from 
 import { describe, expect, test } from 'vitest';
 import { lengthsOf, stretchOf } from '../../bench/humanoid/likeness.js';
 import { loadMannequin } from '../../fixtures/index.js';
+import { findBones } from '../../src/humanoid/bone-finder.js';
 import { findHumanoidBones } from '../../src/humanoid/index.js';
 import { angleBetween, createGame, gapBetween, mirror, positionOf } from '../support/three-game.js';
 import { createStick, dance, hang, named } from '../support/three-models.js';
@@ -352,4 +353,16 @@ test('adapting a model again is harmless, and refuses bones that it would have t
   adaptHumanoid(model, { bones: { head } });
   expect([adaptHumanoid(model), adaptHumanoid(model, { bones: { head } })]).toEqual([model, model]);
   expect(() => adaptHumanoid(model, { bones: { head, neck: null } })).toThrow('is adapted already, with other bones');
+});
+
+test('the thigh is the lower of two bones that are both named for the hip', () => {
+  const boneOf = (name: string) => Object.assign(new Bone(), { name });
+  const hips = boneOf('Hips');
+  const model = new Group().add(hips);
+  for (const leg of ['LHipJoint LeftHip LeftKnee LeftAnkle', 'RHipJoint RightHip RightKnee RightAnkle']) {
+    const chain = [hips, ...leg.split(' ').map(boneOf)];
+    chain.slice(1).forEach((bone, at) => chain[at]!.add(bone));
+  }
+  const bones = findBones(model);
+  expect([bones.get('leftUpperLeg')!.name, bones.get('rightUpperLeg')!.name]).toEqual(['LeftHip', 'RightHip']);
 });
