@@ -17,6 +17,8 @@ export interface Memory {
 
 const AT_ONCE = 20;
 const VISIT_FRAMES = 4;
+/** A relay keeps the session of a player who was cut off for this long, in case they come back. */
+const RESUME_MS = 60_000;
 
 /** Joins, shares an asset, moves for a few frames and leaves. One in three has a room to itself, and every other is cut off. */
 async function visit(url: string, number: number, { rig, frames }: PoseClip): Promise<void> {
@@ -43,9 +45,9 @@ async function visit(url: string, number: number, { rig, frames }: PoseClip): Pr
   room.close();
 }
 
-async function settled(server: ServerProcess): Promise<Memory> {
+async function settled(server: ServerProcess, waitMs = 0): Promise<Memory> {
   // Longer than a closing socket or an empty room can linger.
-  await sleep(1500);
+  await sleep(waitMs + 1500);
   return server.ask('memory');
 }
 
@@ -64,7 +66,7 @@ export async function runChurn(batches: readonly number[]): Promise<Memory[]> {
         while (next < end) await visit(server.url, next++, clip);
       });
       await Promise.all(visitors);
-      readings.push(await settled(server));
+      readings.push(await settled(server, RESUME_MS));
     }
     return readings;
   } finally {
