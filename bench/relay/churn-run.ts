@@ -3,6 +3,7 @@ import { WebSocket } from 'ws';
 import type { PoseClip } from 'posewire/recording';
 import { connectRoom } from 'posewire/transport';
 import { loadFixture } from '../../fixtures/index.js';
+import { resolveLimits } from '../../src/relay/limits.js';
 import { TICK_MS } from './scenario.js';
 import { type ServerProcess, startServer } from './server-process.js';
 
@@ -18,7 +19,7 @@ export interface Memory {
 const AT_ONCE = 20;
 const VISIT_FRAMES = 4;
 /** A relay keeps the session of a player who was cut off for this long, in case they come back. */
-const RESUME_MS = 60_000;
+const RESUME_MS = resolveLimits().resumeMs;
 
 /** Joins, shares an asset, moves for a few frames and leaves. One in three has a room to itself, and every other is cut off. */
 async function visit(url: string, number: number, { rig, frames }: PoseClip): Promise<void> {
